@@ -1,0 +1,67 @@
+"""What goes to an endpoint and what comes back, whatever the protocol."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """An endpoint as the client needs it, with its key in the clear."""
+
+    protocol: str
+    url: str
+    model: str
+    key: str = field(default="", repr=False)
+    trusted: bool = False
+    """The operator's own: it may be on a private address, and its counts are believed."""
+    allowed_hosts: frozenset[str] = frozenset()
+    """Hosts that the operator lets an untrusted endpoint use, private and without HTTPS."""
+    quirks: frozenset[str] = frozenset()
+    """What earlier calls showed that this endpoint needs, such as another parameter name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    text: str
+    system: str = ""
+    max_tokens: int = 4096
+    temperature: float | None = None
+    """None leaves sampling to the endpoint; a local model then decodes greedily."""
+    seed: int = 0
+    """Seeds a local model's sampling. Remote endpoints are not sent it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens. `input` includes both cache counts, and `output` includes reasoning."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The outcome of one prompt, retries included, with what the agent is charged for it."""
+
+    text: str
+    usage: Usage
+    seconds: float
+    calls: int = 1
+    estimated: bool = False
+    """The token counts are ours, because the endpoint gave none or too few."""
+    model: str = ""
+    """The model that the endpoint says answered."""
+    failure: str = ""
+    """Why there is no answer, in words for the owner; empty if there is one."""
+    errors: tuple[str, ...] = ()
+    """One line for each attempt that failed on the way."""
+
+
+class Stalled(Exception):
+    """The endpoint cannot answer anything now, so its runs wait and nothing counts against it."""
+
+    def __init__(self, reason: str, *, needs_owner: bool = False) -> None:
+        super().__init__(reason)
+        self.needs_owner = needs_owner
+        """Waiting will not help: the key, the credit or the address must be put right."""
