@@ -1,0 +1,49 @@
+"""The `mashq` command, which `manage.py` also runs."""
+
+import os
+import sys
+from importlib.metadata import version
+
+COMMANDS = {
+    "up": "Run the site, the worker and the scheduler",
+    "play": "Play a tournament file to its end and print the standings",
+    "standings": "Print a board's leaderboard",
+    "import_tasks": "Add the tasks in a file to a task set",
+    "import_results": "Add measurements recorded elsewhere to a board",
+    "score": "Judge the answers in a file",
+}
+WITHOUT_DATABASE = {"score", "check", "help", "migrate", "makemigrations", "collectstatic"}
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command in ("-h", "--help"):
+        print(_usage())
+    elif command == "--version":
+        print(version("mashq-arena"))
+    else:
+        try:
+            _run(command)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+def _run(command: str) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+    # Our matrices are small, and idle BLAS threads spin on cores that agents are timed on.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import django
+    from django.core.management import execute_from_command_line
+
+    from mashq.database import prepare_sqlite
+
+    django.setup()
+    if command not in WITHOUT_DATABASE and not {"-h", "--help"} & set(sys.argv):
+        prepare_sqlite()
+    execute_from_command_line(["mashq", *sys.argv[1:]])
+
+
+def _usage() -> str:
+    lines = [f"  {name:<18} {purpose}" for name, purpose in COMMANDS.items()]
+    footer = "`mashq COMMAND --help` describes one; `mashq help` also lists Django's own."
+    return "\n".join(["usage: mashq COMMAND [options]", "", *lines, "", footer])

@@ -1,0 +1,37 @@
+"""What every `mashq` command has in common."""
+
+from argparse import SUPPRESS
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from matches.models import Board
+from roster.errors import Refused
+
+
+class ArenaCommand(BaseCommand):
+    """Starts without Django's checks, and turns bad input into one line and a failing exit."""
+
+    requires_system_checks: list[str] = []
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        for action in parser._actions:
+            if self.suppressed_base_arguments.intersection(action.option_strings):
+                action.help = SUPPRESS
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        self.stderr.style_func = None
+        try:
+            return super().execute(*args, **options)
+        except Refused as error:
+            raise CommandError(error) from error
+
+
+def board_named(slug: str) -> Board:
+    board = Board.objects.filter(slug=slug).first()
+    if board is None:
+        known = ", ".join(Board.objects.order_by("slug").values_list("slug", flat=True))
+        raise Refused(f"There is no board {slug!r}. Boards: {known or 'none yet'}.")
+    return board

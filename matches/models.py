@@ -1,0 +1,177 @@
+"""What was asked and what was measured. Scores and winners are derived, never stored.
+
+A match has no row: it is two or more finished runs that their round sets against each other.
+"""
+
+import uuid
+from collections.abc import Iterable
+
+from django.db import models
+from django.utils import timezone
+
+from matches.cases import Brief, Kind
+from matches.scoring import Weights
+from roster.models import Agent
+
+
+class TaskSet(models.Model):
+    slug = models.SlugField(max_length=80, unique=True)
+    # A private set's passages and answers are shown to admins alone.
+    public = models.BooleanField(default=True)
+    credit = models.CharField(max_length=300, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Task(models.Model):
+    task_set = models.ForeignKey(TaskSet, models.CASCADE, related_name="tasks")
+    key = models.CharField(max_length=200)
+    # Empty for a task known only from imported results.
+    text = models.TextField(blank=True)
+    question = models.TextField(blank=True)
+    answers = models.JSONField(default=list, blank=True)
+    domain = models.CharField(max_length=60, blank=True)
+    difficulty = models.CharField(max_length=60, blank=True)
+    # Of the passage and of the question, so that a repeat is found without reading either.
+    text_digest = models.CharField(max_length=32, blank=True)
+    question_digest = models.CharField(max_length=32, blank=True)
+    summarisable = models.BooleanField(default=True)
+    practice = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task_set", "key"], name="one_task_key")]
+        indexes = [
+            models.Index(fields=["task_set"], condition=models.Q(withdrawn=True), name="withdrawn")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def brief(self, kind: Kind) -> Brief:
+        if kind == "summary":
+            return Brief(kind, self.text)
+        return Brief(kind, self.text, self.question, tuple(self.answers))
+
+
+class Board(models.Model):
+    """One leaderboard. Its rules are fixed when it is made."""
+
+    KINDS = {
+        "summary": "Summaries",
+        "qa": "Questions, passage shown",
+        "qa-hidden": "Questions, passage hidden",
+    }
+
+    slug = models.SlugField(max_length=60, unique=True)
+    task_set = models.ForeignKey(TaskSet, models.PROTECT, related_name="boards")
+    kind = models.CharField(max_length=12, choices=KINDS, default="summary")
+    detector = models.CharField(max_length=60, blank=True)
+    detector_version = models.CharField(max_length=60, blank=True)
+    tasks_per_match = models.PositiveIntegerField(default=20)
+    review_budget = models.PositiveSmallIntegerField(default=3)
+    call_seconds = models.FloatField(default=120)
+    alpha = models.FloatField(default=1)
+    beta = models.FloatField(default=0.01)
+
+    imported = models.BooleanField(default=False)
+    closed = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+    # Replaced in the same transaction as anything that can change the standings; see `restamp`.
+    stamp = models.UUIDField(default=uuid.uuid4)
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.alpha, self.beta)
+
+    def withdrawn_tasks(self) -> set[int]:
+        tasks = Task.objects.filter(task_set_id=self.task_set_id, withdrawn=True)
+        return set(tasks.values_list("id", flat=True))
+
+
+class Round(models.Model):
+    """One draw of tasks. Rounds are in order of id."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="rounds")
+    name = models.CharField(max_length=100)
+    task_ids = models.JSONField()
+    # The run ids of each match. Null means that every two runs meet.
+    lineups = models.JSONField(null=True, blank=True)
+    # False for practice, and once its tournament is void.
+    rated = models.BooleanField(default=True)
+    # Until then no visitor sees its tasks or answers.
+    over = models.BooleanField(default=False)
+    stamp = models.UUIDField(default=uuid.uuid4)
+
+    def __str__(self) -> str:
+        return f"round {self.name}"
+
+
+class Run(models.Model):
+    """One agent's play through a round."""
+
+    class State(models.TextChoices):
+        OPEN = "open", "Still to finish"
+        DONE = "done", "Finished"
+        MISSED = "missed", "Stalled at the deadline"  # lowers the agent's completion rate
+        DROPPED = "dropped", "Called off"  # through no fault of the agent's
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="runs")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs")
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    answered = models.PositiveIntegerField(default=0)
+    # The numbers of its answers in the order of `Round.task_ids`, as `scoring.pack` writes them.
+    # Set once, with the answers, so that a board loads without reading those.
+    measures = models.BinaryField(default=bytes)
+    # Some token count in it is our estimate.
+    estimated = models.BooleanField(default=False)
+    finished = models.DateTimeField(null=True, blank=True)
+
+
+class Step(models.Model):
+    """Something that happened in a run, saved as it happened so that a restart replays it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
+    position = models.PositiveIntegerField()
+    number = models.PositiveSmallIntegerField()
+    # "reply", holding a `roster.calls.Reply`, or "review", a score that the agent was shown.
+    kind = models.CharField(max_length=10)
+    data = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "position", "number"], name="one_step")
+        ]
+
+
+class Answer(models.Model):
+    """What a finished run handed in for one task, and all that it cost to get there."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
+    task = models.ForeignKey(Task, models.PROTECT, related_name="+")
+    text = models.TextField(blank=True)
+    valid = models.BooleanField()
+    reason = models.TextField(blank=True)
+    h = models.FloatField()
+    calls = models.FloatField()
+    tokens = models.FloatField()
+    reviews = models.FloatField()
+    seconds = models.FloatField()
+    usd = models.FloatField(null=True, blank=True)
+    # Per sentence: [[start, end], support, [[start, end] in the passage, ...]].
+    claims = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "task"], name="one_answer")]
+
+
+def restamp(board_id: int, round_ids: Iterable[int] = ()) -> None:
+    """Outdate whatever any process has cached about a board and about those of its rounds."""
+    stamp = uuid.uuid4()
+    Board.objects.filter(id=board_id).update(stamp=stamp)
+    Round.objects.filter(id__in=list(round_ids)).update(stamp=stamp)

@@ -1,0 +1,79 @@
+"""Contestants and the endpoints that they call."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Endpoint(models.Model):
+    """A model or service to call. One without an owner is the operator's own."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True)
+    protocol = models.CharField(max_length=20, default="openai")
+    url = models.CharField(max_length=500, blank=True)
+    model = models.CharField(max_length=200, blank=True)
+    sealed_key = models.TextField(blank=True)
+    key_env = models.CharField(max_length=100, blank=True)
+    concurrency = models.PositiveIntegerField(default=8)
+    quirks = models.JSONField(default=list, blank=True)
+    # Stated by the owner, in dollars per million tokens.
+    input_price = models.FloatField(null=True, blank=True)
+    output_price = models.FloatField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.model or self.url
+
+
+class Agent(models.Model):
+    """One version of a contestant. What it is made of never changes once it has played."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft", "Not yet submitted"
+        PENDING = "pending", "Waiting for approval"
+        APPROVED = "approved", "Approved"
+        REJECTED = "rejected", "Rejected"
+        RETIRED = "retired", "Retired"
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True)
+    # Names from a tournament or results file hold within one board, whose slug this is.
+    # Agents submitted on the site share the empty scope.
+    scope = models.CharField(max_length=60, blank=True)
+    name = models.CharField(max_length=100)
+    version = models.PositiveIntegerField(default=1)
+    strategy = models.CharField(max_length=30, blank=True)
+    options = models.JSONField(default=dict, blank=True)
+    # The model behind it, which joins one model's strategies on a chart.
+    model = models.CharField(max_length=200, blank=True)
+    endpoints = models.ManyToManyField(Endpoint, through="Member", related_name="agents")
+
+    state = models.CharField(max_length=10, choices=State, default=State.APPROVED)
+    state_since = models.DateTimeField(default=timezone.now)
+    state_reason = models.TextField(blank=True)
+    played = models.BooleanField(default=False)
+    metered = models.BooleanField(default=True)
+    verified = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["scope", "name", "version"], name="one_agent_version")
+        ]
+
+    def __str__(self) -> str:
+        return self.name if self.version == 1 else f"{self.name} (v{self.version})"
+
+    @property
+    def team(self) -> list[Endpoint]:
+        """Its endpoints in order, cheapest first."""
+        return [member.endpoint for member in self.members.all()]
+
+
+class Member(models.Model):
+    """An endpoint's place in an agent."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="members")
+    endpoint = models.ForeignKey(Endpoint, models.PROTECT)
+    position = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position"]

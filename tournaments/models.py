@@ -1,0 +1,76 @@
+"""Tournaments, and the jobs through which workers play them."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from matches.models import Board, Round
+from roster.models import Agent
+
+
+class Tournament(models.Model):
+    class State(models.TextChoices):
+        SCHEDULED = "scheduled", "Scheduled"
+        RUNNING = "running", "Running"
+        PAUSED = "paused", "Paused"
+        FINISHED = "finished", "Finished"
+        CANCELLED = "cancelled", "Cancelled"
+        VOID = "void", "Void"
+
+    LIVE = (State.SCHEDULED, State.RUNNING, State.PAUSED)
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="tournaments")
+    name = models.CharField(max_length=100)
+    rounds = models.ManyToManyField(Round, related_name="tournaments")
+    seed = models.BigIntegerField(default=0)
+    # A practice run is an unrated tournament of one, seen only by its owner and by admins.
+    practice = models.BooleanField(default=False)
+    # Identifies the tournament file that it came from, so that playing it again resumes it.
+    fingerprint = models.CharField(max_length=64, blank=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.SCHEDULED)
+    starts = models.DateTimeField(default=timezone.now)
+    deadline = models.DateTimeField()
+    finished = models.DateTimeField(null=True, blank=True)
+    scheduled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("tournament", args=[self.id])
+
+
+class Job(models.Model):
+    """One entrant's runs in one tournament: the unit that a worker leases."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", "Waiting for a worker"
+        RUNNING = "running", "Playing"
+        STALLED = "stalled", "Stalled"
+        DONE = "done", "Done"
+
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="jobs")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="jobs")
+    state = models.CharField(max_length=8, choices=State, default=State.WAITING, db_index=True)
+    since = models.DateTimeField(default=timezone.now)
+    # Fit for any visitor: a download's progress, or the kind of stall.
+    status = models.CharField(max_length=300, blank=True)
+    # The endpoint's own words, for the owner and admins alone.
+    detail = models.TextField(blank=True)
+    # The stall is the site's fault, such as a failed download, and never counts against the agent.
+    our_fault = models.BooleanField(default=False)
+    stalls = models.PositiveIntegerField(default=0)
+    # Null on a stalled job means that only its owner or an admin can set it going.
+    retry_at = models.DateTimeField(null=True, blank=True)
+
+    worker = models.CharField(max_length=100, blank=True)
+    lease_ends = models.DateTimeField(null=True, blank=True)
+    # Raised by every claim. A write that carries an older number is refused.
+    attempt = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tournament", "agent"], name="one_entry")]
