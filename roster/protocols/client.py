@@ -1,0 +1,47 @@
+"""The client that every call to an endpoint goes through."""
+
+from typing import Self
+
+from roster.calls import Prompt, Reply, Target
+from roster.local.hub import Progress
+from roster.protocols import openai, patience
+from roster.protocols.local import Local
+from roster.protocols.patience import Patience
+from roster.protocols.remote import Exchange, Remote
+
+_EXCHANGES: dict[str, Exchange] = {"openai": openai.exchange}
+
+
+class Caller:
+    """Calls one endpoint from one event loop. It sets no limit on the calls in flight.
+
+    `timeout` is the deadline in seconds on each attempt, from connecting to the last byte.
+    """
+
+    def __init__(self, target: Target, *, timeout: float, waits: Patience | None = None) -> None:
+        self._endpoint: Local | Remote
+        if target.protocol == "local":
+            self._endpoint = Local(target, timeout)
+        elif exchange := _EXCHANGES.get(target.protocol):
+            self._endpoint = Remote(target, exchange, timeout, waits or patience.DEFAULT)
+        else:
+            raise ValueError(f"There is no protocol named {target.protocol!r}.")
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._endpoint.close()
+
+    @property
+    def quirks(self) -> frozenset[str]:
+        """The target's quirks and those learnt since, to be stored for the next Caller."""
+        return frozenset(self._endpoint.quirks)
+
+    def prepare(self, progress: Progress | None = None) -> None:
+        """Download and load a local model now rather than on the first call, or raise Stalled."""
+        self._endpoint.prepare(progress)
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        """Return an answer or a non-answer, with its cost. Raise Stalled if neither is fair."""
+        return await self._endpoint.ask(prompt)

@@ -1,0 +1,84 @@
+"""Read an error reply. Providers copy each other's shapes, so every protocol shares this."""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+
+from roster.protocols.wire import Completion, Fault, Kind, Response, mapping, string
+
+_NO_CREDIT = re.compile(
+    r"insufficient_(quota|credit|balance|funds)|credit.balance|billing_"
+    r"|(spend|usage)_limit_(exceeded|reached)|specified api usage limit"
+)
+_BAD_KEY = re.compile(
+    r"(invalid|incorrect|missing).api.key|api.key.(not valid|invalid|expired)|valid api key"
+    r"|authentication_error"
+)
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|flagged")
+_LIMITED = re.compile(r"rate_limit|resource_exhausted")
+_SEARCHED = 2000
+
+
+def read_error(response: Response, error: object) -> Completion:
+    """Raise the Fault that `error` amounts to, or return a filtered prompt's empty completion."""
+    fields = mapping(error)
+    status = _status(response.status, fields.get("code"))
+    message = string(fields.get("message")) or string(error) or response.text
+    labels = " ".join(_labels(fields))
+    clues = f"{labels} {message[:_SEARCHED]}".lower()
+    said = f"HTTP {status}: {message.strip() or 'no explanation'}"
+    if labels:
+        said += f" ({labels})"
+    if status in (200, 400, 403) and _FILTERED.search(clues):
+        return Completion(failure=f"A content filter stopped the prompt. {said}")
+    wait = retry_after(response.headers)
+    kind, meaning = _meaning(status, clues, wait)
+    raise Fault(kind, f"{meaning} {said}", retry_after=wait)
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """The seconds that the endpoint asks us to wait, or 0."""
+    if milliseconds := _positive(headers.get("retry-after-ms", "")):
+        return milliseconds / 1000
+    value = headers.get("retry-after", "")
+    try:
+        date = parsedate_tz(value)
+        return max(0.0, mktime_tz(date) - time.time()) if date else _positive(value)
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _positive(text: str) -> float:
+    return float(text) if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", text.strip()) else 0.0
+
+
+def _status(status: int, code: object) -> int:
+    """A gateway that has already sent 200 puts the real status in the body."""
+    if status == 200 and isinstance(code, int | str) and re.fullmatch("[45][0-9]{2}", str(code)):
+        return int(code)
+    return status
+
+
+def _labels(fields: Mapping[str, object]) -> list[str]:
+    labels = [fields.get(name) for name in ("type", "code", "status", "param")]
+    labels.append(mapping(fields.get("details")).get("error_code"))
+    return list(dict.fromkeys(filter(None, map(string, labels))))
+
+
+def _meaning(status: int, clues: str, wait: float) -> tuple[Kind, str]:
+    if status >= 500 or status in (408, 409, 425):
+        return Kind.TRANSIENT, "The server failed."
+    if _NO_CREDIT.search(clues) or (status == 402 and not wait):
+        return Kind.OWNER, "The account is out of credit."
+    if status in (402, 429) or _LIMITED.search(clues):
+        return Kind.LIMITED, "The rate limit was reached."
+    if status in (401, 403) or _BAD_KEY.search(clues):
+        return Kind.OWNER, "The key was not accepted."
+    if 300 <= status < 400:
+        return Kind.MISSING, "The URL redirects, and redirects are not followed."
+    if status in (404, 405, 410):
+        return Kind.MISSING, "The URL or the model was not found."
+    if status >= 400:
+        return Kind.REJECTED, "The request was rejected."
+    return Kind.TRANSIENT, "The reply held no completion."

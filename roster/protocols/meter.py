@@ -1,0 +1,55 @@
+"""Decide what a call to a remote endpoint costs its agent."""
+
+from dataclasses import dataclass, field
+
+from roster.calls import Prompt, Target, Usage
+from roster.protocols.urls import is_known_provider
+from roster.protocols.wire import Completion, Counts
+
+_BYTES_PER_TOKEN = 4
+# English runs to four or five characters a token, so an honest count stays above this floor.
+_MOST_CHARACTERS_PER_TOKEN = 6
+
+
+def is_metered(target: Target) -> bool:
+    """Whether the endpoint's counts are believed. If not, they are self-reported."""
+    return target.trusted or is_known_provider(target.url)
+
+
+@dataclass(slots=True)
+class Attempts:
+    """The attempts at one prompt: when each began and ended, and how the failed ones failed."""
+
+    spans: list[tuple[float, float]] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def seconds(self, metered: bool) -> float:
+        """A self-reported endpoint pays for the gaps too, or it could fail and work in them."""
+        if metered:
+            return sum(end - start for start, end in self.spans)
+        return self.spans[-1][1] - self.spans[0][0]
+
+
+def charge(prompt: Prompt, completion: Completion, metered: bool) -> tuple[Usage, bool]:
+    """Return the tokens to charge, and whether any of the counts are ours."""
+    sent, received = prompt.system + prompt.text, completion.text + completion.aside
+    counts = completion.counts
+    reported = _input_and_output(counts)
+    read = _believed(reported[0], sent, metered)
+    written = max(_believed(reported[1], received, metered), counts.total - read)
+    cache_read = min(counts.cache_read, read)
+    usage = Usage(read, written, cache_read, min(counts.cache_write, read - cache_read))
+    return usage, (read, written) != reported
+
+
+def _input_and_output(counts: Counts) -> tuple[int, int]:
+    """The total fills a gap, and some providers count reasoning nowhere else."""
+    if counts.input:
+        return counts.input, max(counts.output, counts.total - counts.input)
+    return (max(0, counts.total - counts.output) if counts.output else 0), counts.output
+
+
+def _believed(reported: int, text: str, metered: bool) -> int:
+    if not reported:
+        return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+    return reported if metered else max(reported, len(text) // _MOST_CHARACTERS_PER_TOKEN)

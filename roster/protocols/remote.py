@@ -1,0 +1,182 @@
+"""Call an endpoint over HTTP, and tell a prompt that it fails on from an outage."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from time import perf_counter
+
+from roster.calls import Prompt, Reply, Stalled, Target, Usage
+from roster.local.hub import Progress
+from roster.protocols.health import Health
+from roster.protocols.meter import Attempts, charge, is_metered
+from roster.protocols.patience import Patience
+from roster.protocols.scrub import Scrubber
+from roster.protocols.transport import Transport
+from roster.protocols.urls import split_url
+from roster.protocols.wire import Completion, Fault, Kind
+
+Exchange = Callable[[Transport, Target, Prompt, set[str]], Awaitable[Completion]]
+"""All that a protocol supplies: one attempt, which may raise Fault or add to the quirks."""
+
+_MAX_MODEL_NAME = 100
+
+
+class Remote:
+    def __init__(
+        self, target: Target, exchange: Exchange, timeout: float, patience: Patience
+    ) -> None:
+        self.quirks = set(target.quirks)
+        self._target = target = replace(target, key=target.key.strip())
+        self._exchange = exchange
+        self._timeout = timeout
+        self._patience = patience
+        self._flaw = _flaw(target)
+        self._metered = is_metered(target)
+        self._http = Transport(target)
+        self._health = Health(patience, timeout)
+        self._scrub = Scrubber(target.key)
+
+    def prepare(self, progress: Progress | None) -> None:
+        """A remote model needs nothing from this machine."""
+
+    async def close(self) -> None:
+        await self._http.close()
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        if self._flaw:
+            raise Stalled(self._flaw, needs_owner=True)
+        attempts = Attempts()
+        outcome = await self._attempt(prompt, attempts)
+        if isinstance(outcome, Fault):
+            outcome = await self._retry(prompt, attempts, outcome)
+        if isinstance(outcome, Fault):
+            outcome = await self._settle(prompt, attempts, outcome)
+        if isinstance(outcome, Fault):
+            return self._non_answer(prompt, attempts)
+        return self._reply(prompt, attempts, outcome)
+
+    async def _retry(self, prompt: Prompt, attempts: Attempts, fault: Fault) -> Completion | Fault:
+        closes = perf_counter() + self._patience.retry_window
+        for delay in self._patience.delays:
+            left = closes - perf_counter()
+            if fault.kind is not Kind.TRANSIENT or left <= 0:
+                break
+            await asyncio.sleep(min(max(delay, fault.retry_after), left))
+            outcome = await self._attempt(prompt, attempts)
+            if isinstance(outcome, Completion):
+                return outcome
+            fault = outcome
+        return fault
+
+    async def _settle(self, prompt: Prompt, attempts: Attempts, fault: Fault) -> Completion | Fault:
+        """Let a fault stand only if it happened between two signs of life."""
+        await self._require_life(attempts)
+        final = fault.kind in (Kind.REJECTED, Kind.TIMEOUT)
+        if final and not self._health.was_down_since(attempts.spans[-1][0]):
+            return fault
+        outcome = await self._attempt(prompt, attempts)
+        if isinstance(outcome, Fault):
+            await self._require_life(attempts)
+        return outcome
+
+    async def _require_life(self, attempts: Attempts) -> None:
+        if not await self._health.is_up_since(attempts.spans[-1][1], self._probe):
+            raise Stalled(_gave_up(attempts))
+
+    async def _probe(self, prompt: Prompt, timeout: float) -> bool:
+        """The question is ours, so the agent is not charged for it."""
+        return isinstance(await self._attempt(prompt, Attempts(), timeout), Completion)
+
+    async def _attempt(
+        self, prompt: Prompt, attempts: Attempts, timeout: float | None = None
+    ) -> Completion | Fault:
+        """Send the prompt, again after each rate limit: those say nothing about the prompt."""
+        streak, began = 0, 0.0
+        for _ in range(self._patience.most_limited):
+            outcome = await self._send(prompt, attempts, timeout or self._timeout)
+            if isinstance(outcome, Completion) or outcome.kind is not Kind.LIMITED:
+                return outcome
+            if not streak or self._health.last_answer > began:
+                streak, began = 0, perf_counter()
+            if self._limit_persists(streak):
+                break
+            self._health.cool_down(self._cool_down(streak, outcome))
+            streak += 1
+        raise Stalled(_gave_up(attempts))
+
+    def _limit_persists(self, streak: int) -> bool:
+        silence = perf_counter() - self._health.last_answer
+        return streak >= len(self._patience.delays) and silence > self._patience.limit_window
+
+    def _cool_down(self, streak: int, fault: Fault) -> float:
+        doubling = min(self._patience.delays, default=0.0) * 2.0**streak
+        return min(max(doubling, fault.retry_after), self._patience.longest_cool_down)
+
+    async def _send(self, prompt: Prompt, attempts: Attempts, timeout: float) -> Completion | Fault:
+        await self._health.cooled()
+        sent = perf_counter()
+        outcome = await self._exchange_within(prompt, timeout)
+        received = perf_counter()
+        attempts.spans.append((sent, received))
+        if isinstance(outcome, Completion):
+            self._health.note_answer(prompt, sent, received)
+            return outcome
+        attempts.errors.append(self._scrub.line(str(outcome)))
+        if outcome.kind is Kind.OWNER:
+            raise Stalled(attempts.errors[-1], needs_owner=True)
+        return outcome
+
+    async def _exchange_within(self, prompt: Prompt, timeout: float) -> Completion | Fault:
+        """Faults are returned, so that their unscrubbed words are never an error's context."""
+        self._health.in_flight += 1
+        try:
+            async with asyncio.timeout(timeout):
+                return await self._exchange(self._http, self._target, prompt, self.quirks)
+        except TimeoutError:
+            self._health.note_timeout()
+            return Fault(Kind.TIMEOUT, f"There was no complete reply within {timeout:g} s.")
+        except Fault as fault:
+            return fault.with_traceback(None)
+        finally:
+            self._health.in_flight -= 1
+
+    def _reply(self, prompt: Prompt, attempts: Attempts, completion: Completion) -> Reply:
+        usage, estimated = charge(prompt, completion, self._metered)
+        text = "" if completion.failure else self._scrub.answer(completion.text)
+        return Reply(
+            text=text,
+            usage=usage,
+            seconds=attempts.seconds(self._metered),
+            estimated=estimated,
+            model=self._scrub.line(completion.model, _MAX_MODEL_NAME),
+            failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
+            errors=tuple(attempts.errors),
+        )
+
+    def _non_answer(self, prompt: Prompt, attempts: Attempts) -> Reply:
+        usage = Usage() if self._metered else charge(prompt, Completion(), metered=False)[0]
+        return Reply(
+            text="",
+            usage=usage,
+            seconds=attempts.seconds(self._metered),
+            calls=0,
+            estimated=not self._metered,
+            failure=attempts.errors[-1],
+            errors=tuple(attempts.errors),
+        )
+
+
+def _flaw(target: Target) -> str:
+    """Why no request can even be written, or nothing."""
+    if not (target.key.isascii() and target.key.isprintable()):
+        return "The key has a line break or another character that cannot be sent."
+    try:
+        split_url(target.url)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+def _gave_up(attempts: Attempts) -> str:
+    tries = len(attempts.errors)
+    return attempts.errors[-1] + (f" (tried {tries} times)" if tries > 1 else "")

@@ -1,0 +1,90 @@
+"""What one attempt at a call can come to. Nothing in here has been cleaned or checked yet."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+MAX_COUNT = 5_000_000
+"""More tokens than any model reads or writes in one call."""
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    """Looked up by lower-case name."""
+    text: str
+
+    def json(self) -> Any:
+        """The parsed body, without the one-item array that Gemini adds; None if it is not JSON."""
+        try:
+            data = _DECODER.decode(self.text)
+        except (ValueError, RecursionError):
+            return None
+        return data[0] if isinstance(data, list) and len(data) == 1 else data
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """Tokens as the endpoint reported them, with 0 for what it did not."""
+
+    input: int = 0
+    output: int = 0
+    total: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """The endpoint dealt with the prompt, if only by declining it."""
+
+    text: str = ""
+    counts: Counts = Counts()
+    model: str = ""
+    aside: str = ""
+    """What it wrote besides the answer, such as reasoning, which is paid for too."""
+    failure: str = ""
+
+
+class Kind(Enum):
+    OWNER = auto()
+    """The key, the credit or the address is at fault."""
+    LIMITED = auto()
+    """Too many calls."""
+    TRANSIENT = auto()
+    """The network or the server failed, or the reply was unreadable."""
+    MISSING = auto()
+    """Nothing serves this URL or model, which a gateway also says during an outage."""
+    REJECTED = auto()
+    """The endpoint will not take this request."""
+    TIMEOUT = auto()
+
+
+class Fault(Exception):
+    """An attempt brought no completion."""
+
+    def __init__(self, kind: Kind, message: str, *, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def count(value: object) -> int:
+    """`value` if it is a believable number of tokens, or else 0."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return 0
+    return int(value) if 0 <= value <= MAX_COUNT and value == int(value) else 0
