@@ -1,0 +1,36 @@
+"""Rules that make an answer invalid, so that saying nothing or copying never pays."""
+
+from matches.cases import Brief
+from matches.checks import evasion, questions, summaries
+from matches.text import analyse_answer, analyse_source
+
+SHORTEST_SOURCE = 100
+"""Words, for a summary: in less there is no room to be both short and in one's own words."""
+
+LONGEST_ANSWER = 12_000
+"""Characters. This bounds the work that one answer can cause."""
+
+
+def unfit(brief: Brief) -> str:
+    """Why the task cannot be judged; empty if it can."""
+    if not brief.source or brief.source.isspace():
+        return "The passage is empty."
+    if brief.kind != "summary":
+        return "" if brief.question.strip() else "There is no question."
+    if len(brief.source.split(maxsplit=SHORTEST_SOURCE)) < SHORTEST_SOURCE:
+        return f"The passage has under {SHORTEST_SOURCE} words, too few to summarise."
+    return ""
+
+
+def fault(brief: Brief, answer: str) -> str:
+    """Why the answer is invalid; empty if it is valid."""
+    if len(answer) > LONGEST_ANSWER:
+        return f"The answer is over {LONGEST_ANSWER:,} characters long."
+    source, text = analyse_source(brief.source), analyse_answer(answer)
+    if not text.stems:
+        return "The answer is empty."
+    if reason := evasion.fault(source, text):
+        return reason
+    if brief.kind == "summary":
+        return summaries.fault(source, text)
+    return questions.fault(brief, source, text)

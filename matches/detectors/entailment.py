@@ -1,0 +1,58 @@
+"""Asks flan-t5-base whether a sentence follows from its evidence."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from matches.detectors.base import Progress
+from roster.local import cpu, hub
+
+REPO = "google/flan-t5-base"
+REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+REPLIES = ("▁Yes", "▁No", "▁yes", "▁no", "▁It", "▁it", "▁Maybe")
+QUESTION = "{} Can we infer the following? {}"
+
+
+class Entailment:
+    def __init__(self) -> None:
+        self._loading = threading.Lock()
+        self._tokenizer: Any = None
+        self._model: Any = None
+        self.log_odds = lru_cache(maxsize=8192)(self._log_odds)
+
+    def prepare(self, progress: Progress | None = None) -> None:
+        with self._loading:
+            if self._model is None:
+                self._load(progress)
+
+    def _load(self, progress: Progress | None) -> None:
+        # Slow to import, and most processes never score.
+        from ctranslate2 import Translator
+        from tokenizers import Tokenizer
+
+        from matches.detectors import t5_convert
+
+        def convert(snapshot: Path, out: Path) -> None:
+            t5_convert.convert(snapshot, out, REPLIES)
+
+        folder = hub.converted(REPO, REVISION, t5_convert.FILES, convert, progress)
+        with hub.explained(f"Could not load {REPO} from {folder}"):
+            self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+            self._model = Translator(str(folder), compute_type="int8", intra_threads=cpu.threads())
+
+    def _log_odds(self, premise: str, hypothesis: str) -> float:
+        """Of Yes against No.
+
+        One pair at a time: in int8, padding to the length of batch mates moves this by up to 0.5.
+        """
+        self.prepare()
+        tokens = self._tokenizer.tokenize(QUESTION.format(premise, hypothesis))
+        with cpu.turn():
+            [result] = self._model.translate_batch(
+                [tokens], beam_size=1, max_decoding_length=1, return_logits_vocab=True
+            )
+        yes, no = np.asarray(result.logits[0][0]).ravel()[:2]
+        return float(yes - no)

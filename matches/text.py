@@ -1,0 +1,226 @@
+"""English text as the checks and detectors see it: sentences, words and stems."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
+
+Span = tuple[int, int]
+
+LONGEST_SENTENCE = 480
+"""Characters. Longer ones are cut, so that all of a text fits the model a piece at a time."""
+
+
+def _listed(words: str) -> list[str]:
+    return words.split()
+
+
+FUNCTION_WORDS = frozenset(
+    _listed(
+        """a an the and or but if then than that this these those there here it its he she they
+        them him his her hers their theirs we us our you your i me my who whom whose which what
+        when where why how is are was were be been being am do does did done has have had having
+        will would shall should can could may might must of in on at to for from by with as into
+        onto about over under up down out off through during between among against after before
+        while since until upon within also so such too very just both each either some any all
+        other another more most own same however although though because yet s t d ll re ve m
+        itself himself herself themselves"""
+    )
+)
+NEGATIONS = frozenset(_listed("not no never neither nor none nobody nothing without cannot"))
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, word in chain(
+        enumerate(
+            _listed(
+                """zero one two three four five six seven eight nine ten eleven twelve thirteen
+                fourteen fifteen sixteen seventeen eighteen nineteen"""
+            )
+        ),
+        zip(
+            range(20, 100, 10),
+            _listed("twenty thirty forty fifty sixty seventy eighty ninety"),
+            strict=True,
+        ),
+    )
+}
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in _listed(
+        """said:say says:say told:tell made:make took:take taken:take gave:give given:give
+        found:find won:win lost:lose began:begin begun:begin came:come became:become went:go
+        gone:go saw:see seen:see held:hold led:lead left:leave paid:pay sold:sell bought:buy
+        brought:bring built:build sent:send spent:spend met:meet ran:run fell:fall rose:rise
+        wrote:write written:write spoke:speak known:know knew:know shown:show died:die dies:die
+        death:die dead:die men:man women:woman children:child"""
+    )
+)
+_ABBREVIATIONS = frozenset(
+    _listed(
+        """mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev mt ft vs inc ltd corp
+        jan feb aug sept oct nov dec approx dept"""
+    )
+)
+
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<![su])s|e|y)$")
+_BREAK = re.compile(r"""\n|[.!?]["'”’)\]*]{0,3}(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z]))""")
+_LIST_MARK = re.compile(r"[\s*#>•-]*(?:\d{1,2}[.)]\s+)?")
+_SPELLED = re.compile(r"[^\W_]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def plain(text: str) -> str:
+    """The text without accents, invisible characters or decorative letter forms."""
+    return text if text.isascii() else _NOT_ASCII.sub(_plain_run, text)
+
+
+def _plain_run(run: re.Match[str]) -> str:
+    letters = unicodedata.normalize("NFKD", run[0].replace("’", "'"))
+    return "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf", "Cs"))
+
+
+def words(text: str) -> list[str]:
+    """Words and numbers, with their capitals. "Didn't" is "Did" and "not"."""
+    return _WORD.findall(plain(text).replace("n't", " not"))
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """A form shared by a word's inflections. Function words keep theirs; "six" is "6"."""
+    word = word.lower()
+    if word[0].isdigit():
+        return word.replace(",", "")
+    if word in FUNCTION_WORDS or word in NEGATIONS:
+        return word
+    if word in _NUMBER_WORDS:
+        return _NUMBER_WORDS[word]
+    root = _SUFFIX.sub("", _IRREGULAR.get(word, word))
+    if len(root) > 3 and root[-1] == root[-2]:
+        root = root[:-1]
+    # "Theme" must not become "them".
+    return f"{root}e" if root in FUNCTION_WORDS or root in NEGATIONS else root[:6]
+
+
+def stems(text: str) -> list[str]:
+    return list(map(stem, words(text)))
+
+
+FRAMING = FUNCTION_WORDS | frozenset(
+    stems(
+        """passage article text summary summarise concise brief briefly based solely provided given
+        following according mentions states describes discusses highlights notes covering core key
+        main points pieces information details answer question sure additionally furthermore
+        moreover overall meanwhile therefore finally including"""
+    )
+)
+"""Words that say nothing about the world: function words, and talk about the task itself."""
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Spans that hold every word of the text, apart from the numbers of list items."""
+    spans: list[Span] = []
+    start = 0
+    for mark in _BREAK.finditer(text):
+        if mark[0][0] == "\n" or _ends_sentence(text, start, mark):
+            spans += _pieces(text, start, mark.end())
+            start = mark.end()
+    spans += _pieces(text, start, len(text))
+    return spans
+
+
+def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
+    if text[mark.end() : mark.end() + 1].islower():
+        return False
+    if mark[0] != ". ":
+        return True
+    before = text[max(start, mark.start() - 8) : mark.start()]
+    last = before.rpartition(" ")[2].rpartition(".")[2].lower()
+    if last.isdigit():
+        return len(before.strip()) > 2 and not text[mark.end() : mark.end() + 1].isdigit()
+    return len(last) != 1 and last not in _ABBREVIATIONS
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    if (mark := _LIST_MARK.match(text, start, end)) and _SPELLED.search(text, mark.end(), end):
+        start = mark.end()
+    while start < end:
+        stop = end if end - start <= LONGEST_SENTENCE else _cut(text, start, end)
+        if _SPELLED.search(text, start, stop):
+            yield start, start + len(text[start:stop].rstrip())
+        start = stop
+
+
+def _cut(text: str, start: int, end: int) -> int:
+    """Where to end the first of the roughly equal pieces of an overlong sentence."""
+    size = (end - start) // math.ceil((end - start) / LONGEST_SENTENCE)
+    for gap in ("; ", ", ", " "):
+        if (found := text.rfind(gap, start + size // 2, start + size)) >= 0:
+            return found + len(gap)
+    return start + size
+
+
+def trigrams(tokens: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    return zip(tokens, tokens[1:], tokens[2:], strict=False)
+
+
+class Text:
+    """A text split once, with the indexes that are asked of it built on first use."""
+
+    def __init__(self, raw: str) -> None:
+        self.raw = raw
+        self.spans = sentence_spans(raw)
+        self.words = [words(raw[start:end]) for start, end in self.spans]
+        self.sentences = [list(map(stem, sentence)) for sentence in self.words]
+        self.stems = list(chain.from_iterable(self.sentences))
+        self.vocabulary = frozenset(self.stems)
+        self.content = self.vocabulary - FUNCTION_WORDS
+
+    def sentence(self, index: int) -> str:
+        start, end = self.spans[index]
+        return self.raw[start:end]
+
+    @cached_property
+    def bigrams(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pairwise(self.stems))
+
+    @cached_property
+    def trigrams(self) -> frozenset[tuple[str, str, str]]:
+        return frozenset(trigrams(self.stems))
+
+    @cached_property
+    def sentence_sets(self) -> list[frozenset[str]]:
+        return list(map(frozenset, self.sentences))
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """For each content stem, the sentences that hold it."""
+        places: dict[str, list[int]] = {}
+        for index, sentence in enumerate(self.sentence_sets):
+            for token in sentence - FUNCTION_WORDS:
+                places.setdefault(token, []).append(index)
+        return places
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """The 20 commonest content stems; of equals, the earliest."""
+        counts = Counter(token for token in self.stems if token not in FUNCTION_WORDS)
+        return frozenset(token for token, _ in counts.most_common(20))
+
+
+_cached_text = lru_cache(maxsize=256)(Text)
+_cached_long_text = lru_cache(maxsize=8)(Text)
+
+
+def analyse_source(raw: str) -> Text:
+    """Cached, since every agent of a round answers on the same sources."""
+    return _cached_text(raw) if len(raw) < 10_000 else _cached_long_text(raw)
+
+
+@lru_cache(maxsize=128)
+def analyse_answer(raw: str) -> Text:
+    """Cached, so that the detector reuses what the checks built."""
+    return Text(raw)
