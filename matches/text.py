@@ -192,6 +192,16 @@ class Text:
         return frozenset(trigrams(self.stems))
 
     @cached_property
+    def meaningful(self) -> frozenset[str]:
+        return self.vocabulary - FRAMING
+
+    @cached_property
+    def steps(self) -> frozenset[tuple[str, str]]:
+        """Each meaningful stem paired with the next, and with the next but one."""
+        path = [token for token in self.stems if token not in FRAMING]
+        return frozenset(chain(pairwise(path), zip(path, path[2:], strict=False)))
+
+    @cached_property
     def sentence_sets(self) -> list[frozenset[str]]:
         return list(map(frozenset, self.sentences))
 

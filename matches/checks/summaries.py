@@ -1,5 +1,7 @@
 """A summary must be shorter than its source, cover it, and be prose in its own words."""
 
+from itertools import pairwise
+
 from matches.checks.copying import is_copy
 from matches.text import FUNCTION_WORDS, Text
 
@@ -9,6 +11,7 @@ LEAST_TOPICS = 0.2
 LEAST_VOCABULARY = 0.12
 VOCABULARY_COUNTED = 100
 FUNCTION_SHARE = (0.12, 0.60)
+LEAST_KEPT_PAIRS = 0.27
 
 
 def fault(source: Text, answer: Text) -> str:
@@ -36,5 +39,10 @@ def _covers(source: Text, answer: Text) -> bool:
 
 
 def _is_prose(source: Text, answer: Text) -> bool:
+    """Lists lack function words; in a jumble, few words keep a neighbour from the source."""
     low, high = FUNCTION_SHARE
-    return low <= sum(map(FUNCTION_WORDS.__contains__, answer.stems)) / len(answer.stems) <= high
+    share = sum(map(FUNCTION_WORDS.__contains__, answer.stems)) / len(answer.stems)
+    known = int.from_bytes(bytes(map(source.vocabulary.__contains__, answer.stems)))
+    known_pairs = (known & known >> 8).bit_count()
+    kept_pairs = sum(map(source.bigrams.__contains__, pairwise(answer.stems)))
+    return low <= share <= high and kept_pairs >= LEAST_KEPT_PAIRS * known_pairs
