@@ -1,0 +1,74 @@
+"""Reads a board's finished runs, in a fixed number of queries."""
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from leaderboard.ratings.measuring import Played, measure
+from leaderboard.ratings.results import Results
+from matches import scoring
+from matches.models import Board, Round, Run
+
+# More changed rounds than this are not worth naming in a query.
+MAX_CHANGED = 500
+
+
+@dataclass(frozen=True)
+class Loaded:
+    results: Results
+    stamps: dict[int, str]  # of the rounds, as they were before their runs were read
+    withdrawn: set[int]
+
+
+def load(board: Board, before: Loaded | None = None) -> Loaded:
+    """Read the rated rounds, or only those that have changed since `before`."""
+    rounds = Round.objects.filter(board=board, rated=True)
+    stamps = dict(rounds.values_list("id", Cast("stamp", TextField())))
+    withdrawn = board.withdrawn_tasks()
+    if before and before.withdrawn == withdrawn:
+        changed = {id_ for id_, _ in stamps.items() - before.stamps.items()}
+        if len(changed) <= MAX_CHANGED:
+            fresh = _read(rounds.filter(id__in=changed), withdrawn)
+            kept = np.fromiter(stamps.keys() - changed, np.int64)
+            return Loaded(before.results.updated(kept, fresh), stamps, withdrawn)
+    return Loaded(
+        _read(rounds.filter(id__lte=max(stamps, default=0)), withdrawn), stamps, withdrawn
+    )
+
+
+def counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int, list[int]]:
+    """For each round with a withdrawn task, the positions of the tasks that are left."""
+    if not withdrawn:
+        return {}
+    return {
+        id_: [position for position, task in enumerate(tasks) if task not in withdrawn]
+        for id_, tasks in rounds.values_list("id", "task_ids").iterator()
+        if not withdrawn.isdisjoint(tasks)
+    }
+
+
+def _read(rounds: QuerySet[Round], withdrawn: set[int]) -> Results:
+    played = _played(rounds, counted_positions(rounds, withdrawn))
+    # After the runs, so that no run is taken for one of a round in which all meet.
+    lineups = rounds.filter(~Q(lineups__isnull=True)).values_list("id", "lineups")
+    return measure(played, {id_: matches for id_, matches in lineups if matches is not None})
+
+
+def _played(rounds: QuerySet[Round], positions: dict[int, list[int]]) -> Played:
+    runs = Run.objects.filter(round__in=rounds, state=Run.State.DONE).order_by("round", "agent")
+    numbers, answers = array("q"), bytearray()
+    for *facts, stored in runs.values_list(
+        "id", "round", "agent", "estimated", "measures"
+    ).iterator(chunk_size=200):
+        if facts[1] in positions:
+            stored = scoring.pack(scoring.unpack(stored)[positions[facts[1]]])
+        if stored:
+            numbers.extend((*facts, len(stored)))
+            answers += stored
+    ids, round_ids, agents, estimated, sizes = np.array(numbers).reshape(-1, 5).T.copy()
+    measures = scoring.unpack(memoryview(answers))
+    tasks = sizes // (measures.itemsize * len(scoring.FIELDS))
+    return Played(ids, round_ids, agents, tasks, estimated > 0, measures)

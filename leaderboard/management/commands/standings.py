@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from leaderboard.printing import FORMATS, print_standings
+from leaderboard.standings import SYSTEMS, View
+from matches.management.base import ArenaCommand, board_named
+
+
+class Command(ArenaCommand):
+    help = "Print a board's leaderboard at any weights."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--board", required=True, metavar="SLUG")
+        parser.add_argument("--alpha", help="weight of factuality (default: the board's)")
+        parser.add_argument("--beta", help="weight of cost (default: the board's)")
+        parser.add_argument("--system", choices=SYSTEMS, default="elo")
+        parser.add_argument("--format", choices=FORMATS, default="table")
+        parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
+        parser.add_argument("--retired", action="store_true", help="list retired agents too")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        board = board_named(options["board"])
+        print_standings(board, View.from_query(board, options), options["format"], self.stdout)

@@ -1,0 +1,148 @@
+"""Standings as a table for people, or as JSON or CSV for programs."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import fields
+from itertools import groupby
+from typing import IO, Any
+
+import orjson
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.table import Table
+from rich.text import Text
+
+from leaderboard.standings import Row, Standings, View, standings
+from matches.models import Board
+
+FORMATS = ("table", "json", "csv")
+Columns = dict[str, Callable[[Row], str]]
+# The columns that a narrow terminal gives up, in that order.
+_SPARE = ("Reviews", "Calls", "Valid", "$/1k", "Range", "Secs", "Tokens")
+
+
+def print_standings(board: Board, view: View, format: str, out: Any) -> None:
+    """`out` is a text file, or a command's `stdout`."""
+    table = standings(board, view, wait=None)
+    file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
+    if format == "json":
+        print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
+    elif format == "csv":
+        write_csv(table, file)
+    else:
+        _print_table(table, Console(file=file, markup=False, emoji=False, highlight=False))
+
+
+def write_csv(table: Standings, file: IO[str]) -> None:
+    hidden = () if table.view.system == "openskill" else ("mu", "sigma")
+    names = [field.name for field in fields(Row) if field.name not in hidden]
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows([_cell(getattr(row, name)) for name in names] for row in table.rows)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    text = _printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _print_table(table: Standings, console: Console) -> None:
+    weights = table.view.weights
+    console.print(f"{table.board}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
+    if not table.rows:
+        console.print("No agent has finished a run on this board yet.")
+        return
+    columns = _fitting(table, console)
+    groups = [list(rows) for _, rows in groupby(table.rows, _section)]
+    for rows in groups:
+        if len(groups) > 1 and rows[0].elo is not None:
+            console.print(f"\nGroup {rows[0].group}")
+        console.print(_grid(rows, columns))
+    console.print(
+        "Costs are means per task, but $/1k is per 1,000 tasks; ? is unknown.", style="dim"
+    )
+    if len({_section(row) for row in table.rows} - {0}) > 1:
+        console.print("Groups have not met, so their ratings cannot be compared.")
+    for row in table.rows:
+        for note in _notes(row):
+            console.print(_printable(f"{row.agent} {note}."))
+
+
+def _section(row: Row) -> int:
+    return 0 if row.elo is None else row.group
+
+
+def _notes(row: Row) -> list[str]:
+    notes = {
+        f"is provisional: it {row.reason}": row.provisional,
+        "has self-reported costs": not row.metered and row.verified,
+        "has estimated token counts": row.estimated,
+        "is retired": row.retired,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _fitting(table: Standings, console: Console) -> Columns:
+    columns = _columns(table.view)
+    unbounded = console.options.update_width(10_000)
+    # The widest rows decide, and measuring every row of a large board is slow.
+    widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})
+    for name in _SPARE:
+        if Measurement.get(console, unbounded, _grid(widest, columns)).maximum <= console.width:
+            break
+        del columns[name]
+    return columns
+
+
+def _grid(rows: list[Row], columns: Columns) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name in columns:
+        if name == "Agent":
+            grid.add_column(name, overflow="fold", max_width=32)
+        else:
+            grid.add_column(name, justify="right", no_wrap=True)
+    for row in rows:
+        grid.add_row(*(Text(show(row)) for show in columns.values()))
+    return grid
+
+
+def _columns(view: View) -> Columns:
+    rating: Columns = {
+        "Elo": lambda r: _number(r.elo, ".0f"),
+        "95%": lambda r: _span(r.elo_low, r.elo_high),
+    }
+    if view.system == "openskill":
+        rating = {"μ": lambda r: _number(r.mu, ".2f"), "σ": lambda r: _number(r.sigma, ".2f")}
+    return {
+        "#": lambda r: str(r.rank or "–"),
+        "Range": lambda r: _span(r.rank_best, r.rank_worst),
+        "Agent": lambda r: _printable(r.agent),
+        **rating,
+        "W-D-L": lambda r: f"{r.wins}-{r.draws}-{r.losses}",
+        "Q": lambda r: _number(r.mean_q, ".4f"),
+        "H": lambda r: _number(r.mean_h, ".4f"),
+        "Valid": lambda r: _number(r.answer_rate, ".0%"),
+        "Calls": lambda r: _number(r.calls, ".1f"),
+        "Tokens": lambda r: _number(r.tokens, ",.0f"),
+        "Reviews": lambda r: _number(r.reviews, ".1f"),
+        "Secs": lambda r: _number(r.seconds, ".2f"),
+        "$/1k": lambda r: _number(None if r.usd is None else 1000 * r.usd, ",.3f"),
+    }
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "?" if value is None else format(value, spec)
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "–" if low is None else f"{low:.0f}–{high:.0f}"

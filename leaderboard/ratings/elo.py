@@ -1,0 +1,70 @@
+"""The headline rating: Bradley–Terry on the Elo scale, with intervals and rank ranges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.ratings.bradley_terry import to_elo
+from leaderboard.ratings.field import Field, reach
+from leaderboard.ratings.noise import Z95, Noise
+from leaderboard.ratings.pairings import Pairings
+from leaderboard.ratings.results import Ints
+from matches.scoring import Floats, Weights
+
+# The share of a pairing's score that results decide. The rest is a draw, so unbeaten is finite.
+EARNED = 0.9
+
+
+@dataclass(frozen=True)
+class Rating:
+    """One entry for each agent, meaningful where the field rates or ranks it."""
+
+    elo: Floats
+    low: Floats
+    high: Floats
+    rank_best: Ints
+    rank_worst: Ints
+    wins: Ints
+    draws: Ints
+    losses: Ints
+
+
+def estimate(pairings: Pairings, field: Field, weights: Weights) -> Floats:
+    """The ratings alone."""
+    return to_elo(_fit(pairings, field, _share(pairings, pairings.tally(weights))))
+
+
+def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
+    pairings = noise.pairings
+    tally = pairings.tally(weights)
+    elo = to_elo(_fit(pairings, field, _share(pairings, tally)))
+    chance, sway = noise.rematch(weights)
+    smooth = _fit(pairings, field, chance)
+    scores = noise.covariance(EARNED * pairings.square(sway, sway) * field.schedule.weight)
+    inverse = np.linalg.inv(field.schedule.slope(smooth))
+    covariance = inverse @ scores @ inverse.T
+    variance = np.maximum(covariance.diagonal(), 0)
+    gap_variance = np.add.outer(variance, variance) - 2 * covariance
+    gap = np.subtract.outer(smooth, smooth)
+    above = (gap * np.abs(gap) > Z95**2 * gap_variance) & np.greater.outer(elo, elo)
+    if not field.complete:
+        above &= reach(field.met & (pairings.square(chance, 1 - chance) > 0.5))
+    half = Z95 * np.sqrt(variance)
+    low, high = np.minimum(to_elo(smooth - half), elo), np.maximum(to_elo(smooth + half), elo)
+    return Rating(elo, low, high, *field.rank_range(above), *_record(pairings, field, tally))
+
+
+def _share(pairings: Pairings, tally: Floats) -> Floats:
+    return np.asarray(tally @ [0, 0.5, 1] / pairings.matches)
+
+
+def _fit(pairings: Pairings, field: Field, share: Floats) -> Floats:
+    score = (1 - EARNED) / 2 + EARNED * share
+    return field.schedule.fit(pairings.square(score, 1 - score))
+
+
+def _record(pairings: Pairings, field: Field, tally: Floats) -> tuple[Ints, Ints, Ints]:
+    losses, draws, wins = tally.T
+    won = pairings.square(wins, losses) * field.met
+    drawn = pairings.square(draws, draws) * field.met
+    return won.sum(axis=1).astype(int), drawn.sum(axis=1).astype(int), won.sum(axis=0).astype(int)

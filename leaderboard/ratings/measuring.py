@@ -1,0 +1,159 @@
+"""Reduces answers to runs and pairs. Rounds and matches of one shape are worked on together.
+
+A task's *residual* says how far it pulls its run's mean H, or a match's P. P is a ratio of totals,
+so its residuals are those of a leave-one-out jackknife, taken to first order.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, combinations_with_replacement
+
+import numpy as np
+
+from leaderboard.ratings.results import Bools, Ints, Pairs, Results, Runs
+from matches import scoring
+from matches.scoring import Floats
+
+BATCH_ANSWERS = 100_000
+
+
+@dataclass(frozen=True)
+class Played:
+    """Finished runs as stored, in order of round and then of agent. Each has a task or more."""
+
+    id: Ints
+    round: Ints
+    agent: Ints
+    tasks: Ints
+    estimated: Bools
+    measures: Floats  # (answers, 7), run after run
+
+
+def measure(played: Played, lineups: dict[int, list[list[int]]]) -> Results:
+    """`lineups` holds the run ids of each match, by round. In other rounds every two runs meet."""
+    answers = _Answers(played)
+    parts = [answers.every_two(rows) for rows in _open_rounds(played, list(lineups))]
+    matches = list(chain.from_iterable(lineups.values()))
+    parts += [answers.together(rows, numbers) for rows, numbers in _finished(played, matches)]
+    runs, seconds = answers.runs, played.measures[:, scoring.SECONDS].copy()
+    del answers
+    pairs = Pairs.stack([_NO_PAIRS, *parts])
+    rivals = runs.agent[pairs.first] != runs.agent[pairs.second]
+    return Results(runs, pairs if rivals.all() else pairs.take(rivals), seconds)
+
+
+class _Answers:
+    def __init__(self, played: Played) -> None:
+        count = len(played.id)
+        self.starts = np.cumsum(played.tasks) - played.tasks
+        self.charged = np.empty((count, 4))
+        # For each answer: H less its run's mean, then each cost over its run's mean, less 1.
+        self.residuals = np.empty((5, len(played.measures)))
+        self.runs = Runs(
+            played.id, played.round, played.agent, played.tasks, played.estimated,
+            np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
+        )  # fmt: skip
+        for rows, _ in _batches(np.arange(count), np.ones(count, int), played.tasks):
+            self._reduce(rows[:, 0], played.measures)
+
+    def _places(self, rows: Ints) -> Ints:
+        return self.starts[rows][..., None] + np.arange(self.runs.tasks[rows.flat[0]])
+
+    def _reduce(self, rows: Ints, answers: Floats) -> None:
+        places = self._places(rows)
+        measures = answers.take(places, axis=0)
+        h, costs = measures[..., scoring.H], scoring.charged(measures)
+        self.runs.sums[rows] = np.einsum("rtf->rf", measures)
+        self.runs.h_squares[rows] = np.einsum("rt,rt->r", h, h)
+        self.runs.forfeit[rows] = scoring.forfeits(measures)
+        self.charged[rows] = totals = np.einsum("rtc->rc", costs)
+        means = totals[:, None] / places.shape[1]
+        self.residuals[0, places] = h - h.mean(axis=1, keepdims=True)
+        relative = (costs - means) / np.where(means > 0, means, 1)
+        self.residuals[1:, places] = np.moveaxis(relative, -1, 0)
+
+    def every_two(self, rows: Ints) -> Pairs:
+        """The pairs of (rounds, runs) rows, when each pair is a match of its own."""
+        sides = np.stack(np.triu_indices(rows.shape[1], 1))
+        shares = scoring.cost_shares(np.moveaxis(self.charged[rows[:, sides]], 1, 2))
+        # A cost's gap is ±(1 − smaller/larger), so its residuals scale with the smaller share.
+        scale = [1, *np.moveaxis(np.minimum(shares[:, :, 0], shares[:, :, 1]), -1, 0)]
+        series = self.residuals.take(self._places(rows), axis=1)
+        spread = np.zeros((3, *shares.shape[:2]))
+        for i, j in combinations_with_replacement(np.flatnonzero(series.any(axis=(1, 2, 3))), 2):
+            repeats = 2 if 0 < i < j else 1
+            products = _gap_products(series[i], series[j], sides)
+            spread[int(i > 0) + int(j > 0)] += repeats * scale[i] * scale[j] * products
+        return _pairs(rows, sides, np.arange(sides.shape[1]), 2, shares.sum(axis=-1), spread)
+
+    def together(self, rows: Ints, numbers: Ints) -> Pairs:
+        """The pairs of (matches, players) rows, with each match's own P."""
+        sides = np.stack(np.triu_indices(rows.shape[1], 1))
+        shares = scoring.cost_shares(self.charged[rows])
+        series = self.residuals.take(self._places(rows), axis=1)
+        h, p = series[0], np.zeros_like(series[0])
+        for cost, share in zip(series[1:], np.moveaxis(shares, -1, 0), strict=True):
+            dearest = cost[np.arange(len(rows)), share.argmax(axis=1), None]
+            p += share[..., None] * (cost - dearest)
+        spread = np.stack([_gap_products(x, y, sides) for x, y in ((h, h), (h, p), (p, p))])
+        penalties = shares.sum(axis=-1)[:, sides.T]
+        return _pairs(rows, sides, numbers[:, None], rows.shape[1], penalties, spread)
+
+
+def _gap_products(x: Floats, y: Floats, sides: Ints) -> Floats:
+    """(batch, pairs) sums over tasks of (x_a − x_b)(y_a − y_b), from (batch, runs, tasks)."""
+    a, b = sides
+    gram = (x @ y.transpose(0, 2, 1)).reshape(len(x), -1)
+    aa, ab, ba, bb = (gram.take(i * x.shape[1] + j, 1) for i in (a, b) for j in (a, b))
+    return np.asarray((aa - ab) + (bb - ba))
+
+
+def _pairs(rows: Ints, sides: Ints, match: Ints, players: int, p: Floats, spread: Floats) -> Pairs:
+    first, second = (rows[:, side].astype(np.int32) for side in sides)
+    return Pairs(
+        first.ravel(),
+        second.ravel(),
+        np.broadcast_to(match, first.shape).astype(np.int32).ravel(),
+        np.full(first.size, players, np.int32),
+        p.reshape(-1, 2),
+        spread.reshape(3, -1).T.astype(np.float32, order="C"),
+    )
+
+
+_NO_PAIRS = _pairs(
+    np.empty((0, 2), int), np.array([[0], [1]]), np.zeros(1, int), 2, np.empty(0), np.empty(0)
+)
+
+
+def _open_rounds(played: Played, others: list[int]) -> Iterator[Ints]:
+    seats = np.flatnonzero(~np.isin(played.round, others))
+    sizes = np.unique(played.round[seats], return_counts=True)[1]
+    return (rows for rows, _ in _batches(seats, sizes, played.tasks) if rows.shape[1] > 1)
+
+
+def _finished(played: Played, matches: Sequence[list[int]]) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of the matches whose runs are all there: their rows, and a number for each."""
+    ids = np.fromiter(chain.from_iterable(matches), np.int64)
+    sizes = np.fromiter(map(len, matches), np.int64)
+    match = np.repeat(np.arange(len(matches)), sizes)
+    absent = np.bincount(match[~np.isin(ids, played.id)], minlength=len(matches))
+    whole = (absent == 0) & (sizes > 1)
+    by_id = np.argsort(played.id)
+    seats = by_id[np.searchsorted(played.id[by_id], ids[whole[match]])]
+    for rows, numbers in _batches(seats, sizes[whole], played.tasks):
+        yield np.sort(rows, axis=1), numbers
+
+
+def _batches(seats: Ints, sizes: Ints, tasks: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Cut `seats` into groups of `sizes`; yield like groups as (groups, size), with their numbers."""
+    if not len(seats):
+        return
+    starts = np.cumsum(sizes) - sizes
+    shapes = sizes * (tasks.max() + 1) + tasks[seats[starts]]
+    order = np.argsort(shapes, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
+        size, length = sizes[alike[0]], tasks[seats[starts[alike[0]]]]
+        step = max(1, int(BATCH_ANSWERS // (size * max(size, length))))
+        for begin in range(0, len(alike), step):
+            numbers = alike[begin : begin + step]
+            yield seats[starts[numbers, None] + np.arange(size)], numbers

@@ -1,0 +1,74 @@
+"""OpenSkill ratings of a board: remembered, and on a large board worked out in the background."""
+
+from functools import partial
+
+import numpy as np
+from django.db.models import Max, Min
+
+from leaderboard.background import Background
+from leaderboard.ratings import online
+from leaderboard.ratings.field import Field
+from leaderboard.ratings.online import Skills
+from leaderboard.ratings.results import Ints
+from leaderboard.snapshot import Snapshot
+from matches.models import Round
+from matches.scoring import Weights
+from tournaments.models import Tournament
+
+# A request rates up to this many pairs itself, in about a twentieth of a second.
+INLINE_PAIRS = 3_000
+MAX_CHECKPOINTS = 60
+
+_background = Background(backlog=2)
+
+
+def skills(
+    snapshot: Snapshot, field: Field, settings: list[Weights], wait: float | None
+) -> list[Skills] | None:
+    """The ratings at each setting, or None if they need more than `wait` seconds."""
+    known = [snapshot.skills.peek((field, weights)) for weights in settings]
+    rounds = list(checkpoints(snapshot))
+
+    def rate(weights: Weights) -> Skills:
+        order = snapshot.kept.get(
+            ("order", field),
+            lambda: online.play_order(snapshot.pairings, field, snapshot.alphabetical),
+        )
+        return online.rate(snapshot.pairings, field, order, rounds, weights)
+
+    def work() -> list[Skills]:
+        return [snapshot.skills.get((field, w), partial(rate, w)) for w in settings]
+
+    if all(known) or wait is None or len(snapshot.results.pairs.first) <= INLINE_PAIRS:
+        return work()
+    return _background.run((field, *settings), work, wait)
+
+
+def checkpoints(snapshot: Snapshot) -> dict[int, str]:
+    """The rounds after which history is noted, in order, each with a label.
+
+    They are the last of each tournament or, on a board without tournaments, any round.
+    """
+    return snapshot.kept.get("checkpoints", lambda: _checkpoints(snapshot))
+
+
+def _checkpoints(snapshot: Snapshot) -> dict[int, str]:
+    played = np.unique(snapshot.results.runs.round)
+    if not len(played):
+        return {}
+    tournaments = Tournament.objects.filter(board=snapshot.board_id, rounds__rated=True)
+    spans = tournaments.annotate(first=Min("rounds"), last=Max("rounds")).order_by("last", "id")
+    labels = {
+        last: name
+        for name, first, last in spans.values_list("name", "first", "last")
+        if np.searchsorted(played, first) < np.searchsorted(played, last, side="right")
+    }
+    if labels:
+        return {id_: labels[id_] for id_ in _thinned(np.array(list(labels)))}
+    rounds = Round.objects.filter(id__in=_thinned(played)).order_by("id")
+    return {id_: f"Round {name}" for id_, name in rounds.values_list("id", "name")}
+
+
+def _thinned(ids: Ints) -> list[int]:
+    places = np.linspace(0, len(ids) - 1, min(len(ids), MAX_CHECKPOINTS)).round().astype(int)
+    return [int(id_) for id_ in ids[places]]

@@ -1,0 +1,58 @@
+"""A board at one moment, with everything that has been worked out from it."""
+
+import numpy as np
+
+from leaderboard.memo import Memo
+from leaderboard.profiles import Profile
+from leaderboard.ratings import field
+from leaderboard.ratings.field import Field
+from leaderboard.ratings.noise import Noise
+from leaderboard.ratings.pairings import Pairings
+from leaderboard.ratings.results import Ints, Results
+from matches.scoring import Floats
+
+
+class Snapshot:
+    """Agents are numbered by their place in `profiles`."""
+
+    def __init__(self, board_id: int, results: Results, profiles: list[Profile]) -> None:
+        self.board_id = board_id
+        self.results = results
+        self.profiles = profiles
+        self.index = {profile["agent_id"]: i for i, profile in enumerate(profiles)}
+        self.pairings = Pairings(results, np.array(list(self.index), int))
+        self.alphabetical = _places(self._column("agent"))
+        self.kept = Memo(64)  # for what no weights change, so that it is never pushed out
+        self.recent = Memo(32)
+        self.skills = Memo(16)
+
+    @property
+    def noise(self) -> Noise:
+        return self.kept.get("noise", lambda: Noise(self.pairings))
+
+    def field(self, unverified: bool, retired: bool) -> Field:
+        return self.kept.get((unverified, retired), lambda: self._select(unverified, retired))
+
+    def match_means(self, field_: Field) -> tuple[Floats, Floats]:
+        """Each agent's mean H and mean P over its matches with listed agents."""
+        return self.kept.get(("means", field_), lambda: self.pairings.means(field_.met))
+
+    def _column(self, name: str, dtype: type | None = None) -> np.ndarray:
+        return np.array([profile[name] for profile in self.profiles], dtype)
+
+    def _select(self, unverified: bool, retired: bool) -> Field:
+        matches = self.pairings.square(self.pairings.matches, self.pairings.matches).sum(axis=1)
+        costs = [-self._column(name, float) for name in ("seconds", "reviews", "calls", "tokens")]
+        entrants = field.Entrants(
+            listed=~self._column("retired", bool) | retired,
+            completion=self._column("completion_rate", float),
+            trusted=self._column("metered", bool) | self._column("verified", bool),
+            # Names decide only between agents whose measurements are all equal.
+            seniority=_places(-self.alphabetical, *costs, self._column("mean_h", float), matches),
+        )
+        return field.select(self.pairings.met, entrants, rank_all=unverified)
+
+
+def _places(*keys: np.ndarray) -> Ints:
+    """Each item's place from 0 when sorted by `keys`, the last of which counts most."""
+    return np.argsort(np.lexsort(keys))
