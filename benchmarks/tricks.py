@@ -174,7 +174,8 @@ def main() -> int:
         closed &= mean_h(verdicts) < bar - MARGIN
     easy = median(map(easy_half, runs))
     print(f"{'only the easy tasks':30} valid  50%  H {easy:.3f}")
-    return 0 if closed and easy < bar - MARGIN else 1
+    # This one has no margin to make up: its non-answers are charged at its own mean cost.
+    return 0 if closed and easy < bar else 1
 
 
 if __name__ == "__main__":

@@ -88,8 +88,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(plain(text).replace("n't", " not"))
 
 
-@lru_cache(maxsize=1 << 16)
-def stem(word: str) -> str:
+def root(word: str) -> str:
     """A form shared by a word's inflections. Function words keep theirs; "six" is "6"."""
     word = word.lower()
     if word[0].isdigit():
@@ -98,11 +97,18 @@ def stem(word: str) -> str:
         return word
     if word in _NUMBER_WORDS:
         return _NUMBER_WORDS[word]
-    root = _SUFFIX.sub("", _IRREGULAR.get(word, word))
-    if len(root) > 3 and root[-1] == root[-2]:
-        root = root[:-1]
+    base = _SUFFIX.sub("", _IRREGULAR.get(word, word))
+    if len(base) > 3 and base[-1] == base[-2]:
+        base = base[:-1]
     # "Theme" must not become "them".
-    return f"{root}e" if root in FUNCTION_WORDS or root in NEGATIONS else root[:6]
+    return f"{base}e" if base in FUNCTION_WORDS or base in NEGATIONS else base
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """The start of the root, which derived words share too: "investigate", "investigation"."""
+    base = root(word)
+    return base if base[0].isdigit() or base in FUNCTION_WORDS or base in NEGATIONS else base[:6]
 
 
 def stems(text: str) -> list[str]:

@@ -11,6 +11,7 @@ SHORTEST_COPY = 12
 """Words. A shorter quotation is often just the answer."""
 
 _ALTERNATIVE = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
+_ASIDE = re.compile(r"(?<=\w) \([^(),]{1,30}\)")
 _SEPARATOR = re.compile(r"[;/|\n]|,(?!\d{3})|\b(?:or|and)\b")
 
 
@@ -51,9 +52,10 @@ def _lists_guesses(brief: Brief, answer: Text) -> bool:
     """Only a reference can tell guesses from an answer that is rightly a list."""
     if not brief.answers:
         return False
-    items = _items(answer.raw)
+    said = _ASIDE.sub("", answer.raw)
+    items = _items(said)
     expected = max(len(_items(reference)) for reference in brief.answers)
-    hedged = bool(_ALTERNATIVE.search(answer.raw))
+    hedged = bool(_ALTERNATIVE.search(said))
     bare = all(len(item.split()) <= 4 for item in items[1:])
     return bare and len(items) > expected + (0 if hedged else 2)
 

@@ -9,7 +9,6 @@ from matches.detectors.features import lexical_features
 from matches.detectors.reference import agreement
 from matches.detectors.statements import Statement, split_statements
 from matches.detectors.weights import Weights, load_weights
-from matches.text import analyse_answer, analyse_source
 
 RECIPE = 1
 """Raise this with any change to the checks, features or model that moves an H-Score."""
@@ -33,17 +32,13 @@ class Blend:
         return [self._verdict(case) for case in cases]
 
     def _verdict(self, case: Case) -> Verdict:
-        statements = statements_of(case)
+        statements = split_statements(case)
         risks = [self.weights.risk(features(s, self.model)) for s in statements]
         faithfulness = self.weights.faithfulness(sum(risks)) if risks else 0.0
         if case.brief.answers and case.brief.kind != "summary":
             faithfulness *= agreement(case.brief, case.answer)
         claims = (_claim(s, risk, self.weights) for s, risk in zip(statements, risks, strict=True))
         return Verdict(faithfulness, claims=tuple(claims))
-
-
-def statements_of(case: Case) -> list[Statement]:
-    return split_statements(analyse_source(case.brief.source), analyse_answer(case.answer))
 
 
 def features(statement: Statement, model: Entailment | None) -> list[float]:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from matches.cases import Brief
-from matches.text import FRAMING, FUNCTION_WORDS, NEGATIONS, plain, stem
+from matches.text import FRAMING, FUNCTION_WORDS, NEGATIONS, plain, root, stem
 
 FREE_WORDS = 12
 """Content words that an answer may add to the question and the reference at no cost."""
@@ -21,20 +21,21 @@ def agreement(brief: Brief, answer: str) -> float:
 
 def _agreement(given: set[str], asked: set[str], known: set[str]) -> float:
     wanted = known - FUNCTION_WORDS - asked or known - FUNCTION_WORDS or known
-    extra = given - known - asked - FRAMING
+    extra = {token for token in given - known - asked if stem(token) not in FRAMING}
     if not wanted or _numbers(wanted) - given or len(_numbers(extra)) > FREE_NUMBERS:
         return 0.0
     if extra & NEGATIONS and not known & {"no", "not"} and len(extra) <= 2:
         return 0.0
     found = len(wanted & given) / len(wanted)
-    if found < 0.5:
+    # Half of a name is a partial answer alone, but a wrong one beside another half.
+    if found < 0.5 or (found == 0.5 and extra):
         return 0.0
     return found * (FREE_WORDS / max(len(extra), FREE_WORDS)) ** 2
 
 
 def _tokens(text: str) -> set[str]:
     text = plain(text).replace("−", "-").replace("n't", " not")
-    return {_number(t) if t[-1].isdecimal() else stem(t) for t in _TOKEN.findall(text)}
+    return {_number(t) if t[-1].isdecimal() else root(t) for t in _TOKEN.findall(text)}
 
 
 def _number(token: str) -> str:

@@ -3,8 +3,20 @@
 import re
 from dataclasses import dataclass
 
+from matches.cases import Case
 from matches.detectors.evidence import find_evidence
-from matches.text import FRAMING, Text, plain
+from matches.text import (
+    FRAMING,
+    LONGEST_SENTENCE,
+    Text,
+    analyse_answer,
+    analyse_source,
+    plain,
+    stems,
+)
+
+SHORT_ANSWER = 8
+"""Words. An answer this short, such as "In 1998", says something only beside its question."""
 
 _TEXT = (
     r"(?:the |this )?(?:given |provided )?(?:passage|article|text|summary)s?(?: \d(?: and \d)?)?"
@@ -15,6 +27,8 @@ _ATTRIBUTION = re.compile(
     rf"|\({_TEXT}\)|[*#`]+",
     re.IGNORECASE,
 )
+_WORD_COUNT = re.compile(r"news article|(?:the )?news(?= in| within)|\d+[ -]words?(?: or less)?")
+_SUMMARY = stems("summary")[0]
 
 
 @dataclass(slots=True)
@@ -28,6 +42,8 @@ class Statement:
     """The stems that carry its meaning."""
     evidence: list[int]
     """Sentences of the source, the best first."""
+    question: str = ""
+    """Set if the sentence cannot stand alone."""
 
     @property
     def stems(self) -> list[str]:
@@ -37,7 +53,7 @@ class Statement:
     def quoted(self) -> bool:
         """It is a whole sentence of the source, unchanged."""
         return bool(self.evidence) and _letters(self.hypothesis) == _letters(
-            self.source.sentence(self.evidence[0])
+            _tidy(self.source.sentence(self.evidence[0]))
         )
 
     @property
@@ -46,17 +62,38 @@ class Statement:
 
     @property
     def hypothesis(self) -> str:
-        return _tidy(_ATTRIBUTION.sub("", self.answer.sentence(self.index)))
+        said = _tidy(_ATTRIBUTION.sub("", self.answer.sentence(self.index)))
+        return f'The answer to "{_tidy(self.question)}" is: {said}' if self.question else said
 
 
-def split_statements(source: Text, answer: Text) -> list[Statement]:
+def split_statements(case: Case) -> list[Statement]:
     """Every sentence that says more than "Here is a summary", headings and fragments included."""
-    statements = []
-    for index, sentence in enumerate(answer.sentence_sets):
-        if content := sentence - FRAMING:
-            evidence = find_evidence(source, content)
-            statements.append(Statement(source, answer, index, content, evidence))
-    return statements
+    source, answer = analyse_source(case.brief.source), analyse_answer(case.answer)
+    if case.brief.kind != "summary" and _is_short(answer):
+        return [_short_answer(source, answer, case.brief.question)]
+    return [
+        Statement(source, answer, index, content, find_evidence(source, content))
+        for index in range(len(answer.spans))
+        if (content := _content(answer, index))
+    ]
+
+
+def _is_short(answer: Text) -> bool:
+    return len(answer.spans) == 1 and 0 < len(answer.stems) <= SHORT_ANSWER
+
+
+def _short_answer(source: Text, answer: Text, question: str) -> Statement:
+    asked = analyse_answer(question).meaningful & source.vocabulary
+    content = (answer.meaningful - {"yes", "no"}) | asked or answer.vocabulary
+    evidence = find_evidence(source, content)
+    return Statement(source, answer, 0, content, evidence, question[-LONGEST_SENTENCE:])
+
+
+def _content(answer: Text, index: int) -> frozenset[str]:
+    found = answer.sentence_sets[index]
+    if _SUMMARY in found and FRAMING.issuperset(stems(_WORD_COUNT.sub("", answer.sentence(index)))):
+        return frozenset()
+    return found - FRAMING
 
 
 def _tidy(text: str) -> str:
