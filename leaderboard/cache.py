@@ -43,7 +43,7 @@ def snapshot(board: Board) -> Snapshot:
             entry.snapshot = None
             entry.loaded = load(board, entry.loaded)
             results = entry.loaded.results
-            entry.snapshot = Snapshot(board.id, results, profiles(board, results))
+            entry.snapshot = Snapshot(board.id, entry.loaded, profiles(board, results))
             entry.stamp, entry.size = stamp, results.nbytes + 100 * len(entry.snapshot.index) ** 2
             _trim()
         return entry.snapshot

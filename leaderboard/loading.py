@@ -4,7 +4,7 @@ from array import array
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from leaderboard.ratings.measuring import Played, measure
@@ -39,7 +39,13 @@ def load(board: Board, before: Loaded | None = None) -> Loaded:
     )
 
 
-def counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int, list[int]]:
+def played_by(board_id: int, agent_ids: list[int], withdrawn: set[int]) -> Played:
+    """Also in unrated rounds, as one that a snapshot counts may have been made void since."""
+    rounds = Round.objects.filter(board=board_id)
+    return _played(rounds, withdrawn, agent__in=agent_ids)
+
+
+def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int, list[int]]:
     """For each round with a withdrawn task, the positions of the tasks that are left."""
     if not withdrawn:
         return {}
@@ -51,18 +57,20 @@ def counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int,
 
 
 def _read(rounds: QuerySet[Round], withdrawn: set[int]) -> Results:
-    played = _played(rounds, counted_positions(rounds, withdrawn))
+    played = _played(rounds, withdrawn)
     # After the runs, so that no run is taken for one of a round in which all meet.
-    lineups = rounds.filter(~Q(lineups__isnull=True)).values_list("id", "lineups")
+    lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")
     return measure(played, {id_: matches for id_, matches in lineups if matches is not None})
 
 
-def _played(rounds: QuerySet[Round], positions: dict[int, list[int]]) -> Played:
-    runs = Run.objects.filter(round__in=rounds, state=Run.State.DONE).order_by("round", "agent")
-    numbers, answers = array("q"), bytearray()
-    for *facts, stored in runs.values_list(
+def _played(rounds: QuerySet[Round], withdrawn: set[int], **only: list[int]) -> Played:
+    positions = _counted_positions(rounds, withdrawn)
+    runs = Run.objects.filter(round__in=rounds, state=Run.State.DONE, **only)
+    columns = runs.order_by("round", "agent").values_list(
         "id", "round", "agent", "estimated", "measures"
-    ).iterator(chunk_size=200):
+    )
+    numbers, answers = array("q"), bytearray()
+    for *facts, stored in columns.iterator(chunk_size=200):
         if facts[1] in positions:
             stored = scoring.pack(scoring.unpack(stored)[positions[facts[1]]])
         if stored:

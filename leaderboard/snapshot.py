@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from leaderboard.loading import Loaded
 from leaderboard.memo import Memo
 from leaderboard.profiles import Profile
 from leaderboard.ratings import field
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.noise import Noise
 from leaderboard.ratings.pairings import Pairings
-from leaderboard.ratings.results import Ints, Results
+from leaderboard.ratings.results import Ints
 from matches.scoring import Floats
 
 
 class Snapshot:
     """Agents are numbered by their place in `profiles`."""
 
-    def __init__(self, board_id: int, results: Results, profiles: list[Profile]) -> None:
+    def __init__(self, board_id: int, loaded: Loaded, profiles: list[Profile]) -> None:
         self.board_id = board_id
-        self.results = results
+        self.results = results = loaded.results
+        self.withdrawn = loaded.withdrawn
         self.profiles = profiles
         self.index = {profile["agent_id"]: i for i, profile in enumerate(profiles)}
         self.pairings = Pairings(results, np.array(list(self.index), int))
@@ -36,6 +38,11 @@ class Snapshot:
     def match_means(self, field_: Field) -> tuple[Floats, Floats]:
         """Each agent's mean H and mean P over its matches with listed agents."""
         return self.kept.get(("means", field_), lambda: self.pairings.means(field_.met))
+
+    def pairs_of(self, agent_id: int) -> Ints:
+        """The rows of `results.pairs` in which the agent plays."""
+        own, pairs = self.results.runs.agent == agent_id, self.results.pairs
+        return np.flatnonzero(own[pairs.first] | own[pairs.second])
 
     def _column(self, name: str, dtype: type | None = None) -> np.ndarray:
         return np.array([profile[name] for profile in self.profiles], dtype)

@@ -34,7 +34,7 @@ class View:
 
     @classmethod
     def from_query(cls, board: Board, query: Mapping[str, Any]) -> "View":
-        """Read `alpha`, `beta`, `system`, `unverified` and `retired` as typed, or raise `Refused`."""
+        """Read `alpha`, `beta`, `system`, `unverified` and `retired`, or raise `Refused`."""
         system = query.get("system") or "elo"
         if system not in SYSTEMS:
             raise Refused(f"system must be {' or '.join(SYSTEMS)}, not {system[:30]!r}")

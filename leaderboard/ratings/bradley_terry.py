@@ -1,4 +1,4 @@
-"""The Bradley–Terry fit: strengths θ under which each agent's expected score equals its real one."""
+"""The Bradley–Terry fit: strengths θ under which each agent's expected score is its real one."""
 
 import math
 from dataclasses import dataclass

@@ -34,6 +34,17 @@ def estimate(pairings: Pairings, field: Field, weights: Weights) -> Floats:
     return to_elo(_fit(pairings, field, _share(pairings, pairings.tally(weights))))
 
 
+def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
+    """Numbers that sort a group's ranked agents as their ratings do.
+
+    Where all have met, total scores do that, and no fit is needed.
+    """
+    if not field.complete:
+        return estimate(pairings, field, weights)
+    share = _share(pairings, pairings.tally(weights))
+    return np.asarray((pairings.square(share, 1 - share) * field.peers).sum(axis=1).round(9))
+
+
 def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
     pairings = noise.pairings
     tally = pairings.tally(weights)

@@ -42,6 +42,22 @@ def measure(played: Played, lineups: dict[int, list[list[int]]]) -> Results:
     return Results(runs, pairs if rivals.all() else pairs.take(rivals), seconds)
 
 
+def task_residuals(played: Played, run_ids: Ints) -> tuple[Ints, Ints, Floats]:
+    """For each task of (pairs, 2) runs: its pair, its position, and its residuals, as (2, tasks).
+
+    The residuals are of the first run's H and P less the second's, as if the two played alone.
+    """
+    answers, parts = _Answers(played), []
+    for rows, numbers in _batches(
+        _rows(played, run_ids.ravel()), np.full(len(run_ids), 2), played.tasks
+    ):
+        _, h, p = answers.in_match(rows)
+        places = np.broadcast_arrays(numbers[:, None], np.arange(h.shape[2]))
+        parts.append(np.reshape([*places, h[:, 0] - h[:, 1], p[:, 0] - p[:, 1]], (4, -1)))
+    tasks = np.concatenate(parts, axis=1)
+    return tasks[0].astype(int), tasks[1].astype(int), tasks[2:]
+
+
 class _Answers:
     def __init__(self, played: Played) -> None:
         count = len(played.id)
@@ -86,18 +102,22 @@ class _Answers:
             spread[int(i > 0) + int(j > 0)] += repeats * scale[i] * scale[j] * products
         return _pairs(rows, sides, np.arange(sides.shape[1]), 2, shares.sum(axis=-1), spread)
 
-    def together(self, rows: Ints, numbers: Ints) -> Pairs:
-        """The pairs of (matches, players) rows, with each match's own P."""
-        sides = np.stack(np.triu_indices(rows.shape[1], 1))
+    def in_match(self, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        """For (matches, players) rows: each P, and (matches, players, tasks) H and P residuals."""
         shares = scoring.cost_shares(self.charged[rows])
         series = self.residuals.take(self._places(rows), axis=1)
         h, p = series[0], np.zeros_like(series[0])
         for cost, share in zip(series[1:], np.moveaxis(shares, -1, 0), strict=True):
             dearest = cost[np.arange(len(rows)), share.argmax(axis=1), None]
             p += share[..., None] * (cost - dearest)
+        return shares.sum(axis=-1), h, p
+
+    def together(self, rows: Ints, numbers: Ints) -> Pairs:
+        """The pairs of (matches, players) rows, with each match's own P."""
+        sides = np.stack(np.triu_indices(rows.shape[1], 1))
+        penalties, h, p = self.in_match(rows)
         spread = np.stack([_gap_products(x, y, sides) for x, y in ((h, h), (h, p), (p, p))])
-        penalties = shares.sum(axis=-1)[:, sides.T]
-        return _pairs(rows, sides, numbers[:, None], rows.shape[1], penalties, spread)
+        return _pairs(rows, sides, numbers[:, None], rows.shape[1], penalties[:, sides.T], spread)
 
 
 def _gap_products(x: Floats, y: Floats, sides: Ints) -> Floats:
@@ -138,14 +158,17 @@ def _finished(played: Played, matches: Sequence[list[int]]) -> Iterator[tuple[In
     match = np.repeat(np.arange(len(matches)), sizes)
     absent = np.bincount(match[~np.isin(ids, played.id)], minlength=len(matches))
     whole = (absent == 0) & (sizes > 1)
-    by_id = np.argsort(played.id)
-    seats = by_id[np.searchsorted(played.id[by_id], ids[whole[match]])]
-    for rows, numbers in _batches(seats, sizes[whole], played.tasks):
+    for rows, numbers in _batches(_rows(played, ids[whole[match]]), sizes[whole], played.tasks):
         yield np.sort(rows, axis=1), numbers
 
 
+def _rows(played: Played, run_ids: Ints) -> Ints:
+    by_id = np.argsort(played.id)
+    return by_id[np.searchsorted(played.id[by_id], run_ids)]
+
+
 def _batches(seats: Ints, sizes: Ints, tasks: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Cut `seats` into groups of `sizes`; yield like groups as (groups, size), with their numbers."""
+    """Cut `seats` into groups of `sizes`; yield like ones as (groups, size), and their numbers."""
     if not len(seats):
         return
     starts = np.cumsum(sizes) - sizes

@@ -16,7 +16,7 @@ _RANKS = {1.0: [0.0, 1.0], 0.5: [0.0, 0.0], 0.0: [1.0, 0.0]}
 
 @dataclass(frozen=True)
 class Skills:
-    """(checkpoints + 1, agents), the last row being the present. NaN before an agent's first match."""
+    """(checkpoints + 1, agents), ending with the present. NaN before an agent's first match."""
 
     mu: Floats
     sigma: Floats

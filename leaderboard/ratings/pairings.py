@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from leaderboard.ratings.leaders import break_evens
 from leaderboard.ratings.results import Bools, Ints, Results
 from matches import scoring
 from matches.scoring import Floats, Weights
@@ -50,11 +51,10 @@ class Pairings:
         return np.asarray(settled + np.bincount(slots, minlength=len(settled))).reshape(-1, 3)
 
     def break_evens(self, counted: Bools) -> Floats:
-        """Every β/α, in order, at which a match of the `counted` pairings changes hands."""
+        """Every β/α at which a match of the `counted` pairings changes hands."""
         _, slots, h_gap, p_gap = self._by_weights
-        flips = counted[slots // 3] & (h_gap * p_gap > 0)
-        flips &= np.minimum(np.abs(h_gap), np.abs(p_gap)) > scoring.DRAW
-        return np.unique(h_gap[flips] / p_gap[flips])
+        wanted = counted[slots // 3]
+        return break_evens(h_gap[wanted], p_gap[wanted])
 
     @cached_property
     def _by_weights(self) -> tuple[Floats, Ints, Floats, Floats]:

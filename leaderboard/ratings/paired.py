@@ -1,0 +1,55 @@
+"""Whether the differences between two agents on the same tasks are more than chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.ratings.noise import MIN_TASKS
+from matches.scoring import DRAW, Floats
+
+LEVEL = 0.05
+RESAMPLES = 4_000
+# More tasks than this are resampled in random bundles, which bounds the work.
+MAX_BUNDLES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class PairedTest:
+    """Of a mean difference. With too few tasks to tell, the interval and the test are None."""
+
+    mean: float
+    low: float | None  # percentile bootstrap, at `confidence`
+    high: float | None
+    confidence: float  # 0.95, raised by the Bonferroni correction
+    p_value: float | None  # two-sided paired t-test, Bonferroni-corrected
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value < LEVEL
+
+
+def paired_test(differences: Floats, comparisons: int = 1) -> PairedTest:
+    """`comparisons` is how many such tests are shown together."""
+    mean, level = float(differences.mean()), LEVEL / comparisons
+    if len(differences) < MIN_TASKS:
+        return PairedTest(mean, None, None, 1 - level, None)
+    low, high = np.quantile(_resampled_means(differences), [level / 2, 1 - level / 2]).tolist()
+    return PairedTest(mean, low, high, 1 - level, min(1, comparisons * _t_test(differences)))
+
+
+def _resampled_means(differences: Floats) -> Floats:
+    rng = np.random.default_rng(0)
+    count = min(len(differences), MAX_BUNDLES)
+    bundle = rng.permutation(len(differences)) % count
+    sums, sizes = np.bincount(bundle, np.sort(differences)), np.bincount(bundle)
+    draws = rng.integers(count, size=(RESAMPLES, count), dtype=np.int16)
+    return np.asarray(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
+
+
+def _t_test(differences: Floats) -> float:
+    from scipy.special import stdtr  # slow to import, and needed only here
+
+    mean, deviation = abs(differences.mean()), differences.std(ddof=1)
+    if deviation <= DRAW:
+        return float(mean <= DRAW)
+    return float(2 * stdtr(len(differences) - 1, -mean / deviation * np.sqrt(len(differences))))
