@@ -104,6 +104,8 @@ class Round(models.Model):
     lineups = models.JSONField(null=True, blank=True)
     # False for practice, and once its tournament is void.
     rated = models.BooleanField(default=True)
+    # A practice round repeats tasks, and uses none up.
+    practice = models.BooleanField(default=False)
     # Until then no visitor sees its tasks or answers.
     over = models.BooleanField(default=False)
     stamp = models.UUIDField(default=uuid.uuid4)
@@ -123,6 +125,8 @@ class Run(models.Model):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="runs")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs")
+    # Tells apart an agent's runs in one imported round.
+    label = models.CharField(max_length=100, blank=True)
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     answered = models.PositiveIntegerField(default=0)
     # The numbers of its answers in the order of `Round.task_ids`, as `scoring.pack` writes them.
@@ -139,7 +143,7 @@ class Step(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     position = models.PositiveIntegerField()
     number = models.PositiveSmallIntegerField()
-    # "reply", holding a `roster.calls.Reply`, or "review", a score that the agent was shown.
+    # `matches.steps.read_step(kind, data)` gives what it holds.
     kind = models.CharField(max_length=10)
     data = models.JSONField()
 

@@ -1,0 +1,40 @@
+"""Reads the files that people give us, as rows with known field names."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+
+from matches.files import grids, records
+from matches.files.columns import Columns, Row
+from roster.errors import Refused
+
+__all__ = ["MAX_BYTES", "Columns", "Row", "read_bytes", "read_rows"]
+
+MAX_BYTES = 1_000_000_000
+_READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
+    ".csv": grids.read_delimited,
+    ".tsv": grids.read_delimited,
+    ".jsonl": records.read_json,
+    ".ndjson": records.read_json,
+}
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise Refused(f"{path} is over the limit of {limit / 1e6:,.0f} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_rows(name: str, data: bytes, columns: Columns) -> Iterator[Row]:
+    """The rows of a file, in the format that its name ends with. Raises `Refused` at a bad one."""
+    reader = _READERS.get(PurePath(name).suffix.lower())
+    if reader is None:
+        raise Refused(f"{name}: the name must end with one of {', '.join(_READERS)}.")
+    found = False
+    for row in reader(data, columns):
+        found = True
+        yield row
+    if not found:
+        raise Refused(f"{name} has no rows.")

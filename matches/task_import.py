@@ -1,0 +1,173 @@
+"""From the rows of a file to the tasks of a set, all or nothing."""
+
+import hashlib
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+
+import orjson
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_slug
+from django.db import transaction
+
+from matches.bulk import as_json, insert
+from matches.cases import Brief
+from matches.checks import unfit
+from matches.files import Columns, Row
+from matches.models import Task, TaskSet
+from roster.errors import Refused
+
+PRACTICE_TASKS = 3
+MOST_CHARACTERS = 500_000
+TASK_COLUMNS = Columns(
+    {
+        "id": ["id", "task", "task_id"],
+        "text": ["text", "passage", "source", "article", "document", "context"],
+        "question": ["question", "query"],
+        "answers": ["answers", "answer", "reference", "references"],
+        "domain": ["domain"],
+        "difficulty": ["difficulty"],
+    },
+    required=["text"],
+)
+
+
+@dataclass(frozen=True, slots=True)
+class NewTask:
+    where: str
+    key: str
+    text: str
+    question: str
+    answers: list[str]
+    domain: str
+    difficulty: str
+    text_digest: str
+    question_digest: str
+    summarisable: bool
+
+
+@dataclass(slots=True)
+class Report:
+    added: list[NewTask] = field(default_factory=list)
+    # Where in the file each task that is left out stands.
+    repeated: list[str] = field(default_factory=list)
+    present: list[str] = field(default_factory=list)
+    too_short: list[str] = field(default_factory=list)
+
+    def notes(self) -> list[str]:
+        kinds = {
+            "repeating an earlier row": self.repeated,
+            "already in the set": self.present,
+            "too short to judge (under 100 words, and no question)": self.too_short,
+        }
+        return [
+            f"Left out {len(rows):,} {why}: {', '.join(rows[:5])}{', …' * (len(rows) > 5)}."
+            for why, rows in kinds.items()
+            if rows
+        ]
+
+
+def sort_out(rows: Iterable[Row], task_set: TaskSet | None) -> Report:
+    """Which rows are new tasks for the set. Changes nothing."""
+    stored = task_set.tasks.values_list("key", "text_digest", "question_digest") if task_set else []
+    keys = {key: "the set" for key, _, _ in stored}
+    present = {(text, question) for _, text, question in stored}
+    seen, report = set(), Report()
+    for row in rows:
+        task = _task_from(row)
+        content = task.text_digest, task.question_digest
+        if content in present:
+            report.present.append(row.where)
+        elif content in seen:
+            report.repeated.append(row.where)
+        elif not task.summarisable and not task.question:
+            report.too_short.append(row.where)
+        elif task.key in keys:
+            raise row.fault(f"the id {task.key!r} is that of a different task in {keys[task.key]}.")
+        else:
+            seen.add(content)
+            keys[task.key] = row.where.lower()
+            report.added.append(task)
+    if not report.added and not report.present:
+        raise Refused(" ".join(["The file has no task that can be judged.", *report.notes()]))
+    return report
+
+
+def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[TaskSet, Report]:
+    """Add to the set of that name. `details` are a TaskSet's fields, and replace those it has."""
+    check_slug(slug, "The task set's name")
+    rows = list(rows)  # read before the transaction, which on SQLite holds up every other writer
+    with transaction.atomic():
+        task_set, _ = TaskSet.objects.update_or_create(slug=slug, defaults=details)
+        if task_set.boards.filter(imported=True).exists():
+            raise Refused(f"The task set {slug} belongs to imported results. Choose another name.")
+        report = sort_out(rows, task_set)
+        _store(task_set, report.added)
+    return task_set, report
+
+
+def check_slug(slug: str, what: str) -> None:
+    try:
+        validate_slug(slug if len(slug) <= 60 else "")
+    except ValidationError:
+        raise Refused(f"{what} must be 1 to 60 letters, digits, - or _, not {slug!r}.") from None
+
+
+def free_slug(wanted: str) -> str:
+    """A name that no task set has yet."""
+    taken = set(TaskSet.objects.values_list("slug", flat=True))
+    names = (wanted[:54] if n == 1 else f"{wanted[:54]}-{n}" for n in itertools.count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _store(task_set: TaskSet, tasks: list[NewTask]) -> None:
+    wanted = PRACTICE_TASKS - task_set.tasks.filter(practice=True).count()
+    first_practice = len(tasks) - wanted
+    copied = [f.name for f in fields(NewTask) if f.name not in ("where", "answers")]
+    rows = (
+        (
+            task_set.id,
+            as_json(t.answers),
+            i >= first_practice,
+            False,
+            *(getattr(t, f) for f in copied),
+        )
+        for i, t in enumerate(tasks)
+    )
+    insert(Task, ("task_set_id", "answers", "practice", "withdrawn", *copied), rows)
+
+
+def _task_from(row: Row) -> NewTask:
+    text = row.text("text", required=True, most=MOST_CHARACTERS)
+    question = row.text("question", most=10_000)
+    text_digest, question_digest = _digest(text), _digest(question)
+    return NewTask(
+        where=row.where,
+        key=row.label("id", most=200) or _digest(text_digest + question_digest)[:12],
+        text=text,
+        question=question,
+        answers=answers_of(row),
+        domain=row.label("domain", most=60).lower(),
+        difficulty=row.label("difficulty", most=60).lower(),
+        text_digest=text_digest,
+        question_digest=question_digest,
+        summarisable=not unfit(Brief("summary", text)),
+    )
+
+
+def answers_of(row: Row) -> list[str]:
+    """Reference answers: a list, SQuAD's {"text": [...]}, or a cell with JSON or `a | b`."""
+    cell = row.cells.get("answers")
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        try:
+            cell = orjson.loads(cell)
+        except orjson.JSONDecodeError:
+            raise row.fault('answers must be a JSON list such as ["a", "b"], or a | b.') from None
+    if isinstance(cell, dict):
+        cell = cell.get("text", cell)
+    parts = cell if isinstance(cell, list) else row.as_text(cell, "answers").split("|")
+    return [text for part in parts if (text := row.as_text(part, "answers"))]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:32]

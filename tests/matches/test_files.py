@@ -1,0 +1,112 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matches.files import Columns, Row, read_bytes, read_rows
+from matches.files.numbers import NumberColumn, settle
+from roster.errors import Refused
+
+COLUMNS = Columns({"id": ["id"], "text": ["text", "passage", "source"]}, ["text"])
+TEXT = "Zoë’s café, “open”; costs €5"
+
+
+def texts(name, data, columns=COLUMNS):
+    data = data.encode() if isinstance(data, str) else data
+    return [row.text("text") for row in read_rows(name, data, columns)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("above", ["", "sep=;\r\n", "My passages, March\r\n\r\n"])
+def test_a_table_as_spreadsheets_save_it(encoding, delimiter, above):
+    out = io.StringIO(above, newline="")
+    out.seek(0, io.SEEK_END)
+    csv.writer(out, delimiter=delimiter).writerows([[" ID", "Passage "], [1, TEXT], ["", ""], []])
+    assert texts("f.CSV", out.getvalue().encode(encoding)) == [TEXT]
+
+
+words = st.text(st.sampled_from('ab ,;"\t\n|é😀\u2028'), min_size=1).map(lambda s: f"x{s}y")
+
+
+@given(st.lists(words, min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_any_text_survives_both_formats(cells, delimiter):
+    out = io.StringIO(newline="")
+    csv.writer(out, delimiter=delimiter).writerows([["id", "text"], *enumerate(cells)])
+    lines = "\n".join(json.dumps({"text": cell}, ensure_ascii=False) for cell in cells)
+    assert texts("f.csv", out.getvalue()) == texts("f.jsonl", lines) == cells
+
+
+@given(st.binary(max_size=60), st.sampled_from(["f.csv", "f.jsonl"]))
+def test_any_bytes_are_read_or_refused(data, name):
+    try:
+        assert texts(name, b"id,text\n" + data)
+    except Refused as refusal:
+        assert str(refusal)
+
+
+def test_one_column_needs_no_quotes():
+    assert texts("f.csv", 'text\nOne, two\n"Three, four"') == ["One, two", "Three, four"]
+
+
+def test_the_usual_name_wins_and_the_user_can_choose_another():
+    data = "source,text,body\nwire,Usual,Chosen"
+    assert texts("f.csv", data) == ["Usual"]
+    assert texts("f.csv", data, COLUMNS.renamed({"text": "BODY"})) == ["Chosen"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("f.csv", "", "has no rows"),
+        ("f.csv", "id,body\n1,x", "no column is named text or passage or source.*id, body"),
+        ("f.csv", "passage,source\nx,y", "'passage' and 'source' could each be the text"),
+        ("f.csv", 'id,text\n1,x\n2,"open', "Row 3: a quotation mark"),
+        ("f.csv", "id,text\n1,x, y", "Row 2 has 3 cells"),
+        ("f.jsonl", '{"text": "x"}\n\n{"text": ', "Line 3 is not valid JSON"),
+        ("f.jsonl", '{"text": "x"}\n7', "Line 2 must be an object"),
+        ("f.jsonl", '{"text": {"a": 1}}', "Line 1: text must be text"),
+        ("f.jsonl", '{"text": "a\\u0000"}', "NUL"),
+        ("f.doc", "text", "must end with"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(name, data, message):
+    with pytest.raises(Refused, match=message):
+        texts(name, data)
+
+
+def test_a_file_over_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as big:
+        big.truncate(2 * 10**9)
+    with pytest.raises(Refused, match="over the limit"):
+        read_bytes(tmp_path / "big.csv")
+
+
+def numbers(cells, **kind):
+    column = NumberColumn("x", most=1e12, **kind)
+    for cell in cells:
+        column.add(Row("Row 1", {"x": cell}))
+    settle([column])
+    return list(column.values)
+
+
+@given(st.lists(st.integers(0, 10**9), min_size=1), st.sampled_from([".,", ",.", ", ", ".'"]))
+def test_numbers_read_alike_in_any_convention(cents, marks):
+    written = [f"{c / 100:,.2f}".translate(str.maketrans(".,", marks)) for c in cents]
+    assert numbers(written) == [c / 100 for c in cents]
+
+
+@given(st.floats(0, 1e12))
+def test_a_float_is_read_back_exactly(value):
+    assert numbers([repr(value)]) == numbers([value]) == [value]
+
+
+def test_the_rest_of_a_column_settles_a_lone_separator():
+    assert numbers(["1,234", "0,5"]) == [1.234, 0.5]
+    assert numbers(["1,234", "0.5"]) == [1234, 0.5]
+    assert numbers(["1,234"], whole=True) == [1234]
+    with pytest.raises(Refused, match="could be a decimal or thousands"):
+        numbers(["1,234"])
