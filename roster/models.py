@@ -67,6 +67,10 @@ class Agent(models.Model):
         """Its endpoints in order, cheapest first."""
         return [member.endpoint for member in self.members.all()]
 
+    def move_to(self, state: str, reason: str = "") -> None:
+        self.state, self.state_reason, self.state_since = state, reason, timezone.now()
+        self.save(update_fields=["state", "state_reason", "state_since"])
+
 
 class Member(models.Model):
     """An endpoint's place in an agent."""

@@ -11,3 +11,13 @@ def pytest_runtest_setup(item):
     wanted = os.environ.get("CI") or os.environ.get("MASHQ_TEST_MODELS")
     if item.get_closest_marker("models") and not wanted:
         pytest.skip("set MASHQ_TEST_MODELS=1 to download and run the real models")
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Failing endpoints and detectors are retried without the usual waits."""
+    from roster.protocols import patience
+    from tournaments.engine import judges
+
+    monkeypatch.setattr(patience, "DEFAULT", patience.BRIEF)
+    monkeypatch.setattr(judges, "RETRY_WAITS", (0, 0))

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from leaderboard.printing import print_standings
+from leaderboard.standings import View
+from matches.management.base import ArenaCommand
+from roster.errors import Refused
+from tournaments import tournament_file
+from tournaments.engine.worker import work
+from tournaments.models import Job, Tournament
+from tournaments.sweep import finish_tournaments
+from tournaments.watching import stop_on_terminate, watching
+
+
+class Command(ArenaCommand):
+    help = "Play a tournament file to its end and print the standings. Run again, it resumes."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE.toml")
+        parser.add_argument("--format", choices=["table", "json", "csv"], default="table")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        tournament, notes = tournament_file.set_up(tournament_file.load(file), file.parent)
+        for note in notes:
+            self.stderr.write(note)
+        if tournament.state in Tournament.LIVE:
+            stop_on_terminate()
+            with watching(tournament) as watch:
+                work(until=lambda: not watch().playing, tournament_id=tournament.id)
+            finish_tournaments()
+        tournament.refresh_from_db()
+        board = tournament.board
+        print_standings(board, View(board.weights), options["format"], self.stdout)
+        _require_finished(tournament)
+
+
+def _require_finished(tournament: Tournament) -> None:
+    stalled = tournament.jobs.filter(state=Job.State.STALLED).select_related("agent")
+    lines = [f"{job.agent} is stalled: {job.detail or job.status}" for job in stalled]
+    if lines:
+        raise Refused("\n".join([*lines, "Run this command again to resume."]))
+    if tournament.state != Tournament.State.FINISHED:
+        raise Refused(f"{tournament} is {tournament.get_state_display().lower()}.")

@@ -1,0 +1,69 @@
+"""Reading a run's state from the database, and writing what the referee found."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from matches import scoring
+from matches.bulk import as_json, insert
+from matches.cases import Brief
+from matches.models import Answer, Board, Run, Step, Task, restamp
+from matches.referee import Outcome, Place
+from matches.rounds import close_rounds
+from matches.steps import StepData, read_step
+
+ANSWER_COLUMNS = ("run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS)
+
+
+@dataclass(frozen=True, slots=True)
+class OpenRun:
+    id: int
+    round_id: int
+    task_ids: list[int]
+
+
+def briefs_of(board: Board, task_ids: Sequence[int]) -> list[Brief]:
+    tasks = Task.objects.only("text", "question", "answers").in_bulk(task_ids)
+    return [tasks[task_id].brief(board.kind) for task_id in task_ids]  # type: ignore[arg-type]
+
+
+def saved_steps(run_id: int) -> dict[Place, StepData]:
+    rows = Step.objects.filter(run_id=run_id).values_list("position", "number", "kind", "data")
+    return {(position, number): read_step(kind, data) for position, number, kind, data in rows}
+
+
+def save_steps(steps: Iterable[tuple[int, Place, StepData]]) -> None:
+    rows = [(run_id, *place, step.kind, as_json(step)) for run_id, place, step in steps]
+    insert(Step, ("run_id", "position", "number", "kind", "data"), rows)
+
+
+def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcome]]]) -> None:
+    """Store the answers of runs on one board, which makes their matches count."""
+    round_ids = {run.round_id for run, _ in finished}
+    # First, because its lock on the board lets only one worker at a time ask if a round is over.
+    restamp(board_id, round_ids)
+    for run, outcomes in finished:
+        numbers = [_numbers(outcome) for outcome in outcomes]
+        still_open = Run.objects.filter(id=run.id, state=Run.State.OPEN).update(
+            state=Run.State.DONE,
+            answered=len(outcomes),
+            measures=scoring.pack([[math.nan if x is None else x for x in row] for row in numbers]),
+            estimated=any(outcome.estimated for outcome in outcomes),
+            finished=timezone.now(),
+        )
+        if still_open:
+            answers = zip(run.task_ids, outcomes, numbers, strict=True)
+            rows = [(run.id, task, *_words(outcome), *row) for task, outcome, row in answers]
+            insert(Answer, ANSWER_COLUMNS, rows)
+    close_rounds(round_ids)
+
+
+def _numbers(o: Outcome) -> tuple[float | None, ...]:
+    return o.verdict.h, o.verdict.valid, o.calls, o.tokens, o.reviews, o.seconds, o.usd
+
+
+def _words(outcome: Outcome) -> tuple[str, str, str]:
+    claims = [(c.span, round(c.support, 3), c.evidence) for c in outcome.verdict.claims]
+    return outcome.text, outcome.verdict.reason, as_json(claims)

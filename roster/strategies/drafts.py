@@ -1,0 +1,37 @@
+"""Strategies that answer from scratch, once or several times."""
+
+from pydantic import Field
+
+from roster.calls import Prompt
+from roster.strategies.seat import Desk, Strategy
+
+REDRAFT_TEMPERATURE = 0.7
+
+
+class Single(Strategy):
+    async def answer(self, desk: Desk) -> None:
+        await desk.hand_in(await desk.ask(Prompt(desk.prompt)))
+
+
+class BestOfN(Strategy):
+    """Drafts one after another and keeps the one with the highest H, the earliest on a tie."""
+
+    n: int = Field(default=4, ge=1, le=32)
+
+    @property
+    def reviews_needed(self) -> int:
+        return self.n - 1
+
+    @property
+    def calls_per_task(self) -> float:
+        return self.n
+
+    async def answer(self, desk: Desk) -> None:
+        scored = []
+        for index in range(self.n):
+            # The first draft is the one `single` would write; sampling makes the others differ.
+            temperature = REDRAFT_TEMPERATURE if index else None
+            draft = await desk.ask(Prompt(desk.prompt, temperature=temperature))
+            score = await desk.score(draft)
+            scored.append(((not score.reason, score.h), draft))
+        await desk.hand_in(max(scored, key=lambda pair: pair[0])[1])

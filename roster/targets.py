@@ -1,0 +1,41 @@
+"""From a stored endpoint to what the client and the meter need."""
+
+import os
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+
+from roster.calls import Stalled, Target
+from roster.keys import unseal
+from roster.models import Endpoint
+from roster.prices import Price, listed_price
+
+
+def target_of(endpoint: Endpoint) -> Target:
+    return Target(
+        protocol=endpoint.protocol,
+        url=endpoint.url,
+        model=endpoint.model,
+        key=_key_of(endpoint),
+        trusted=endpoint.owner_id is None,
+        allowed_hosts=settings.ENDPOINT_HOSTS,
+        quirks=frozenset(endpoint.quirks),
+    )
+
+
+def price_of(endpoint: Endpoint) -> Price | None:
+    """Today's price: as stated, or else as listed for a known provider."""
+    if endpoint.input_price is None or endpoint.output_price is None:
+        return listed_price(endpoint.url, endpoint.model)
+    return Price(endpoint.input_price, endpoint.output_price)
+
+
+def _key_of(endpoint: Endpoint) -> str:
+    if endpoint.key_env and endpoint.owner_id is None:
+        if key := os.environ.get(endpoint.key_env, "").strip():
+            return key
+        raise Stalled(f"The variable {endpoint.key_env} is not set.", needs_owner=True)
+    try:
+        return unseal(endpoint.sealed_key)
+    except InvalidToken:
+        raise RuntimeError("none of the site's sealing keys opens this endpoint's key") from None

@@ -1,0 +1,1 @@
+"""The worker: leases jobs, plays their runs, and writes down what happens."""

@@ -1,0 +1,147 @@
+"""The job queue: claiming, keeping and giving back leases."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from matches.models import Run
+from roster.models import Endpoint
+from tournaments.models import Job, Tournament
+
+FIRST_RETRY = timedelta(seconds=30)
+LAST_RETRY = timedelta(minutes=15)
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The right to write for a job, which ends when anyone claims the job again."""
+
+    job_id: int
+    attempt: int
+
+    @property
+    def held(self) -> Q:
+        return Q(id=self.job_id, attempt=self.attempt, state=Job.State.RUNNING)
+
+
+@dataclass(frozen=True, slots=True)
+class Stall:
+    status: str
+    detail: str = ""
+    our_fault: bool = False
+    needs_owner: bool = False
+
+
+def claim(worker: str, most: int, tournament_id: int | None = None) -> list[Job]:
+    """Lease up to `most` waiting jobs.
+
+    An endpoint is called by one worker at a time, which is what makes its concurrency limit hold
+    across workers: a job is left alone while another worker uses any of its endpoints.
+    """
+    waiting = Job.objects.filter(
+        state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING
+    )
+    if tournament_id is not None:
+        waiting = waiting.filter(tournament_id=tournament_id)
+    if most <= 0 or not waiting.exists():
+        return []
+    with transaction.atomic():
+        jobs = list(
+            waiting.select_for_update(skip_locked=True, of=["self"])
+            .select_related("tournament__board", "agent")
+            .prefetch_related("agent__members__endpoint")
+            .order_by("-tournament__practice", "id")
+        )
+        busy = _lock_endpoints({e.id for job in jobs for e in job.agent.team}, worker)
+        jobs = [job for job in jobs if _playable(job, busy)][:most]
+        Job.objects.filter(id__in=[job.id for job in jobs]).update(
+            state=Job.State.RUNNING,
+            since=timezone.now(),
+            status="",
+            worker=worker,
+            attempt=F("attempt") + 1,
+            lease_ends=_lease_end(),
+        )
+    for job in jobs:
+        job.attempt += 1
+    return jobs
+
+
+def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
+    """Keep other claims off these endpoints, and return those that other workers are calling."""
+    list(Endpoint.objects.select_for_update().filter(id__in=ids).order_by("id").values("id"))
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(worker=worker)
+    return set(running.values_list("agent__members__endpoint_id", flat=True))
+
+
+def _playable(job: Job, busy: set[int]) -> bool:
+    team = job.agent.team
+    # A key from the environment is left to a process that has it, while there is still time.
+    has_keys = all(os.environ.get(e.key_env) for e in team if e.key_env)
+    overdue = job.tournament.deadline < timezone.now()
+    return (has_keys or overdue) and busy.isdisjoint(e.id for e in team)
+
+
+def _lease_end() -> object:
+    # The database's clock, because workers' clocks may differ by more than a lease.
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+def renew(worker: str, job_ids: Collection[int]) -> dict[Lease, bool]:
+    """Extend the worker's leases. For each that it still holds, say whether to play on."""
+    mine = Job.objects.filter(id__in=job_ids, worker=worker, state=Job.State.RUNNING)
+    mine.update(lease_ends=_lease_end())
+    rows = mine.values_list("id", "attempt", "tournament__state")
+    return {Lease(id_, attempt): state == Tournament.State.RUNNING for id_, attempt, state in rows}
+
+
+def still_held(leases: Collection[Lease]) -> set[Lease]:
+    """Those of these leases that hold, kept so until the transaction ends."""
+    # In SQL, because it runs before every batch of replies is saved.
+    ids = ", ".join(str(lease.job_id) for lease in leases)
+    lock = "FOR UPDATE" if connection.features.has_select_for_update else ""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT id, attempt FROM {Job._meta.db_table} "
+            f"WHERE id IN ({ids}) AND state = %s ORDER BY id {lock}",
+            [Job.State.RUNNING.value],
+        )
+        return {Lease(*row) for row in cursor.fetchall()}.intersection(leases)
+
+
+def open_runs(job: Job) -> QuerySet[Run]:
+    runs = Run.objects.filter(agent_id=job.agent_id, round__tournaments=job.tournament_id)
+    return runs.filter(state=Run.State.OPEN)
+
+
+@transaction.atomic
+def release(job: Job, stall: Stall | None) -> bool:
+    """Give a job back: done if no run is left, or else stalled or waiting. False if it was lost."""
+    changes: dict[str, object] = {"state": Job.State.WAITING, "status": "", "detail": ""}
+    if not open_runs(job).exists():
+        changes["state"] = Job.State.DONE
+    elif stall:
+        wait = min(FIRST_RETRY * 2 ** min(job.stalls, 10), LAST_RETRY)
+        changes = {
+            "state": Job.State.STALLED,
+            "status": stall.status[:300],
+            "detail": stall.detail,
+            "our_fault": stall.our_fault,
+            "stalls": job.stalls + 1,
+            "retry_at": None if stall.needs_owner else timezone.now() + wait,
+        }
+    held = Job.objects.filter(Lease(job.id, job.attempt).held)
+    return bool(held.update(since=timezone.now(), worker="", lease_ends=None, **changes))
+
+
+def wake(jobs: QuerySet[Job]) -> int:
+    """Put the stalled ones among these jobs back in the queue."""
+    stalled = jobs.filter(state=Job.State.STALLED)
+    return stalled.update(state=Job.State.WAITING, since=timezone.now(), status="", retry_at=None)
