@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
 from leaderboard.api import api
+from mashq import first_admin
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -13,6 +14,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("healthz", healthz),
+    path("setup/<given>/", first_admin.set_up, name="first-admin"),
     path("api/v1/", api.urls),
     path("accounts/", include("allauth.urls")),
     path("", include("leaderboard.urls")),
