@@ -88,7 +88,7 @@ def result(h_gap: ArrayLike, p_gap: ArrayLike, forfeit: ArrayLike, rival_forfeit
     margin = q_score(h_gap, p_gap, Weights(weights.alpha / scale, weights.beta / scale))
     played = np.sign(margin) * (np.abs(margin) > DRAW)
     conceded = np.subtract(rival_forfeit, forfeit, dtype=np.float64)
-    return (np.where(np.logical_or(forfeit, rival_forfeit), conceded, played) + 1) / 2
+    return np.asarray(np.where(np.logical_or(forfeit, rival_forfeit), conceded, played) / 2 + 0.5)
 
 
 def break_even(h_gap: float, p_gap: float) -> float | None:

@@ -24,7 +24,7 @@ class Services:
         return self._judges[board.detector]
 
     async def pace(self) -> None:
-        """Let one call start per turn of the loop, so that no reply waits behind a crowd of them."""
+        """Start one call per turn of the loop, so that no reply waits behind a crowd of them."""
         async with self._pace:
             await asyncio.sleep(0)
 

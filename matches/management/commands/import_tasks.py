@@ -29,7 +29,8 @@ class Command(ArenaCommand):
         task_set, report = import_tasks(rows, name, **details)
         for note in report.notes():
             self.stderr.write(note)
+        which = f"{'public' if task_set.public else 'private'} set {task_set}"
+        total = task_set.tasks.count()
         self.stdout.write(
-            f"Added {len(report.added):,} tasks to the {'public' if task_set.public else 'private'} "
-            f"set {task_set}, which now has {task_set.tasks.count():,}."
+            f"Added {len(report.added):,} tasks to the {which}, which now has {total:,}."
         )
