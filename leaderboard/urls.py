@@ -1,3 +1,38 @@
-from django.urls import URLPattern
+from django.urls import path, register_converter
 
-urlpatterns: list[URLPattern] = []
+from leaderboard.views import agent, boards, match, methods, progress, tournaments
+
+
+class RunIds:
+    """Two or more ids joined by hyphens, as in 12-13."""
+
+    regex = r"[0-9]{1,18}(?:-[0-9]{1,18}){1,499}"
+
+    def to_python(self, value: str) -> list[int]:
+        return [int(part) for part in value.split("-")]
+
+    def to_url(self, value: str | list[int]) -> str:
+        return value if isinstance(value, str) else "-".join(map(str, value))
+
+
+register_converter(RunIds, "runs")
+
+urlpatterns = [
+    path("", boards.home, name="home"),
+    path("boards/", boards.index, name="boards"),
+    *(
+        path(f"boards/<slug:slug>/{tab.path}", boards.board, {"tab": tab}, name=tab.name)
+        for tab in boards.TABS
+    ),
+    path("boards/<slug:slug>/progress/", progress.board_progress, name="board-progress"),
+    path("boards/<slug:slug>/agents/<int:agent_id>/", agent.agent, name="agent"),
+    path("tournaments/", tournaments.index, name="tournaments"),
+    path("tournaments/<int:tournament_id>/", tournaments.tournament, name="tournament"),
+    path(
+        "tournaments/<int:tournament_id>/progress/",
+        progress.tournament_progress,
+        name="tournament-progress",
+    ),
+    path("matches/<runs:run_ids>/", match.match, name="match"),
+    path("methods/", methods.methods, name="methods"),
+]

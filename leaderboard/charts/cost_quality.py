@@ -1,0 +1,165 @@
+"""Factuality against one cost, with the frontier and the current ranks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.charts.common import GUIDE, Figure, axis, figure, label, line, padded, plain
+from leaderboard.standings import Row
+from leaderboard.templatetags.figures import amount, colour, ink_on
+from matches.scoring import Weights, q_score
+
+# On a crowded chart only the leaders and the frontier carry their rank.
+CROWD, LEADERS = 30, 10
+EQUAL_Q_LINES = 7
+# Costs that span more than this factor get a logarithmic axis.
+WIDE = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    field: str
+    name: str
+    title: str
+    factor: float = 1
+
+    def of(self, row: Row) -> float:
+        return float(self.factor * getattr(row, self.field))
+
+
+COSTS = {
+    "p": Cost("mean_p", "P", "Mean cost penalty P"),
+    "tokens": Cost("tokens", "Tokens", "Tokens per task"),
+    "seconds": Cost("seconds", "Seconds", "Seconds per task"),
+    "calls": Cost("calls", "Calls", "Calls per task"),
+    "usd": Cost("usd", "Dollars", "Dollars per 1,000 tasks", 1000),
+}
+
+
+def plottable(rows: Sequence[Row], cost: Cost) -> list[Row]:
+    return [row for row in rows if row.mean_h is not None and getattr(row, cost.field) is not None]
+
+
+def cost_quality(
+    rows: Sequence[Row],
+    frontier: Sequence[Row],
+    cost: Cost,
+    weights: Weights,
+    link: Callable[[int], str],
+) -> Figure:
+    """`rows` are plottable and best first; `frontier` is cheapest first."""
+    x = [cost.of(row) for row in rows]
+    log = cost.field != "mean_p" and min(x) > 0 and max(x) > WIDE * min(x)
+    position = math.log10 if log else float
+    x_range = padded(position(min(x)), position(max(x)), 0.08, 0.03 * (log or max(x) or 1))
+    y_range = _h_range(rows)
+    on_frontier = {row.agent_id for row in frontier}
+    notable = [
+        row
+        for place, row in enumerate(rows)
+        if len(rows) <= CROWD or place < LEADERS or row.agent_id in on_frontier
+    ]
+    numbered = {row.agent_id for row in notable}
+    data = [
+        _equal_q(weights, x_range, y_range) if cost.field == "mean_p" else line([], []),
+        _strategy_curves(rows, cost),
+        line([cost.of(r) for r in frontier], [_h(r) for r in frontier], color=GUIDE, width=2),
+        _points([row for row in rows if row.agent_id not in numbered], cost, link, size=8),
+        _points(notable, cost, link, size=19) | _rank_marks(notable),
+    ]
+    scale = {"type": "log", "tickformat": ",~r", "dtick": _log_ticks(x_range)} if log else {}
+    return figure(
+        data,
+        [label(row.agent, position(cost.of(row)), _h(row)) for row in notable],
+        xaxis=axis(cost.title + " (log scale)" * log, range=x_range, **scale),
+        yaxis=axis("Factuality H", range=y_range),
+    )
+
+
+def _h(row: Row) -> float:
+    return row.mean_h or 0.0
+
+
+def _h_range(rows: Sequence[Row]) -> list[float]:
+    ends = [end for row in rows for end in (row.h_low, row.mean_h, row.h_high) if end is not None]
+    return padded(min(ends), max(ends), 0.06, 0.01)
+
+
+def _log_ticks(span: list[float]) -> str | int:
+    return "D2" if span[1] - span[0] < 2.5 else 1
+
+
+def _points(rows: Sequence[Row], cost: Cost, link: Callable[[int], str], size: int) -> Figure:
+    rows = rows[::-1]  # the best are drawn last, on top
+    return {
+        "mode": "markers",
+        "x": [cost.of(row) for row in rows],
+        "y": [_h(row) for row in rows],
+        "error_y": {
+            "array": [None if r.h_high is None else r.h_high - _h(r) for r in rows],
+            "arrayminus": [None if r.h_low is None else _h(r) - r.h_low for r in rows],
+            "color": GUIDE,
+            "thickness": size / 19,
+            "width": 0,
+        },
+        "marker": {
+            "size": size,
+            "color": [colour(row.agent_id) for row in rows],
+            "symbol": ["circle" if row.rank else "circle-open" for row in rows],
+        },
+        "hoverinfo": "text",
+        "hovertext": [_tooltip(row, cost) for row in rows],
+        "customdata": [link(row.agent_id) for row in rows],
+    }
+
+
+def _rank_marks(rows: Sequence[Row]) -> Figure:
+    return {
+        "mode": "markers+text",
+        "text": [str(row.rank or "") for row in reversed(rows)],
+        "textfont": {
+            "size": 10,
+            "weight": 700,
+            "color": [ink_on(colour(row.agent_id)) for row in reversed(rows)],
+        },
+    }
+
+
+def _tooltip(row: Row, cost: Cost) -> str:
+    place = f"Rank {row.rank}" if row.rank else "Not ranked"
+    caveat = "" if row.metered else " (self-reported)"
+    return (
+        f"<b>{plain(row.agent)}</b><br>{place}<br>H {_h(row):.3f}<br>"
+        f"{cost.title}: {amount(cost.of(row))}{caveat}"
+    )
+
+
+def _strategy_curves(rows: Sequence[Row], cost: Cost) -> Figure:
+    by_model = defaultdict(list)
+    for row in rows:
+        if row.model:
+            by_model[row.model].append((cost.of(row), _h(row)))
+    curves = [sorted(points) for points in by_model.values() if len(points) > 1]
+    return _joined(curves, color=GUIDE, width=1, dash="dash")
+
+
+def _equal_q(weights: Weights, ps: list[float], hs: list[float]) -> Figure:
+    """Lines across the whole plot, along each of which α·H − β·P stays the same."""
+    worst, best = q_score(hs, ps[::-1], weights)
+    levels = np.linspace(worst, best, EQUAL_Q_LINES + 2)[1:-1].tolist()
+    alpha, beta = weights.alpha, weights.beta
+    # Solved for whichever coordinate keeps the ends near the plot, so that α = 0 works too.
+    if alpha * (hs[1] - hs[0]) >= beta * (ps[1] - ps[0]) and alpha:
+        lines = [[(p, (q + beta * p) / alpha) for p in ps] for q in levels]
+    else:
+        lines = [[((alpha * h - q) / beta, h) for h in hs] for q in levels]
+    return _joined(lines, color="rgba(70,130,235,.55)", width=1, dash="dot") | {"name": "Equal Q"}
+
+
+def _joined(paths: Sequence[Sequence[tuple[float, float]]], **style: object) -> Figure:
+    """Many lines as one trace, with a gap after each."""
+    points = [point for path in paths for point in (*path, (None, None))]
+    return line([x for x, _ in points], [y for _, y in points], **style)

@@ -1,0 +1,64 @@
+"""One agent on one board: its figures, what it is made of, its history and its matches."""
+
+from dataclasses import replace
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from leaderboard import cache
+from leaderboard.agent_matches import agent_matches
+from leaderboard.charts.skill import skill_history
+from leaderboard.history import history
+from leaderboard.standings import standings
+from leaderboard.views.explorer import Context, Visit, explore
+from matches.models import Board
+from roster.models import Agent
+
+MATCHES_PER_PAGE = 20
+
+
+def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
+    board = get_object_or_404(Board.objects.select_related("task_set"), slug=slug)
+    snapshot = cache.snapshot(board)
+    if agent_id not in snapshot.index:
+        raise Http404
+    agents = Agent.objects.select_related("owner").prefetch_related("members__endpoint")
+    found = agents.get(id=agent_id)
+    insider = request.user.is_staff or found.owner == request.user
+    return explore(
+        request,
+        board,
+        "leaderboard/agent.html",
+        "leaderboard/parts/agent.html",
+        partial(_results, found),
+        agent=found,
+        name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
+        insider=insider,
+        # Text options can hold a prompt, which is its owner's to publish.
+        options={k: v for k, v in found.options.items() if insider or isinstance(v, int | float)},
+    )
+
+
+def _results(agent: Agent, visit: Visit) -> Context:
+    board = visit.board
+    retired = visit.view.retired or agent.state == Agent.State.RETIRED
+    view = replace(visit.view, system="elo", retired=retired)
+    rows = standings(board, view).rows
+    row = next((row for row in rows if row.agent_id == agent.id), None)
+    if row is None:
+        raise Http404
+    everyone = standings(board, replace(view, retired=True)).rows if "rival" in visit.query else ()
+    rival = next(iter(visit.agents("rival", everyone)), None)
+    past = history(board, view)
+    points = past.points.get(agent.id, []) if past else []
+    matches = agent_matches(board, view, agent.id, rival.agent_id if rival else None)
+    return {
+        "row": row,
+        "field": sum(1 for other in rows if other.rank and other.group == row.group),
+        "ready": past is not None,
+        "skill": points[-1] if points else None,
+        "figure": past and points and skill_history(past.labels, points, agent.id),
+        "rival": rival,
+        "page": visit.page(matches, MATCHES_PER_PAGE),
+    }

@@ -1,0 +1,71 @@
+"""A match's answers side by side, with what the referee made of each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leaderboard.views.explorer import Context
+from matches.models import Answer, Run, Step, Task
+from matches.referee import SUPPORTED
+from matches.steps import Reviewed, read_step
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Part of an answer. `support` is set only on a sentence that the detector doubts."""
+
+    text: str
+    support: float | None = None
+    evidence: tuple[str, ...] = ()
+
+
+def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[Context]:
+    """For each (position, task id), the task and every run's answer to it."""
+    ids = [task_id for _, task_id in tasks]
+    known = Task.objects.in_bulk(ids)
+    answers = {(a.run_id, a.task_id): a for a in Answer.objects.filter(run__in=runs, task__in=ids)}
+    drafts = _drafts(runs, [position for position, _ in tasks])
+    return [
+        {
+            "number": position + 1,
+            "task": known[task_id],
+            "answers": [
+                _shown(run, answers[run.id, task_id], known[task_id], drafts[run.id, position])
+                for run in runs
+            ],
+        }
+        for position, task_id in tasks
+    ]
+
+
+def _drafts(runs: Sequence[Run], positions: list[int]) -> dict[tuple[int, int], list[Reviewed]]:
+    steps = Step.objects.filter(run__in=runs, position__in=positions, kind=Reviewed.kind)
+    drafts = defaultdict(list)
+    for step in steps.order_by("number"):
+        draft = read_step(step.kind, step.data)
+        assert isinstance(draft, Reviewed)
+        drafts[step.run_id, step.position].append(draft)
+    return drafts
+
+
+def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> Context:
+    kept = next((draft for draft in drafts if draft.text == answer.text), None)
+    stretches = _stretches(answer, task.text)
+    return {
+        "agent": run.agent,
+        "answer": answer,
+        "stretches": stretches,
+        "doubts": [stretch for stretch in stretches if stretch.support is not None],
+        "discarded": [draft for draft in drafts if draft is not kept],
+    }
+
+
+def _stretches(answer: Answer, passage: str) -> list[Stretch]:
+    stretches, done = [], 0
+    for (start, end), support, evidence in sorted(answer.claims):
+        if support < SUPPORTED and start >= done:
+            quoted = tuple(passage[a:b] for a, b in evidence)
+            stretches.append(Stretch(answer.text[done:start]))
+            stretches.append(Stretch(answer.text[start:end], support, quoted))
+            done = end
+    return [*stretches, Stretch(answer.text[done:])]

@@ -1,0 +1,94 @@
+"""The front page, the list of boards, and a board with its tabs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from django.core.paginator import Paginator
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
+
+from leaderboard.standings import Standings, standings
+from leaderboard.views import tabs
+from leaderboard.views.explorer import Context, Visit, explore
+from leaderboard.views.progress import PUBLIC, live_on
+from matches.models import Board, Run
+from tournaments.models import Tournament
+
+BOARDS_PER_PAGE = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Tab:
+    name: str  # of its URL and its template
+    path: str
+    title: str
+    build: Callable[[Visit, Standings], Context]
+    charted: bool = False
+
+
+TABS = (
+    Tab("board", "", "Ranking", tabs.ranking, charted=True),
+    Tab("sensitivity", "sensitivity/", "Sensitivity", tabs.lead_changes, charted=True),
+    Tab("head-to-head", "head-to-head/", "Head to head", tabs.records),
+    Tab("compare", "compare/", "Compare", tabs.comparisons, charted=True),
+    Tab("choose", "choose/", "Choose for me", tabs.choices),
+)
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    first = _by_relevance().first()
+    return _tab(request, first, TABS[0]) if first else render(request, "leaderboard/welcome.html")
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    page = Paginator(_by_relevance(), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "leaderboard/boards.html", {"page": page})
+
+
+def board(request: HttpRequest, slug: str, tab: Tab) -> HttpResponse:
+    found = get_object_or_404(Board.objects.select_related("task_set"), slug=slug)
+    return _tab(request, found, tab)
+
+
+def _by_relevance() -> QuerySet[Board]:
+    """Boards with results come first, then the open, then those in play, then the latest."""
+    tournaments = PUBLIC.filter(board=OuterRef("id"))
+    runs = Run.objects.filter(round__board=OuterRef("id"), round__rated=True, state=Run.State.DONE)
+    latest = Subquery(tournaments.order_by("-starts").values("starts")[:1])
+    return (
+        Board.objects.select_related("task_set")
+        .annotate(
+            played=Exists(runs),
+            live=Exists(tournaments.filter(state=Tournament.State.RUNNING)),
+            active=Coalesce(latest, F("created")),
+        )
+        .order_by("-played", "closed", "-live", "-active", "-id")
+    )
+
+
+def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
+    return explore(
+        request,
+        board,
+        "leaderboard/board.html",
+        f"leaderboard/tabs/{tab.name}.html",
+        partial(_results, tab),
+        here=reverse(tab.name, args=[board.slug]),
+        tab=tab,
+        tabs=TABS,
+        progress=SimpleLazyObject(partial(live_on, board)),
+    )
+
+
+def _results(tab: Tab, visit: Visit) -> Context:
+    # Only the ranking shows OpenSkill, so no other tab waits for it.
+    view = visit.view if tab is TABS[0] else replace(visit.view, system="elo")
+    table = standings(visit.board, view)
+    if all(row.elo is None for row in table.rows):
+        return {}
+    return {"rated": True, **tab.build(visit, table)}

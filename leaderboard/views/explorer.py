@@ -1,0 +1,128 @@
+"""Serves a page that follows the visitor's α and β: whole, or to htmx as the part that changes."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.cache import patch_vary_headers
+from django_htmx.http import push_url, replace_url, retarget
+from django_htmx.middleware import HtmxDetails
+
+from leaderboard.standings import Row, View
+from leaderboard.templatetags.figures import weight
+from matches.models import Board
+from roster.errors import Refused
+
+Context = dict[str, Any]
+
+PRESETS = {"Factuality only": "0", "Light": "0.01", "Heavy": "0.1", "Cost first": "1"}
+_SHARED = ("alpha", "beta", "system", "unverified", "retired")
+# Requests from these elements are not steps that Back should retrace.
+_PASSING = ("slider", "refresh", "pending")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A board, and what the visitor asks of it. `query` has no blanks, and always has α and β."""
+
+    board: Board
+    view: View
+    query: QueryDict
+
+    @classmethod
+    def read(cls, board: Board, asked: QueryDict) -> "Visit":
+        view = View.from_query(board, asked)
+        query = QueryDict(mutable=True)
+        query.update({"alpha": weight(view.weights.alpha), "beta": weight(view.weights.beta)})
+        for name, values in asked.lists():
+            if name not in query and any(values):
+                query.setlist(name, [value for value in values if value])
+        return cls(board, view, query)
+
+    @cached_property
+    def setting(self) -> str:
+        """The part of the query that a link to another page takes along."""
+        return "?" + urlencode({name: self.query[name] for name in _SHARED if name in self.query})
+
+    def link(self, **changes: str) -> str:
+        """The same page with those changes, from the top of its list."""
+        kept = {name: values for name, values in self.query.lists() if name != "page"}
+        return "?" + urlencode({**kept, **changes}, doseq=True)
+
+    def choice(self, name: str, allowed: Collection[str], default: str) -> str:
+        value = self.query.get(name, default)
+        if value != default and value not in allowed:
+            raise Refused(f"{name} must be one of {', '.join(allowed)}, not {value[:30]!r}")
+        return value
+
+    def page(self, items: Any, size: int, name: str = "page") -> Page[Any]:
+        return Paginator(items, size).get_page(self.query.get(name))
+
+    def agents(self, name: str, rows: Iterable[Row]) -> list[Row]:
+        """Those of `rows` whose ids the query gives under `name`."""
+        by_id = {str(row.agent_id): row for row in rows}
+        ids = dict.fromkeys(self.query.getlist(name))
+        if not ids.keys() <= by_id.keys():
+            raise Refused(f"{name} must be an agent that is listed on this board")
+        return [by_id[id_] for id_ in ids]
+
+    @cached_property
+    def agents_url(self) -> str:
+        """An agent's id and a slash complete it, which spares reversing a URL for every row."""
+        return reverse("agent", args=[self.board.slug, 0]).removesuffix("0/")
+
+    def agent_url(self, agent_id: int) -> str:
+        return f"{self.agents_url}{agent_id}/{self.setting}"
+
+
+def explore(
+    request: HttpRequest,
+    board: Board,
+    page: str,
+    fragment: str,
+    build: Callable[[Visit], Context],
+    **context: Any,
+) -> HttpResponse:
+    """Render `fragment` from what `build` returns, inside `page` unless htmx is asking.
+
+    A setting that is refused gets a 400 with the reason, above results that still hold.
+    """
+    htmx, problem = HtmxDetails(request), ""
+    try:
+        visit = Visit.read(board, request.GET)
+        context |= build(visit)
+    except Refused as error:
+        problem = str(error)
+        if htmx:
+            return _refusal(request, problem)
+        visit = Visit.read(board, QueryDict())
+        context |= build(visit)
+    context |= {"board": board, "view": visit.view, "query": visit.query, "setting": visit.setting}
+    context["agents_url"] = visit.agents_url
+    here = context.setdefault("here", request.path)
+    if htmx:
+        response = render(request, fragment, context)
+        _record(response, htmx, f"{here}?{visit.query.urlencode()}")
+    else:
+        context |= {"fragment": fragment, "problem": problem, "presets": PRESETS}
+        response = render(request, page, context, status=400 if problem else 200)
+    patch_vary_headers(response, ["HX-Request"])
+    return response
+
+
+def _refusal(request: HttpRequest, problem: str) -> HttpResponse:
+    response = render(request, "leaderboard/parts/problem.html", {"problem": problem}, status=400)
+    return retarget(response, "#problem")
+
+
+def _record(response: HttpResponse, htmx: HtmxDetails, url: str) -> None:
+    if htmx.trigger == "search":
+        replace_url(response, url)
+    elif htmx.trigger not in _PASSING and url != htmx.current_url_abs_path:
+        push_url(response, url)

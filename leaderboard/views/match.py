@@ -1,0 +1,123 @@
+"""One match: how each Q-Score adds up, and the answers behind it."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations, islice
+
+import numpy as np
+from django.http import Http404, HttpRequest, HttpResponse
+
+from leaderboard.views.answers import side_by_side
+from leaderboard.views.explorer import Context, Visit, explore
+from matches import scoring
+from matches.models import Run
+from matches.scoring import Floats, Weights
+
+TASKS_PER_PAGE = 10
+MAX_PAIRS = 15
+
+
+def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
+    runs = _runs_of_match(run_ids)
+    round_ = runs[0].round
+    board = round_.board
+    withdrawn = board.withdrawn_tasks()
+    tasks = [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
+    visible = request.user.is_staff or (round_.over and board.task_set.public)
+    return explore(
+        request,
+        board,
+        "leaderboard/match.html",
+        "leaderboard/parts/scores.html",
+        partial(_results, runs, tasks, visible),
+        runs=runs,
+        round=round_,
+        tournament=round_.tournaments.first(),
+        counted=len(tasks),
+        withdrawn=len(round_.task_ids) - len(tasks),
+        visible=visible,
+    )
+
+
+def _runs_of_match(ids: list[int]) -> list[Run]:
+    """The runs in the order asked for, if they are all of one finished, public match."""
+    finished = Run.objects.filter(state=Run.State.DONE, round__practice=False)
+    found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
+    runs = [found[id_] for id_ in ids if id_ in found]
+    rounds, agents = {run.round_id for run in runs}, {run.agent_id for run in runs}
+    if len(rounds) == 1 and len(agents) == len(ids):
+        lineups = runs[0].round.lineups
+        if len(ids) == 2 if lineups is None else set(ids) in map(set, lineups):
+            return runs
+    raise Http404
+
+
+def _results(runs: list[Run], tasks: list[tuple[int, int]], visible: bool, visit: Visit) -> Context:
+    if not tasks:
+        return {}
+    positions = [position for position, _ in tasks]
+    measures = np.stack([scoring.unpack(run.measures)[positions] for run in runs])
+    weights = visit.view.weights
+    sides = _sides(runs, measures, weights)
+    page = visit.page(tasks, TASKS_PER_PAGE)
+    return {
+        "sides": sides,
+        "cost_rows": [
+            {"name": name, "terms": [side["terms"][i] for side in sides]}
+            for i, name in enumerate(scoring.COST_NAMES)
+        ],
+        "winner": _winner(sides, weights),
+        "pairs": [_pair(a, b, weights.alpha) for a, b in islice(combinations(sides, 2), MAX_PAIRS)],
+        "page": page,
+        "tasks": side_by_side(runs, list(page)) if visible else [],
+    }
+
+
+def _sides(runs: Sequence[Run], measures: Floats, weights: Weights) -> list[Context]:
+    """`measures` is (runs, tasks, 7)."""
+    totals = scoring.charged(measures).sum(axis=1)
+    shares = scoring.cost_shares(totals)
+    h, p = measures[..., scoring.H].mean(axis=1), shares.sum(axis=1)
+    q, forfeits = scoring.q_score(h, p, weights), scoring.forfeits(measures)
+    sums = measures.sum(axis=1)
+    return [
+        {
+            "run": run,
+            "agent": run.agent,
+            "h": h[i],
+            "p": p[i],
+            "q": q[i],
+            "earned": weights.alpha * h[i],
+            "paid": -weights.beta * p[i],
+            "forfeit": bool(forfeits[i]),
+            "valid": int(sums[i, scoring.VALID]),
+            "usd": None if np.isnan(sums[i, scoring.USD]) else sums[i, scoring.USD],
+            "raised": not np.allclose(totals[i], sums[i, scoring.COSTS]),
+            "terms": [
+                {"total": total, "largest": largest, "share": share}
+                for total, largest, share in zip(totals[i], totals.max(0), shares[i], strict=True)
+            ],
+        }
+        for i, run in enumerate(runs)
+    ]
+
+
+def _result(a: Context, b: Context, weights: Weights) -> float:
+    gaps = a["h"] - b["h"], a["p"] - b["p"]
+    return float(scoring.result(*gaps, a["forfeit"], b["forfeit"], weights))
+
+
+def _winner(sides: list[Context], weights: Weights) -> Context | None:
+    best = max(sides, key=lambda side: (not side["forfeit"], side["q"]))
+    beats_all = all(_result(best, other, weights) == 1 for other in sides if other is not best)
+    return best if beats_all else None
+
+
+def _pair(a: Context, b: Context, alpha: float) -> Context:
+    """Who is ahead when only factuality counts, who when only cost does, and where that turns."""
+    sides = {1.0: a, 0.5: None, 0.0: b}
+    factual, cheap = (sides[_result(a, b, w)] for w in (Weights(1, 0), Weights(0, 1)))
+    turns = factual and cheap and factual is not cheap
+    ratio = scoring.break_even(a["h"] - b["h"], a["p"] - b["p"]) if turns else None
+    beta = ratio and alpha * ratio
+    return {"a": a, "b": b, "factual": factual, "cheap": cheap, "ratio": ratio, "beta": beta}

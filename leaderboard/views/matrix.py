@@ -1,0 +1,40 @@
+"""A square of win–draw–loss records, or a window of it when there are many agents."""
+
+from collections.abc import Callable, Sequence
+
+from leaderboard.head_to_head import Record
+from leaderboard.views.explorer import Context, Visit
+
+WINDOW = 12
+
+Records = Callable[[list[int], list[int]], list[list[Record | None]]]
+
+
+def matrix(visit: Visit, agents: Sequence[tuple[int, str]], records: Records) -> Context:
+    """`agents` are (id, name), best first. `records` gives those of some rows against columns."""
+    numbered = [{"number": n, "id": id_, "name": name} for n, (id_, name) in enumerate(agents, 1)]
+    rows, columns = (visit.page(numbered, WINDOW, name) for name in ("rows", "columns"))
+    cells = records([agent["id"] for agent in rows], [agent["id"] for agent in columns])
+    return {
+        "windows": {
+            str(n): f"{start + 1}–{min(start + WINDOW, len(agents))}"
+            for n, start in enumerate(range(0, len(agents), WINDOW), 1)
+        },
+        "chosen": {"rows": str(rows.number), "columns": str(columns.number)},
+        "columns": columns,
+        "lines": [
+            {"agent": agent, "cells": [_cell(*cell) for cell in zip(columns, line, strict=True)]}
+            for agent, line in zip(rows, cells, strict=True)
+        ],
+    }
+
+
+def _cell(rival: Context, record: Record | None) -> Context:
+    if record is None:
+        return {"rival": rival}
+    return {
+        "rival": rival,
+        "text": f"{record.wins}–{record.draws}–{record.losses}",
+        "side": "won" if record.score > 0.5 else "lost",
+        "depth": f"{abs(record.score - 0.5) * 0.7:.0%}",
+    }

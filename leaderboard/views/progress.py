@@ -1,0 +1,67 @@
+"""How far a live tournament has come, in a panel that keeps itself up to date."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+
+from leaderboard.views.explorer import Context
+from matches.models import Board, Run
+from tournaments.models import Job, Tournament
+
+PUBLIC = Tournament.objects.filter(practice=False)
+# On a board's page the panel names this many entrants, those in trouble first.
+BRIEF = 6
+_URGENCY = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING, Job.State.DONE]
+
+
+def board_progress(request: HttpRequest, slug: str) -> HttpResponse:
+    board = get_object_or_404(Board, slug=slug)
+    return _panel(request, board, live_on(board))
+
+
+def tournament_progress(request: HttpRequest, tournament_id: int) -> HttpResponse:
+    tournament = get_object_or_404(PUBLIC.select_related("board"), id=tournament_id)
+    if request.GET.get("state", tournament.state) != tournament.state:
+        return HttpResponseClientRefresh()
+    return _panel(request, tournament.board, progress(tournament))
+
+
+def live_on(board: Board) -> Context | None:
+    """The progress of the board's tournament in play, or else of its next one."""
+    live = PUBLIC.filter(board=board, state__in=Tournament.LIVE).order_by("starts")
+    tournament = min(live, key=lambda t: t.state != Tournament.State.RUNNING, default=None)
+    if tournament is None:
+        return None
+    whole = progress(tournament)
+    urgent = sorted(whole["entrants"], key=lambda entrant: _URGENCY.index(entrant["job"].state))
+    if len(urgent) > BRIEF:
+        whole |= {"entrants": urgent[:BRIEF], "others": len(urgent) - BRIEF}
+    return whole | {"brief": True}
+
+
+def progress(tournament: Tournament) -> Context:
+    rounds = dict(tournament.rounds.values_list("id", "task_ids"))
+    runs = Run.objects.filter(round__in=rounds).values_list("agent_id", "round_id", "answered")
+    jobs = tournament.jobs.select_related("agent").order_by("agent__name", "id")
+    entrants: dict[int, Context] = {
+        job.agent_id: {"job": job, "answered": 0, "tasks": 0} for job in jobs
+    }
+    for agent_id, round_id, answered in runs:
+        if entrant := entrants.get(agent_id):
+            entrant["answered"] += answered
+            entrant["tasks"] += len(rounds[round_id])
+    return {
+        "tournament": tournament,
+        "live": tournament.state in Tournament.LIVE,
+        "entrants": list(entrants.values()),
+        "answered": sum(entrant["answered"] for entrant in entrants.values()),
+        "tasks": sum(entrant["tasks"] for entrant in entrants.values()),
+    }
+
+
+def _panel(request: HttpRequest, board: Board, shown: Context | None) -> HttpResponse:
+    context = {"board": board, "progress": shown}
+    response = render(request, "leaderboard/parts/progress.html", context)
+    if request.GET.get("stamp") != str(board.stamp):
+        trigger_client_event(response, "results-changed")
+    return response

@@ -1,0 +1,148 @@
+"""The standings as a table: its columns, and sorting, searching and filtering its rows."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.utils.html import format_html
+
+from leaderboard.standings import Row
+from leaderboard.templatetags.figures import amount, fixed, per_thousand
+from leaderboard.views.explorer import Context, Visit
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    field: str
+    title: str
+    meaning: str
+    write: Callable[[Any], str] = amount
+    more_is_better: bool = False
+
+    @property
+    def best_first(self) -> str:
+        return f"-{self.field}" if self.more_is_better else self.field
+
+
+def _gain(field: str, title: str, meaning: str, spec: str = "") -> Column:
+    return Column(field, title, meaning, partial(fixed, spec=spec), more_is_better=True)
+
+
+RANK = Column("rank", "Rank", "Place by rating, then the range of places that the data allow.")
+AGENT = Column("agent", "Agent", "The contestant: a strategy and the models that it calls.")
+ELO = _gain("elo", "Elo", "Rating from all matches at this α and β. The bar is its 95% interval.")
+SKILL = _gain("mu", "μ ± σ", "OpenSkill's estimate of skill, and its doubt about that estimate.")
+MOVE = _gain("places_gained", "vs β = 0", "Places gained or lost against factuality alone.")
+RECORD = _gain("wins", "W–D–L", "Matches won, drawn and lost, counted once for each rival.")
+SCORES = (
+    _gain("mean_q", "Q", "Mean Q-Score: α·H − β·P.", "z.3f"),
+    _gain("mean_h", "H", "Mean factuality, from 0 to 1. A non-answer scores 0.", ".3f"),
+    _gain("answer_rate", "Valid", "Share of tasks that got a valid answer.", ".0%"),
+)
+COSTS = (
+    Column("calls", "Calls", "Model calls per task, discarded drafts included."),
+    Column("tokens", "Tokens", "Input and output tokens per task, reasoning included."),
+    Column("reviews", "Reviews", "Scores that the agent was shown per task, beyond the first."),
+    Column("seconds", "Seconds", "Mean time per task spent waiting on the agent's endpoints."),
+    Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this."),
+    Column("usd", "$ / 1k", "Dollars per 1,000 tasks. Dollars are no part of Q.", per_thousand),
+)
+COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *COSTS)
+FILTERS = {
+    "all": "All agents",
+    "ranked": "Ranked",
+    "frontier": "On the frontier",
+    "metered": "With metered costs",
+    "priced": "With a known price",
+}
+_SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
+
+
+def table(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> Context:
+    sort = visit.choice("sort", _SORTS, "rank")
+    page = visit.page(_sorted(_filtered(visit, rows, frontier), sort), PAGE_SIZE)
+    columns = [c for c in COLUMNS if c is not SKILL or visit.view.system == "openskill"]
+    bar = _bar_scale(rows)
+    return {
+        "page": page,
+        "lines": [_line(row, bar) for row in page],
+        "headings": [_heading(visit, column, sort) for column in columns],
+        "grouped": len({row.group for row in rows if row.elo is not None}) > 1,
+        "columns": COLUMNS,
+        "filters": FILTERS,
+        "strategies": sorted({row.strategy for row in rows if row.strategy}),
+    }
+
+
+def _filtered(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> list[Row]:
+    tests: dict[str, Callable[[Row], bool]] = {
+        "all": lambda row: True,
+        "ranked": lambda row: row.rank is not None,
+        "frontier": lambda row: row.agent_id in frontier,
+        "metered": lambda row: row.metered,
+        "priced": lambda row: row.usd is not None,
+    }
+    shown = tests[visit.choice("show", FILTERS, "all")]
+    words = visit.query.get("q", "").casefold().split()
+    strategy = visit.query.get("strategy")
+    return [
+        row
+        for row in rows
+        if shown(row)
+        and strategy in (None, row.strategy)
+        and all(word in f"{row.agent} {row.model} {row.strategy}".casefold() for word in words)
+    ]
+
+
+def _sorted(rows: list[Row], sort: str) -> list[Row]:
+    """Group by group. Whichever way a column runs, rows without a value in it come last."""
+    value = partial(_sort_value, sort.removeprefix("-"))
+    ordered = []
+    for _, members in groupby(rows, attrgetter("group")):
+        group = list(members)
+        known = [row for row in group if value(row) is not None]
+        ordered += sorted(known, key=value, reverse=sort.startswith("-"))
+        ordered += [row for row in group if value(row) is None]
+    return ordered
+
+
+def _sort_value(field: str, row: Row) -> Any:
+    if field == "agent":
+        return row.agent.casefold()
+    # An agent that answered nothing has no cost of answering, however little it spent.
+    if not row.answer_rate and any(field == column.field for column in COSTS):
+        return None
+    return getattr(row, field)
+
+
+def _heading(visit: Visit, column: Column, sort: str) -> Context:
+    order = {column.field: "ascending", f"-{column.field}": "descending"}.get(sort)
+    opposite = column.field if order == "descending" else f"-{column.field}"
+    link = visit.link(sort=opposite if order else column.best_first)
+    return {"column": column, "order": order, "link": link}
+
+
+def _bar_scale(rows: Sequence[Row]) -> Callable[[float], str]:
+    """Places an Elo, as a percentage, on one scale for the whole board."""
+    ends = [end for row in rows for end in (row.elo_low, row.elo_high) if end is not None]
+    low, high = min(ends, default=0) - 1, max(ends, default=0) + 1
+    return lambda elo: f"{(elo - low) / (high - low):.1%}"
+
+
+def _line(row: Row, scale: Callable[[float], str]) -> Context:
+    marks = {"low": row.elo_low, "elo": row.elo, "high": row.elo_high}
+    record = f"{row.wins}–{row.draws}–{row.losses}"
+    cells = [record, *(column.write(getattr(row, column.field)) for column in (*SCORES, *COSTS))]
+    return {
+        "row": row,
+        "group": row.group,
+        "marked": row.provisional or row.estimated or row.retired or not row.metered,
+        "bar": "".join(f"--{name}:{scale(at)};" for name, at in marks.items() if at is not None),
+        # Joined here, because a template loop over every cell would double the fragment's time.
+        "cells": format_html("<td>{}</td>" * len(cells), *cells),
+    }

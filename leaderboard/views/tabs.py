@@ -1,0 +1,130 @@
+"""What each tab of a board shows, given the visitor's setting and the standings at it."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from leaderboard.charts import cost_quality, gaps, sweep
+from leaderboard.choose import Needs, choose
+from leaderboard.compare import Comparison, compare
+from leaderboard.frontier import frontier
+from leaderboard.head_to_head import head_to_head
+from leaderboard.ratings.leaders import Lead
+from leaderboard.sensitivity import sensitivity
+from leaderboard.standings import Row, Standings
+from leaderboard.views.explorer import Context, Visit
+from leaderboard.views.matrix import matrix
+from leaderboard.views.table import table
+from matches.scoring import DRAW
+from roster.errors import Refused
+
+MAX_RIVALS = 4
+MAX_OPTIONS = 10
+
+
+def ranking(visit: Visit, standings: Standings) -> Context:
+    rows = standings.rows
+    cost = cost_quality.COSTS[visit.choice("axis", cost_quality.COSTS, "p")]
+    plotted = cost_quality.plottable(rows, cost)
+    best = frontier([row for row in plotted if row.rank], cost.field)
+    leader = next((row for row in rows if row.rank), None)
+    rivals = [row for row in rows if leader and row.group == leader.group and row is not leader]
+    return {
+        "ready": standings.ready,
+        "leader": leader,
+        "alone": not any(row.rank for row in rivals),
+        "contenders": [row for row in rivals if row.rank_best == 1],
+        "costs": cost_quality.COSTS,
+        "cost": cost,
+        "figure": plotted
+        and cost_quality.cost_quality(plotted, best, cost, visit.view.weights, visit.agent_url),
+        "unplotted": len(rows) - len(plotted),
+        **table(visit, rows, {row.agent_id for row in best}),
+    }
+
+
+def lead_changes(visit: Visit, standings: Standings) -> Context:
+    groups = [str(n) for n in sorted({row.group for row in standings.rows if row.elo is not None})]
+    group = int(visit.choice("group", groups, groups[0]))
+    swept = sensitivity(visit.board, visit.view, group)
+    rows = [row for row in standings.rows if row.agent_id in swept.elo]
+    drawn = sweep.worth_drawing(rows, swept.leads)
+    return {
+        "groups": groups,
+        "group": str(group),
+        "leads": _leads(visit, swept.leads, rows),
+        "now": f"{sweep.share(sweep.ratio_of(visit.view.weights)):.2%}",
+        "ticks": {text: f"{sweep.share(ratio):.2%}" for text, ratio in sweep.TICKS.items()},
+        "undrawn": len(rows) - len(drawn),
+        "elo_figure": sweep.elo_sweep(swept, drawn, visit.view.weights),
+        "rank_figure": sweep.rank_sweep(swept, drawn, visit.view.weights),
+    }
+
+
+def _leads(visit: Visit, leads: Sequence[Lead], rows: Sequence[Row]) -> list[Context]:
+    by_id = {row.agent_id: row for row in rows}
+    now = sweep.ratio_of(visit.view.weights)
+    return [
+        {
+            "low": lead.low,
+            "high": None if lead.high == math.inf else lead.high,
+            "rows": [by_id[id_] for id_ in lead.agent_ids if id_ in by_id],
+            "width": f"{sweep.share(lead.high) - sweep.share(lead.low):.2%}",
+            "current": lead.low <= now < lead.high or now == lead.high == math.inf,
+        }
+        for lead in leads
+    ]
+
+
+def records(visit: Visit, standings: Standings) -> Context:
+    agents = [(row.agent_id, row.agent) for row in standings.rows if row.elo is not None]
+    return matrix(visit, agents, partial(head_to_head, visit.board, visit.view))
+
+
+def comparisons(visit: Visit, standings: Standings) -> Context:
+    rows = [row for row in standings.rows if row.elo is not None]
+    own = (visit.agents("agent", rows) or rows)[0]
+    others = [row for row in rows if row is not own]
+    rivals = [row for row in visit.agents("rival", rows) if row is not own] or others[:1]
+    if len(rivals) > MAX_RIVALS:
+        raise Refused(f"an agent can be compared with at most {MAX_RIVALS} rivals at once")
+    made = compare(visit.board, visit.view, own.agent_id, [row.agent_id for row in rivals])
+    by_rival = {comparison.rival_id: comparison for comparison in made}
+    return {
+        "rows": rows,
+        "own": own,
+        "slots": [*rivals, None][: min(MAX_RIVALS, len(others))],
+        "tested": len(made),
+        "comparisons": [_comparison(visit, own, r, by_rival.get(r.agent_id)) for r in rivals],
+    }
+
+
+def _comparison(visit: Visit, own: Row, rival: Row, made: Comparison | None) -> Context:
+    if made is None:
+        return {"rival": rival}
+    # With α = 0 no β stands for a ratio, so the ranges are given at α = 1.
+    alpha = visit.view.weights.alpha or 1
+    leads = _leads(visit, made.leads, [own, rival])
+    return {
+        "rival": rival,
+        "made": made,
+        "alpha": alpha,
+        "leads": [lead | {"from": alpha * lead["low"]} for lead in leads],
+        "tests": {"Factuality H": made.h, "Q-Score": made.q},
+        "ahead": int((made.tasks.q > DRAW).sum()),
+        "behind": int((made.tasks.q < -DRAW).sum()),
+        "tasks": len(made.tasks.q),
+        "chart": f"gaps-{rival.agent_id}",
+        "figure": gaps.task_gaps(made.tasks),
+    }
+
+
+def choices(visit: Visit, standings: Standings) -> Context:
+    needs = Needs.from_query(visit.query)
+    choice = choose(standings.rows, needs)
+    return {
+        "needs": needs,
+        "choice": choice,
+        "fits": choice.fits[:MAX_OPTIONS],
+        "others": choice.others[:MAX_OPTIONS],
+    }

@@ -1,0 +1,86 @@
+// Draws the figures that the server describes, in the page's theme, with labels that don't collide.
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
+const LABEL = { height: 15, letter: 6.6, gap: 12 };
+const figures = new WeakMap();
+
+function draw(frame) {
+  const { data, layout: given } = structuredClone(figures.get(frame));
+  const style = getComputedStyle(frame);
+  const layout = {
+    ...given,
+    width: frame.clientWidth,
+    height: frame.clientHeight,
+    font: { family: style.fontFamily, size: 12, color: style.color },
+    hoverlabel: { bgcolor: style.backgroundColor, align: "left", font: { color: style.color } },
+    // On a touch screen a drag must scroll the page.
+    dragmode: matchMedia("(pointer: fine)").matches && "zoom",
+  };
+  layout.annotations = annotations(frame, layout);
+  return Plotly.react(frame, data, layout, CONFIG);
+}
+
+function annotations(frame, layout) {
+  const { labels, layout: given } = figures.get(frame);
+  return [...(given.annotations ?? []), ...(labels.length ? place(labels, layout) : [])];
+}
+
+// Each label takes the first free side of its point. One with no free side is left to the tooltip.
+function place(labels, { width, height, margin, xaxis, yaxis }) {
+  const area = { right: width - margin.l - margin.r, bottom: height - margin.t - margin.b };
+  const share = (value, [from, to]) => (value - from) / (to - from);
+  const points = labels.map(({ x, y }) => [
+    share(x, xaxis.range) * area.right,
+    (1 - share(y, yaxis.range)) * area.bottom,
+  ]);
+  const taken = points.map(([x, y]) => box(x, y, 14, 14));
+  return labels.flatMap(({ text, length, x, y }, i) => {
+    const wide = length * LABEL.letter;
+    const across = wide / 2 + LABEL.gap;
+    const up = LABEL.height / 2 + LABEL.gap;
+    const sides = [[across, 0], [-across, 0], [across - 6, up - 6], [6 - across, up - 6], [across - 6, 6 - up], [6 - across, 6 - up], [0, up], [0, -up]];
+    for (const [xshift, yshift] of sides) {
+      const spot = box(points[i][0] + xshift, points[i][1] - yshift, wide, LABEL.height);
+      if (inside(spot, area) && !taken.some((other, j) => j !== i && overlap(spot, other))) {
+        taken.push(spot);
+        return { text, x, y, xshift, yshift, showarrow: false, xanchor: "center", yanchor: "middle" };
+      }
+    }
+    return [];
+  });
+}
+
+function box(x, y, width, height) {
+  return { left: x - width / 2, right: x + width / 2, top: y - height / 2, bottom: y + height / 2 };
+}
+
+function inside(a, area) {
+  return a.left >= 0 && a.top >= 0 && a.right <= area.right && a.bottom <= area.bottom;
+}
+
+function overlap(a, b) {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+function listen(frame) {
+  frame.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
+  frame.on("plotly_doubleclick", () => draw(frame));
+  frame.on("plotly_relayout", (change) => {
+    if (!change.annotations) Plotly.relayout(frame, { annotations: annotations(frame, frame.layout) });
+  });
+  new ResizeObserver(() => {
+    if (frame.isConnected && frame.clientWidth !== frame.layout.width) draw(frame);
+  }).observe(frame);
+}
+
+function drawAll() {
+  for (const source of document.querySelectorAll("data[data-chart]")) {
+    const frame = document.getElementById(source.dataset.chart);
+    const isNew = !figures.has(frame);
+    figures.set(frame, JSON.parse(source.value));
+    draw(frame).then(() => isNew && listen(frame));
+  }
+}
+
+document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "results" && drawAll());
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+drawAll();
