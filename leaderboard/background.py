@@ -25,11 +25,11 @@ class Background:
     def run(self, key: Hashable, work: Callable[[], T], wait: float) -> T | None:
         """The result of `work`, or None if it takes over `wait` seconds or is dropped."""
         try:
-            return self._submit(key, work).result(wait)
+            return self.submit(key, work).result(wait)
         except (TimeoutError, CancelledError):
             return None
 
-    def _submit(self, key: Hashable, work: Callable[[], T]) -> Future[T]:
+    def submit(self, key: Hashable, work: Callable[[], T]) -> Future[T]:
         with self._lock:
             if key in self._running:
                 return self._running[key]

@@ -1,5 +1,6 @@
 """What is true of each agent on a board whatever the weights: who it is and what was measured."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -80,7 +81,7 @@ def _measured(results: Results, ids: Ints) -> list[Profile]:
         "tasks": tasks,
         "estimated": np.bincount(agent, runs.estimated, size) > 0,
     }
-    lists = [np.where(np.isnan(c), None, c.astype(object)).tolist() for c in columns.values()]  # type: ignore[call-overload]
+    lists = [[None if math.isnan(x) else x for x in column.tolist()] for column in columns.values()]
     return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]
 
 

@@ -28,7 +28,7 @@ def sensitivity(board: Board, view: View, group: int = 1) -> Sensitivity:
     """Always by Elo, and the same at any weights of `view`."""
     snapshot = cache.snapshot(board)
     field = snapshot.field(view.unverified, view.retired)
-    return snapshot.kept.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
+    return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
 
 
 def _sweep(snapshot: Snapshot, field: Field, group: int) -> Sensitivity:

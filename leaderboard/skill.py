@@ -1,5 +1,7 @@
 """OpenSkill ratings of a board: remembered, and on a large board worked out in the background."""
 
+import weakref
+from concurrent.futures import CancelledError
 from functools import partial
 
 import numpy as np
@@ -26,22 +28,32 @@ def skills(
     snapshot: Snapshot, field: Field, settings: list[Weights], wait: float | None
 ) -> list[Skills] | None:
     """The ratings at each setting, or None if they need more than `wait` seconds."""
-    known = [snapshot.skills.peek((field, weights)) for weights in settings]
-    rounds = list(checkpoints(snapshot))
+    rounds, memo = list(checkpoints(snapshot)), snapshot.slow
+    # Held weakly, so that work which outlasts its request keeps no outdated board in memory.
+    alive = weakref.ref(snapshot)
 
     def rate(weights: Weights) -> Skills:
-        order = snapshot.kept.get(
-            ("order", field),
-            lambda: online.play_order(snapshot.pairings, field, snapshot.alphabetical),
-        )
-        return online.rate(snapshot.pairings, field, order, rounds, weights)
+        return online.rate(_games(alive(), field, rounds, weights), field)
 
     def work() -> list[Skills]:
-        return [snapshot.skills.get((field, w), partial(rate, w)) for w in settings]
+        return [memo.get((field, weights), partial(rate, weights)) for weights in settings]
 
-    if all(known) or wait is None or len(snapshot.results.pairs.first) <= INLINE_PAIRS:
+    known = all(memo.peek((field, weights)) for weights in settings)
+    if known or wait is None or len(snapshot.results.pairs.first) <= INLINE_PAIRS:
         return work()
     return _background.run((field, *settings), work, wait)
+
+
+def _games(
+    snapshot: Snapshot | None, field: Field, rounds: list[int], weights: Weights
+) -> list[Ints]:
+    if snapshot is None:
+        raise CancelledError
+    names = [profile["agent"] for profile in snapshot.profiles]
+    sort = partial(online.play_order, snapshot.pairings, field, names)
+    return online.games(
+        snapshot.pairings, snapshot.kept.get(("order", field), sort), rounds, weights
+    )
 
 
 def checkpoints(snapshot: Snapshot) -> dict[int, str]:

@@ -1,5 +1,7 @@
 """A board at one moment, with everything that has been worked out from it."""
 
+from threading import Semaphore
+
 import numpy as np
 
 from leaderboard.loading import Loaded
@@ -24,9 +26,12 @@ class Snapshot:
         self.index = {profile["agent_id"]: i for i, profile in enumerate(profiles)}
         self.pairings = Pairings(results, np.array(list(self.index), int))
         self.alphabetical = _places(self._column("agent"))
-        self.kept = Memo(64)  # for what no weights change, so that it is never pushed out
-        self.recent = Memo(32)
-        self.skills = Memo(16)
+        # Three, so that a flood of cheap results pushes out nothing dearer.
+        self.kept = Memo(32)  # what every request needs
+        self.slow = Memo(24)  # OpenSkill and sensitivity
+        self.recent = Memo(32)  # tables
+        # A fit of 500 agents takes 30 MB, and more at once would finish no sooner.
+        self.fitting = Semaphore(2)
 
     @property
     def noise(self) -> Noise:

@@ -138,7 +138,8 @@ def _remembered_rows(
 
 def _rows(snapshot: Snapshot, view: View, skills: list[Skills] | None) -> tuple[Row, ...]:
     field_ = snapshot.field(view.unverified, view.retired)
-    rating = elo.rate(snapshot.noise, field_, view.weights)
+    with snapshot.fitting:
+        rating = elo.rate(snapshot.noise, field_, view.weights)
     if skills:
         now, static = skills
         order, static_order = now.mu[-1], static.mu[-1]

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from matches.scoring import Floats
 
 ELO_PER_UNIT = 400 / math.log(10)
+# From this many agents up, a few Jacobi sweeps cost less than a factorisation.
+SWEEP_FROM = 120
 
 
 def to_elo(theta: Floats) -> Floats:
@@ -24,35 +27,58 @@ class Schedule:
 
     def fit(self, scores: Floats) -> Floats:
         """θ by Newton's method, from [i, j] scores between 0 and 1."""
-        lead = np.einsum("ij,ij->i", self.weight, 2 * scores - 1)
-        theta = np.zeros(len(lead))
-        edge, misfit = self._misfit(theta, lead)
+        points = np.einsum("ij,ij->i", self.weight, scores)
+        theta = np.log((points + 0.5) / (self.weight.sum(axis=1) - points + 0.5))
+        chance, misfit = self._misfit(theta, points)
         for _ in range(100):
-            step = np.linalg.solve(self._slope(edge), misfit)
-            if np.abs(step).max(initial=0) < 1e-6:
+            step = _solve(self._slope(chance), misfit)
+            if np.abs(step).max(initial=0) < 1e-7:
                 return np.asarray(theta + step)
             before = np.linalg.norm(misfit)
-            edge, misfit = self._misfit(theta + step, lead)
+            chance, misfit = self._misfit(theta + step, points)
             while np.linalg.norm(misfit) > before:
                 step /= 2
-                edge, misfit = self._misfit(theta + step, lead)
+                chance, misfit = self._misfit(theta + step, points)
             theta = theta + step
         raise ArithmeticError("The ratings did not converge.")
 
     def slope(self, theta: Floats) -> Floats:
         """How expected scores move with θ: a Laplacian, made invertible by the centring."""
-        return self._slope(_edge(theta))
+        return self._slope(_chances(theta))
 
-    def _misfit(self, theta: Floats, lead: Floats) -> tuple[Floats, Floats]:
-        edge = _edge(theta)
-        return edge, (lead - np.einsum("ij,ij->i", self.weight, edge)) / 2 - self.centre @ theta
+    @cached_property
+    def _pull(self) -> Floats:
+        """The centring, on the scale of the Laplacian so that sweeps converge."""
+        return np.asarray(self.centre * (1 + self.weight.sum(axis=1, keepdims=True)) / 6)
 
-    def _slope(self, edge: Floats) -> Floats:
-        links = (edge * edge - 1) * self.weight / 4
-        np.fill_diagonal(links, -links.sum(axis=1))
-        return np.asarray(links + self.centre)
+    def _misfit(self, theta: Floats, points: Floats) -> tuple[Floats, Floats]:
+        chance = _chances(theta)
+        return chance, points - np.einsum("ij,ij->i", self.weight, chance) - self._pull @ theta
+
+    def _slope(self, chance: Floats) -> Floats:
+        slope = chance - 1
+        slope *= chance
+        slope *= self.weight
+        np.fill_diagonal(slope, -slope.sum(axis=1))
+        slope += self._pull
+        return slope
 
 
-def _edge(theta: Floats) -> Floats:
-    """[i, j]: i's chance of beating j, less j's of beating i."""
-    return np.tanh(np.subtract.outer(theta / 2, theta / 2))
+def _chances(theta: Floats) -> Floats:
+    """[i, j]: the chance that i beats j."""
+    if np.abs(theta).max(initial=0) > 700:  # a chain of hundreds, each beating the next
+        return np.asarray(0.5 + 0.5 * np.tanh(np.subtract.outer(theta, theta) / 2))
+    strength = np.exp(theta)
+    sums = np.add.outer(strength, strength)
+    return np.divide(strength[:, None], sums, out=sums)
+
+
+def _solve(slope: Floats, misfit: Floats) -> Floats:
+    if len(misfit) >= SWEEP_FROM:
+        step, left, diagonal = np.zeros_like(misfit), misfit, slope.diagonal().copy()
+        for _ in range(30):
+            step += left / diagonal
+            left = misfit - slope @ step
+            if left @ left <= 1e-5 * (misfit @ misfit):
+                return step
+    return np.asarray(np.linalg.solve(slope, misfit), float)

@@ -8,11 +8,13 @@ from leaderboard.ratings.bradley_terry import to_elo
 from leaderboard.ratings.field import Field, reach
 from leaderboard.ratings.noise import Z95, Noise
 from leaderboard.ratings.pairings import Pairings
-from leaderboard.ratings.results import Ints
+from leaderboard.ratings.results import Bools, Ints
 from matches.scoring import Floats, Weights
 
 # The share of a pairing's score that results decide. The rest is a draw, so unbeaten is finite.
 EARNED = 0.9
+# Standard errors are first-order, and without this margin cover only 92% in long simulations.
+MARGIN = 1.1
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Rating:
     elo: Floats
     low: Floats
     high: Floats
+    above: Bools  # [i, j]: i is surely above j
     rank_best: Ints
     rank_worst: Ints
     wins: Ints
@@ -31,7 +34,7 @@ class Rating:
 
 def estimate(pairings: Pairings, field: Field, weights: Weights) -> Floats:
     """The ratings alone."""
-    return to_elo(_fit(pairings, field, _share(pairings, pairings.tally(weights))))
+    return to_elo(fit(pairings, field, _share(pairings, pairings.tally(weights))))
 
 
 def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
@@ -48,12 +51,11 @@ def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
 def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
     pairings = noise.pairings
     tally = pairings.tally(weights)
-    elo = to_elo(_fit(pairings, field, _share(pairings, tally)))
+    elo = to_elo(fit(pairings, field, _share(pairings, tally)))
     chance, sway = noise.rematch(weights)
-    smooth = _fit(pairings, field, chance)
-    scores = noise.covariance(EARNED * pairings.square(sway, sway) * field.schedule.weight)
-    inverse = np.linalg.inv(field.schedule.slope(smooth))
-    covariance = inverse @ scores @ inverse.T
+    smooth = fit(pairings, field, chance)
+    sways = MARGIN * EARNED * pairings.square(sway, sway) * field.schedule.weight
+    covariance = noise.covariance(sways, field.schedule.slope(smooth))
     variance = np.maximum(covariance.diagonal(), 0)
     gap_variance = np.add.outer(variance, variance) - 2 * covariance
     gap = np.subtract.outer(smooth, smooth)
@@ -62,14 +64,15 @@ def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
         above &= reach(field.met & (pairings.square(chance, 1 - chance) > 0.5))
     half = Z95 * np.sqrt(variance)
     low, high = np.minimum(to_elo(smooth - half), elo), np.maximum(to_elo(smooth + half), elo)
-    return Rating(elo, low, high, *field.rank_range(above), *_record(pairings, field, tally))
+    return Rating(elo, low, high, above, *field.rank_range(above), *_record(pairings, field, tally))
 
 
 def _share(pairings: Pairings, tally: Floats) -> Floats:
     return np.asarray(tally @ [0, 0.5, 1] / pairings.matches)
 
 
-def _fit(pairings: Pairings, field: Field, share: Floats) -> Floats:
+def fit(pairings: Pairings, field: Field, share: Floats) -> Floats:
+    """θ from the first agent's share of the points in each pairing."""
     score = (1 - EARNED) / 2 + EARNED * share
     return field.schedule.fit(pairings.square(score, 1 - score))
 

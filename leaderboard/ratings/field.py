@@ -67,7 +67,7 @@ class Field:
 
 def select(met: Bools, entrants: Entrants, *, rank_all: bool = False) -> Field:
     met = met & entrants.listed & entrants.listed[:, None]
-    rated = met.any(axis=1)
+    rated = np.asarray(met.any(axis=1))
     group = _groups(met, entrants.seniority)
     eligible = rated & entrants.trusted & (entrants.completion >= MIN_COMPLETION)
     core = np.zeros_like(rated)

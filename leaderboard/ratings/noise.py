@@ -14,7 +14,7 @@ Z95 = 1.959964
 MIN_TASKS = 4
 # Below this a standard deviation is rounding error.
 NO_NOISE = 1e-7
-DENSE_CELLS = 2_000_000
+DENSE_CELLS = 1_000_000
 
 
 def t95(freedom: ArrayLike) -> Floats:
@@ -107,8 +107,8 @@ class Noise:
         noisy = (variance > NO_NOISE**2) | ~self.known
         return (points + self.fixed_points) / matches, noisy * density / (matches * self.tasks)
 
-    def covariance(self, sway: Floats) -> Floats:
-        """Of the agents' total scores, where sway[i, j] moves i's score against j."""
+    def covariance(self, sway: Floats, slope: Floats) -> Floats:
+        """Of θ, where sway[i, j] moves i's score against j and `slope` is that of the fit."""
         size, count = self.pairings.size, len(self.pattern_agent)
         own, rival, pattern = self.pattern_agent, self.entry_rival, self.entry_pattern
         agent = own[pattern]
@@ -117,8 +117,10 @@ class Noise:
         rows, columns = np.concatenate([np.arange(count), pattern]), np.concatenate([own, rival])
         if count * size <= DENSE_CELLS:
             g = np.bincount(rows * size + columns, values, count * size).reshape(count, size)
-            return np.asarray(g.T @ g / 2)
-        from scipy.sparse import csr_array
+            shifts = np.linalg.solve(slope, g.T)
+            return np.asarray(shifts @ shifts.T / 2)
+        from scipy.sparse import csr_array  # slow to import, and needed only for odd schedules
 
         sparse = csr_array((values, (rows, columns)), shape=(count, size))
-        return np.asarray((sparse.T @ sparse).toarray() / 2)
+        inverse = np.linalg.inv(slope)
+        return np.asarray(inverse @ (sparse.T @ sparse).toarray() @ inverse.T / 2)

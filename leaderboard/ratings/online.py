@@ -1,17 +1,21 @@
 """OpenSkill: μ and σ updated pair by pair, so the order of play is part of the rating."""
 
+import time
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import numpy as np
 from openskill.models import BradleyTerryFull
 
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.noise import Z95
-from leaderboard.ratings.pairings import PIECE, Pairings
+from leaderboard.ratings.pairings import Pairings
 from leaderboard.ratings.results import Ints
 from matches.scoring import Floats, Weights
 
-_RANKS = {1.0: [0.0, 1.0], 0.5: [0.0, 0.0], 0.0: [1.0, 0.0]}
+_RANKS = ([1.0, 0.0], [0.0, 0.0], [0.0, 1.0])
+# Between this many games other threads get a turn, which they would otherwise wait 5 ms for.
+_STRETCH = 16
 
 
 @dataclass(frozen=True)
@@ -26,46 +30,52 @@ class Skills:
         return field.rank_range(np.subtract.outer(mu, mu) > Z95 * np.hypot.outer(sigma, sigma))
 
 
-def play_order(pairings: Pairings, field: Field, seat: Ints) -> Ints:
-    """The pairs among listed agents, round by round, in an order that no run id affects.
+def play_order(pairings: Pairings, field: Field, names: list[str]) -> Ints:
+    """The pairs among listed agents: round by round, and within one by a hash of the two names.
 
-    `seat` numbers the agents. Within a round, the pairs whose seats have one sum modulo the number
-    of agents come together, so that nobody plays all its matches first.
+    No database id and no third agent affects it, and nobody plays all its matches first.
     """
     results, pairs = pairings.results, pairings.results.pairs
-    seat = np.cumsum(np.isin(np.arange(len(seat)), seat[field.rated]))[seat] - 1
-    a, b = seat[pairings.first], seat[pairings.second]
-    size = max(int(field.rated.sum()), 1)
-    turn = ((a + b) % size * size + np.minimum(a, b))[pairings.of_pair]
-    side = np.sign(b - a).astype(np.int8)[pairings.of_pair]
-    gaps = [(side * gap).round(9) for gap in results.gaps(pairs)]
-    forfeits = side * np.subtract(*results.runs.forfeit[[pairs.first, pairs.second]], dtype=np.int8)
-    # Repeats of a pairing within a round are shuffled by their own numbers: sorted by them
-    # instead, one side's wins would always come last and count most.
-    shuffle = (gaps[0] * 7_654_321.1 + gaps[1] * 1_234_567.7 + forfeits * 0.37) % 1
-    keys = (results.forfeited(pairs), shuffle, turn, results.runs.round[pairs.first])
-    order = np.lexsort(keys)
-    return order[field.met[pairings.first, pairings.second][pairings.of_pair[order]]]
+    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
+    marks = np.frombuffer(digests, "<u8")
+    a, b = marks[pairings.first], marks[pairings.second]
+    # Repeats of a pairing are shuffled by their own numbers: sorted by them instead, one side's
+    # wins would always come last and count most.
+    shuffle = np.zeros(len(pairs.first))
+    for gap, stride in zip(results.gaps(pairs), (7_654_321.1, 1_234_567.7), strict=True):
+        shuffle += gap.round(9) * stride
+    shuffle *= np.where(a < b, np.int8(1), np.int8(-1))[pairings.of_pair]
+    shuffle %= 1
+    order = np.lexsort((shuffle, (a * b)[pairings.of_pair], results.runs.round[pairs.first]))
+    wanted = field.met[pairings.first, pairings.second][pairings.of_pair]
+    return order[wanted[order]].astype(np.int32)
 
 
-def rate(
-    pairings: Pairings, field: Field, order: Ints, checkpoints: list[int], weights: Weights
-) -> Skills:
-    """Play the pairs in `order`, noting everyone's rating after each round in `checkpoints`."""
-    results, agent = pairings.results, pairings.agent_of_run
-    model = BradleyTerryFull(tau=0)
-    teams = [[model.rating()] for _ in range(pairings.size)]
-    counts = (field.schedule.weight > 0).tolist()
-    seen = np.zeros(pairings.size, bool)
+def games(pairings: Pairings, order: Ints, checkpoints: list[int], weights: Weights) -> list[Ints]:
+    """The pairs in `order`, cut after each round in `checkpoints`.
+
+    Each piece is (games, 3): the two agents, and 0, 1 or 2 for the first one's loss, draw or win.
+    """
+    results, pairing = pairings.results, pairings.of_pair[order]
+    table = np.empty((len(order), 3), np.min_scalar_type(pairings.size))
+    table[:, 0], table[:, 1] = pairings.first[pairing], pairings.second[pairing]
+    table[:, 2] = 2 * results.outcomes(results.pairs, weights)[order]
     rounds = results.runs.round[results.pairs.first[order]]
+    return np.split(table, np.searchsorted(rounds, checkpoints, side="right"))
+
+
+def rate(pieces: list[Ints], field: Field) -> Skills:
+    """Play the `games`, noting everyone's rating after each piece."""
+    model = BradleyTerryFull(tau=0)
+    teams = [[model.rating()] for _ in field.listed]
+    counts = (field.schedule.weight > 0).tolist()
+    seen = np.zeros(len(teams), bool)
     history = []
-    for stretch in np.split(order, np.searchsorted(rounds, checkpoints, side="right")):
-        for begin in range(0, len(stretch), PIECE):
-            pairs = results.pairs.take(stretch[begin : begin + PIECE])
-            first, second = agent[pairs.first], agent[pairs.second]
-            seen[first] = seen[second] = True
-            outcomes = results.outcomes(pairs, weights).tolist()
-            for a, b, outcome in zip(first.tolist(), second.tolist(), outcomes, strict=True):
+    for piece in pieces:
+        seen[piece[:, :2]] = True
+        for begin in range(0, len(piece), _STRETCH):
+            time.sleep(0)
+            for a, b, outcome in piece[begin : begin + _STRETCH].tolist():
                 after = model.rate([teams[a], teams[b]], ranks=_RANKS[outcome])
                 if counts[a][b]:
                     teams[a] = after[0]

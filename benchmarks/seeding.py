@@ -1,0 +1,87 @@
+"""Fills MASHQ_HOME with a simulated round-robin board of any size.
+
+python -m benchmarks.seeding large --agents 500 --rounds 8 --tasks 250 --answers
+"""
+
+import argparse
+import os
+from itertools import chain
+
+import django
+import numpy as np
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+django.setup()
+
+from django.db import transaction  # noqa: E402
+from django.utils import timezone  # noqa: E402
+
+from benchmarks.ratings_worlds import World  # noqa: E402
+from mashq.database import prepare_sqlite  # noqa: E402
+from matches import bulk, scoring  # noqa: E402
+from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp  # noqa: E402
+from roster.models import Agent  # noqa: E402
+from tournaments.models import Tournament  # noqa: E402
+
+
+@transaction.atomic
+def seed(slug, measures, *, answers=False):
+    """A board from (rounds, agents, tasks, 7) measures, with a tournament for each round.
+
+    Standings need no rows of answers, which are most of the work.
+    """
+    task_set = TaskSet.objects.create(slug=slug)
+    board = Board.objects.create(slug=slug, task_set=task_set, tasks_per_match=measures.shape[2])
+    agents = Agent.objects.bulk_create(
+        Agent(scope=slug, name=f"agent-{i:03}", model=f"model-{i // 3}", strategy="single")
+        for i in range(measures.shape[1])
+    )
+    for number, rows in enumerate(measures, 1):
+        round_ = _add_round(board, number, measures.shape[2])
+        runs = Run.objects.bulk_create(
+            Run(round=round_, agent=agent, state=Run.State.DONE, answered=len(own),
+                measures=scoring.pack(own))
+            for agent, own in zip(agents, rows, strict=True)
+        )  # fmt: skip
+        if answers:
+            columns = ["run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS]
+            bulk.insert(Answer, columns, chain.from_iterable(map(_answers, runs)))
+    restamp(board.id)
+    return board
+
+
+def _add_round(board, number, length):
+    tasks = Task.objects.bulk_create(
+        Task(task_set=board.task_set, key=f"{number}-{i}", text=f"Passage {number}-{i}.")
+        for i in range(length)
+    )
+    ids, now = [task.id for task in tasks], timezone.now()
+    round_ = Round.objects.create(board=board, name=str(number), task_ids=ids, over=True)
+    tournament = Tournament.objects.create(
+        board=board, name=f"Week {number}", state="finished", deadline=now, finished=now
+    )
+    tournament.rounds.add(round_)
+    return round_
+
+
+def _answers(run):
+    rows = scoring.unpack(run.measures).tolist()
+    for task_id, (h, valid, *costs) in zip(run.round.task_ids, rows, strict=True):
+        yield (run.id, task_id, "An answer.", "", "[]", h, bool(valid), *costs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("slug")
+    for name, default in (("agents", 100), ("rounds", 21), ("tasks", 100), ("seed", 0)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--answers", action="store_true", help="write a row for every answer")
+    args = parser.parse_args()
+    prepare_sqlite()
+    rng = np.random.default_rng(args.seed)
+    measures = World.random(args.agents, rng).play(args.rounds, args.tasks, rng)
+    seed(args.slug, measures, answers=args.answers)
+
+
+if __name__ == "__main__":
+    main()
