@@ -1,5 +1,6 @@
 """Run a converted SmolLM2 model."""
 
+import atexit
 import threading
 from pathlib import Path
 from time import perf_counter
@@ -26,6 +27,9 @@ class ChatModel:
         self._generator = ctranslate2.Generator(
             str(folder), compute_type="int8", intra_threads=cpu.threads()
         )
+        # Its thread takes the GIL to drop our callback, which aborts the process if Python is
+        # already shutting down. Destroying the generator first joins that thread.
+        atexit.register(delattr, self, "_generator")
 
     def answer(self, prompt: Prompt, timeout: float, stop: threading.Event) -> Reply:
         """Only time holding the CPU counts, towards seconds and the timeout alike."""
