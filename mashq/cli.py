@@ -1,5 +1,6 @@
 """The `mashq` command, which `manage.py` also runs."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -16,6 +17,8 @@ WITHOUT_DATABASE = {"score", "check", "help", "migrate", "makemigrations", "coll
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if command in ("-h", "--help"):
         print(_usage())

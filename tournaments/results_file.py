@@ -117,7 +117,10 @@ class _Reader:
         return self._seats[cells]
 
     def _seat(self, row: Row) -> RunRows:
-        key = RoundKey(row.label("tournament"), row.label("round", required=True))
+        # A table library writes a column of whole numbers as 1.0 once a cell is empty.
+        key = RoundKey(
+            row.label("tournament"), row.label("round", required=True).removesuffix(".0")
+        )
         entrant, match = self._entrant(row), row.label("match")
         matches = self._matches[key]
         if matches and ("" in matches) == bool(match):
@@ -132,7 +135,7 @@ class _Reader:
         return run
 
     def _entrant(self, row: Row) -> Entrant:
-        version = row.label("version", most=6) or "1"
+        version = row.label("version", most=6).removesuffix(".0") or "1"
         if not version.isdecimal() or not int(version):
             raise row.fault(f"version must be a whole number from 1, not {version!r}.")
         entrant = Entrant(

@@ -14,10 +14,10 @@ from matches import detectors, starter
 from matches.boards import create_board, require_open
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
-from matches.files.text import decode
+from matches.files.text import lines
 from matches.models import Board, TaskSet
 from matches.scoring import Weights
-from matches.task_import import TASK_COLUMNS, Report, free_slug, import_tasks
+from matches.task_import import TASK_COLUMNS, Report, check_slug, free_slug, import_tasks
 from roster.errors import Refused, describe
 from roster.specs import AgentSpec, Spec, enrol
 from tournaments import jobs
@@ -29,7 +29,7 @@ RULES = {"kind", "detector", "tasks_per_match", "review_budget", "call_seconds",
 
 
 class TournamentFile(Spec):
-    board: str = Field(pattern=r"^[-a-zA-Z0-9_]{1,60}$")
+    board: str
     name: str = Field(default="", max_length=100)
     tasks: str = Field(min_length=1)
     private: bool = False
@@ -45,6 +45,12 @@ class TournamentFile(Spec):
     call_seconds: float = Field(default=120, gt=0, le=3600)
     alpha: float = 1
     beta: float = 0.01
+
+    @field_validator("board")
+    @classmethod
+    def _slug(cls, slug: str) -> str:
+        check_slug(slug, "its name")
+        return slug
 
     @field_validator("detector")
     @classmethod
@@ -68,7 +74,8 @@ class TournamentFile(Spec):
 
 def load(path: Path) -> TournamentFile:
     try:
-        return TournamentFile.model_validate(tomllib.loads(decode(read_bytes(path, MAX_BYTES))))
+        text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
+        return TournamentFile.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Refused(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:

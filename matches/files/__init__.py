@@ -5,14 +5,18 @@ from pathlib import Path, PurePath
 
 from matches.files import grids, records
 from matches.files.columns import Columns, Row
+from matches.files.limits import MAX_BYTES, check_size
 from roster.errors import Refused
 
-__all__ = ["MAX_BYTES", "Columns", "Row", "read_bytes", "read_rows"]
+__all__ = ["Columns", "Row", "read_bytes", "read_rows"]
 
-MAX_BYTES = 1_000_000_000
 _READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
     ".csv": grids.read_delimited,
     ".tsv": grids.read_delimited,
+    ".txt": grids.read_delimited,
+    ".xlsx": grids.read_workbook,
+    ".parquet": records.read_parquet,
+    ".json": records.read_json,
     ".jsonl": records.read_json,
     ".ndjson": records.read_json,
 }
@@ -20,8 +24,7 @@ _READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
-        if path.stat().st_size > limit:
-            raise Refused(f"{path} is over the limit of {limit / 1e6:,.0f} MB.")
+        check_size(path.stat().st_size, str(path), limit)
         return path.read_bytes()
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 """Matching a file's column names to fields, and reading a row's cells."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -87,6 +88,6 @@ class Row:
             return unicodedata.normalize("NFC", cell.replace("\r\n", "\n").strip())
         if isinstance(cell, list | dict):
             raise self.fault(f"{field} must be text, not a list or an object.")
-        if isinstance(cell, float) and cell.is_integer():
-            return str(int(cell))
+        if isinstance(cell, float) and (cell.is_integer() or math.isnan(cell)):
+            return "" if math.isnan(cell) else str(int(cell))
         return "" if cell is None else str(cell)

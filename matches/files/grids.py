@@ -4,9 +4,11 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from zipfile import BadZipFile, ZipFile
 
 from matches.files.columns import Columns, Row
-from matches.files.text import decode
+from matches.files.limits import check_size
+from matches.files.text import lines
 from roster.errors import Refused
 
 HEADER_WITHIN = 30
@@ -15,14 +17,35 @@ csv.field_size_limit(2**30)
 
 
 def read_delimited(data: bytes, columns: Columns) -> Iterator[Row]:
-    text = decode(data)
-    return read_grid(_split(text, _delimiter(text[:100_000], columns)), columns)
+    delimiter = _delimiter(list(islice(lines(data), HEADER_WITHIN)), columns)
+    return _read_grid(_split(lines(data), delimiter), columns)
 
 
-def _delimiter(opening: str, columns: Columns) -> str:
+def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        check_size(
+            sum(f.file_size for f in ZipFile(io.BytesIO(data)).filelist), "Unpacked, the file"
+        )
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        # Empty leading rows stay, so that rows are numbered as the spreadsheet shows them.
+        sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+    except (BadZipFile, CalamineError) as error:
+        raise Refused(f"The file is not an .xlsx workbook: {error}") from None
+    fitting = [
+        name
+        for name, grid in sheets.items()
+        if any(not columns.missing(row) for row in grid[:HEADER_WITHIN])
+    ]
+    if len(fitting) > 1:
+        raise Refused(f"The sheets {' and '.join(fitting)} each have the columns. Keep one.")
+    return _read_grid(sheets[fitting[0]] if fitting else next(iter(sheets.values()), []), columns)
+
+
+def _delimiter(opening: list[str], columns: Columns) -> str:
     """The one that makes the widest header with every required column."""
-    lines = opening.splitlines()[:HEADER_WITHIN]
-    for line in lines:
+    for line in opening:
         splits = {
             d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in DELIMITERS
         }
@@ -31,11 +54,10 @@ def _delimiter(opening: str, columns: Columns) -> str:
             best = max(widths, key=widths.__getitem__)
             # With one column nothing separates cells, so a comma is part of the text.
             return best if widths[best] > 1 else "\x1f"
-    return max(DELIMITERS, key=lambda d: lines[0].count(d) if lines else 0)
+    return max(DELIMITERS, key=lambda d: opening[0].count(d) if opening else 0)
 
 
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    source = io.StringIO(text, newline="")
+def _split(source: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     rows = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
     count = 0
     try:
@@ -48,7 +70,7 @@ def _split(text: str, delimiter: str) -> Iterator[list[str]]:
         ) from None
 
 
-def read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[Row]:
+def _read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[Row]:
     filled = ((number, cells) for number, cells in enumerate(grid, 1) if _width(cells))
     opening = []
     for number, header in islice(filled, HEADER_WITHIN):

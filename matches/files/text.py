@@ -1,15 +1,19 @@
-import charset_normalizer
+"""A file's bytes as lines of text."""
+
+import io
+import json
+from collections.abc import Iterator
 
 from roster.errors import Refused
 
-# UTF-8, and what Excel and Notepad save as "Unicode text" and "ANSI".
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-
-def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise Refused("The file is not text in a known encoding: save it as UTF-8.")
-    return str(match)
+def lines(data: bytes) -> Iterator[str]:
+    """Unicode in any of its forms. Code pages cannot be told apart, so a guess could misread."""
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, data.find(error.object[: error.end]) + error.start) + 1
+        raise Refused(
+            f"Line {line} is not UTF-8 text. Save the file as UTF-8; in Excel, choose "
+            f'"CSV UTF-8" or .xlsx.'
+        ) from None

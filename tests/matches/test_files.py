@@ -2,9 +2,12 @@ import csv
 import io
 import json
 
+import openpyxl
+import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from matches.files import Columns, Row, read_bytes, read_rows
 from matches.files.numbers import NumberColumn, settle
@@ -19,7 +22,7 @@ def texts(name, data, columns=COLUMNS):
     return [row.text("text") for row in read_rows(name, data, columns)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("above", ["", "sep=;\r\n", "My passages, March\r\n\r\n"])
 def test_a_table_as_spreadsheets_save_it(encoding, delimiter, above):
@@ -48,6 +51,30 @@ def test_any_bytes_are_read_or_refused(data, name):
         assert str(refusal)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("wrap", [list, lambda rows: {"version": 1, "data": rows}])
+def test_a_json_document(wrap, indent):
+    assert texts("f.json", json.dumps(wrap([{"Text": TEXT}] * 2), indent=indent)) == [TEXT] * 2
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title():
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = "About this file"
+    sheet = book.create_sheet()
+    for row in ([], ["My passages"], [None, "id", "Source"], [None, 7, TEXT], [], [None, 8, "x"]):
+        sheet.append(row)
+    book.save(data)
+    rows = read_rows("f.xlsx", data.getvalue(), COLUMNS)
+    found = [(row.where, row.text("id"), row.text("text")) for row in rows]
+    assert found == [("Row 4", "7", TEXT), ("Row 6", "8", "x")]
+
+
+def test_parquet():
+    data = io.BytesIO()
+    parquet.write_table(pyarrow.table({"passage": [TEXT], "other": [b"\0"]}), data)
+    assert texts("f.parquet", data.getvalue()) == [TEXT]
+
+
 def test_one_column_needs_no_quotes():
     assert texts("f.csv", 'text\nOne, two\n"Three, four"') == ["One, two", "Three, four"]
 
@@ -70,6 +97,11 @@ def test_the_usual_name_wins_and_the_user_can_choose_another():
         ("f.jsonl", '{"text": "x"}\n7', "Line 2 must be an object"),
         ("f.jsonl", '{"text": {"a": 1}}', "Line 1: text must be text"),
         ("f.jsonl", '{"text": "a\\u0000"}', "NUL"),
+        ("f.csv", ("text\n" + "x\n" * 9000 + "café").encode("cp1252"), "Line 9002 is not UTF-8"),
+        ("f.json", '[\n{"text": "x"},\n]', "not valid JSON: trailing comma at line 3"),
+        ("f.json", "[" * 9999, "not valid JSON"),
+        ("f.xlsx", "text", "not an .xlsx workbook"),
+        ("f.parquet", "text", "not valid Parquet"),
         ("f.doc", "text", "must end with"),
     ],
 )

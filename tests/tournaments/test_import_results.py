@@ -40,7 +40,7 @@ def test_the_source_texts_reversal(load):
 def test_a_german_spreadsheet_reads_as_the_clean_file(load):
     load(f"{HEADER}\n1,Zoë,t,0.5,1,1234,0,1.234\n1,b,t,0.25,1,20,0,2.5", "clean")
     title = "Ergebnisse;;\n\n" + HEADER.upper().replace(",", ";")
-    load(f"{title}\n1;Zoë;t;0,5;1;1.234;0;1,234\n;;;\n1;b ;t;25%;1;20;0;2,5\n", "de", "cp1252")
+    load(f"{title}\n1;Zoë;t;0,5;1;1.234;0;1,234\n;;;\n1;b ;t;25%;1;20;0;2,5\n", "de", "utf-16")
     clean, german = (
         {name: row | {"agent_id": 0} for name, row in standings(b).items()} for b in ("clean", "de")
     )
