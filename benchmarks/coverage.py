@@ -23,6 +23,7 @@ CASES = {
     "heavy cost": (World(SKILL, APPETITE), Weights(1, 0.1), 100),
     "questions": (World(SKILL, APPETITE, binary=True), Weights(1, 0.01), 100),
     "short matches": (World(SKILL, APPETITE), Weights(1, 0.01), 20),
+    "single questions": (World(SKILL, APPETITE, binary=True), Weights(1, 0.01), 1),
 }
 ROUNDS = (1, 3, 10, 30)
 
@@ -63,8 +64,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peers", help="the Python of an environment with arena-rank")
     parser.add_argument("--trials", type=int, default=600)
+    parser.add_argument("--rounds", type=int, nargs="+", default=ROUNDS)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES)[:-1])
     args = parser.parse_args()
     print(
         "| World | Method | Covers, % | Twins apart, % | Unlike apart, % |\n|---|---|---|---|---|"
@@ -72,12 +74,12 @@ def main():
     for name in args.cases:
         rng = np.random.default_rng(args.seed)
         truth, plain_truth = limits(*CASES[name], rng)
-        cells = [list(simulate(*CASES[name], rounds, args.trials, rng)) for rounds in ROUNDS]
+        cells = [list(simulate(*CASES[name], rounds, args.trials, rng)) for rounds in args.rounds]
         _print(name, "ours", [ours([rating for rating, _ in cell], truth) for cell in cells])
         if args.peers:
             tables = [table for cell in cells for _, table in cell]
-            replies = np.array(ratings_peers.ask(args.peers, "arena-rank", tables))
-            parts = np.split(replies, len(ROUNDS))
+            replies = np.array(ratings_peers.ask(args.peers, "compiled", tables))
+            parts = np.split(replies, len(args.rounds))
             _print(name, "arena-rank", [theirs(part, plain_truth) for part in parts])
 
 

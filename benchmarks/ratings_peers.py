@@ -9,9 +9,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+
+ARENA_COLUMNS = ("ratings", "rating_lower", "rating_upper")
 
 
 def ask(python, peer, tables, resamples=100):
@@ -36,8 +39,31 @@ def _arena_rank(names, rivals, outcomes, resamples):
     start = time.process_time()
     data = PairDataset.from_pandas(frame)
     fit = BradleyTerry(n_competitors=len(data.competitors)).compute_ratings_and_cis(data)
-    columns = [np.asarray(fit[name]) for name in ("ratings", "rating_lower", "rating_upper")]
+    columns = [np.asarray(fit[name]) for name in ARENA_COLUMNS]
     return time.process_time() - start, [c[np.argsort(fit["competitors"])] for c in columns]
+
+
+def _arena_rank_compiled(names, rivals, outcomes, resamples):
+    """The same figures for thousands of small tables, without its second of compiling for each."""
+    agents, pairs = np.unique(np.column_stack([names, rivals]), return_inverse=True)
+    start = time.process_time()
+    columns = [np.asarray(column) for column in _compiled(len(agents))(pairs, outcomes / 2)]
+    return time.process_time() - start, columns
+
+
+@cache
+def _compiled(agents):
+    import jax
+    from arena_rank.models.bradley_terry import BradleyTerry
+    from arena_rank.utils.data_utils import PairDataset
+
+    def rate(pairs, outcomes):
+        ones = jax.numpy.ones(len(outcomes))
+        data = PairDataset(list(range(agents)), pairs, outcomes, ones, ones, ones)
+        fit = BradleyTerry(n_competitors=agents).compute_ratings_and_cis(data)
+        return [fit[name] for name in ARENA_COLUMNS]
+
+    return jax.jit(rate)
 
 
 def _evalica(names, rivals, outcomes, resamples):
@@ -58,7 +84,8 @@ def _evalica(names, rivals, outcomes, resamples):
 def main(peer, path, resamples):
     if hasattr(os, "sched_setaffinity"):  # JAX's idle threads would count as its CPU time
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    rate, replies = {"arena-rank": _arena_rank, "evalica": _evalica}[peer], []
+    peers = {"arena-rank": _arena_rank, "compiled": _arena_rank_compiled, "evalica": _evalica}
+    rate, replies = peers[peer], []
     for table in np.load(path).values():
         labels = np.array([f"agent-{i:05}" for i in range(int(table[:, :2].max()) + 1)])
         names, rivals = labels[table[:, :2].T.astype(int)]

@@ -63,15 +63,15 @@ def _print_table(table: Standings, console: Console) -> None:
         console.print("No agent has finished a run on this board yet.")
         return
     columns = _fitting(table, console)
-    groups = [list(rows) for _, rows in groupby(table.rows, _section)]
-    for rows in groups:
-        if len(groups) > 1 and rows[0].elo is not None:
-            console.print(f"\nGroup {rows[0].group}")
+    sections = {number: list(rows) for number, rows in groupby(table.rows, _section)}
+    apart = len(sections.keys() - {0}) > 1
+    for number, rows in sections.items():
+        if len(sections) > 1 and (apart or not number):
+            console.print(f"\nGroup {number}" if number else "\nNo match yet")
         console.print(_grid(rows, columns))
-    console.print(
-        "Costs are means per task, but $/1k is per 1,000 tasks; ? is unknown.", style="dim"
-    )
-    if len({_section(row) for row in table.rows} - {0}) > 1:
+    dollars = "; $/1k is dollars per 1,000 tasks" if "$/1k" in columns else ""
+    console.print(f"Costs are means per task{dollars}.", style="dim")
+    if apart:
         console.print("Groups have not met, so their ratings cannot be compared.")
     for row in table.rows:
         for note in _notes(row):

@@ -13,8 +13,6 @@ from matches.scoring import Floats, Weights
 
 # The share of a pairing's score that results decide. The rest is a draw, so unbeaten is finite.
 EARNED = 0.9
-# Standard errors are first-order, and without this margin cover only 92% in long simulations.
-MARGIN = 1.1
 
 
 @dataclass(frozen=True)
@@ -49,21 +47,26 @@ def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
 
 
 def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
+    """Errors are those of a smooth twin of the rating, fitted to the chances in a rematch.
+
+    The twin is biased where margins are far from normal and the rating is the noisier, so an
+    interval spans the error around both, and a sure gap must be sure in both.
+    """
     pairings = noise.pairings
     tally = pairings.tally(weights)
-    elo = to_elo(fit(pairings, field, _share(pairings, tally)))
     chance, sway = noise.rematch(weights)
-    smooth = fit(pairings, field, chance)
-    sways = MARGIN * EARNED * pairings.square(sway, sway) * field.schedule.weight
+    theta, smooth = fit(pairings, field, _share(pairings, tally)), fit(pairings, field, chance)
+    sways = EARNED * pairings.square(sway, sway) * field.schedule.weight
     covariance = noise.covariance(sways, field.schedule.slope(smooth))
     variance = np.maximum(covariance.diagonal(), 0)
-    gap_variance = np.add.outer(variance, variance) - 2 * covariance
-    gap = np.subtract.outer(smooth, smooth)
-    above = (gap * np.abs(gap) > Z95**2 * gap_variance) & np.greater.outer(elo, elo)
+    gap = np.minimum(np.subtract.outer(theta, theta), np.subtract.outer(smooth, smooth))
+    elo = to_elo(theta)
+    above = gap * np.abs(gap) > Z95**2 * (np.add.outer(variance, variance) - 2 * covariance)
+    above &= np.greater.outer(elo, elo)
     if not field.complete:
         above &= reach(field.met & (pairings.square(chance, 1 - chance) > 0.5))
     half = Z95 * np.sqrt(variance)
-    low, high = np.minimum(to_elo(smooth - half), elo), np.maximum(to_elo(smooth + half), elo)
+    low, high = to_elo(np.minimum(theta, smooth) - half), to_elo(np.maximum(theta, smooth) + half)
     return Rating(elo, low, high, above, *field.rank_range(above), *_record(pairings, field, tally))
 
 

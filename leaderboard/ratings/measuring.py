@@ -73,7 +73,7 @@ class _Answers:
             self._reduce(rows[:, 0], played.measures)
 
     def _places(self, rows: Ints) -> Ints:
-        return np.add.outer(self.starts[rows], np.arange(self.runs.tasks[rows.flat[0]]))
+        return np.asarray(self.starts[rows][..., None] + np.arange(self.runs.tasks[rows.flat[0]]))
 
     def _reduce(self, rows: Ints, answers: Floats) -> None:
         places = self._places(rows)

@@ -53,6 +53,13 @@ def test_intervals_and_ranges_hold_the_rating_and_the_rank(measures, beta):
     assert rating.elo.mean() == pytest.approx(1000)
 
 
+def test_intervals_cover_when_each_match_is_one_question():
+    rng, case = np.random.default_rng(2), coverage.CASES["single questions"]
+    truth, _ = coverage.limits(*case, rng)
+    ratings = [rating for rating, _ in coverage.simulate(*case, 300, 30, rng)]
+    assert coverage.ours(ratings, truth)[0] >= 0.9
+
+
 def test_sparse_and_dense_covariances_agree(monkeypatch):
     rng = np.random.default_rng(0)
     measures = World.random(6, rng).play(3, 10, rng)
