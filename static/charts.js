@@ -1,6 +1,10 @@
 // Draws the figures that the server describes, in the page's theme, with labels that don't collide.
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
-const LABEL = { height: 15, letter: 6.6, gap: 12 };
+const LABEL = { size: 12, height: 16 };
+// Where a label may sit: a direction, then its distance from the point. Frontiers run from lower
+// left to upper right, so the upper left is tried first.
+const SIDES = [[-1, 1, 6], [1, -1, 6], [1, 1, 6], [-1, -1, 6], [-1, 0, 12], [1, 0, 12], [0, 1, 11], [0, -1, 11]];
+const ruler = document.createElement("canvas").getContext("2d");
 const figures = new WeakMap();
 
 function draw(frame) {
@@ -10,7 +14,7 @@ function draw(frame) {
     ...given,
     width: frame.clientWidth,
     height: frame.clientHeight,
-    font: { family: style.fontFamily, size: 12, color: style.color },
+    font: { family: style.fontFamily, size: LABEL.size, color: style.color },
     hoverlabel: { bgcolor: style.backgroundColor, align: "left", font: { color: style.color } },
     // On a touch screen a drag must scroll the page.
     dragmode: matchMedia("(pointer: fine)").matches && "zoom",
@@ -25,24 +29,23 @@ function annotations(frame, layout) {
 }
 
 // Each label takes the first free side of its point. One with no free side is left to the tooltip.
-function place(labels, { width, height, margin, xaxis, yaxis }) {
+function place(labels, { width, height, margin, xaxis, yaxis, font }) {
+  ruler.font = `${font.size}px ${font.family}`;
   const area = { right: width - margin.l - margin.r, bottom: height - margin.t - margin.b };
   const share = (value, [from, to]) => (value - from) / (to - from);
   const points = labels.map(({ x, y }) => [
     share(x, xaxis.range) * area.right,
     (1 - share(y, yaxis.range)) * area.bottom,
   ]);
-  const taken = points.map(([x, y]) => box(x, y, 14, 14));
-  return labels.flatMap(({ text, length, x, y }, i) => {
-    const wide = length * LABEL.letter;
-    const across = wide / 2 + LABEL.gap;
-    const up = LABEL.height / 2 + LABEL.gap;
-    const sides = [[across, 0], [-across, 0], [across - 6, up - 6], [6 - across, up - 6], [across - 6, 6 - up], [6 - across, 6 - up], [0, up], [0, -up]];
-    for (const [xshift, yshift] of sides) {
+  const taken = points.map(([x, y]) => box(x, y, 17, 17));
+  return labels.flatMap(({ text, x, y }, i) => {
+    const wide = ruler.measureText(text).width + 4;
+    for (const [across, up, gap] of SIDES) {
+      const [xshift, yshift] = [across * (wide / 2 + gap), up * (LABEL.height / 2 + gap)];
       const spot = box(points[i][0] + xshift, points[i][1] - yshift, wide, LABEL.height);
       if (inside(spot, area) && !taken.some((other, j) => j !== i && overlap(spot, other))) {
         taken.push(spot);
-        return { text, x, y, xshift, yshift, showarrow: false, xanchor: "center", yanchor: "middle" };
+        return { text, x, y, xshift, yshift, showarrow: false, borderpad: 0, xanchor: "center", yanchor: "middle" };
       }
     }
     return [];

@@ -8,7 +8,7 @@ Figure = dict[str, Any]
 # Translucent grey suits both themes, so a figure needs no colours from the page.
 GRID = "rgba(128,138,155,.16)"
 GUIDE = "rgba(128,138,155,.6)"
-LABEL_LENGTH = 26
+LABEL_LENGTH = 32
 
 
 def plain(text: str) -> str:
@@ -18,13 +18,12 @@ def plain(text: str) -> str:
 
 def shortened(name: str) -> str:
     """Cut in the middle, because names of one family tend to differ at the end."""
-    return name if len(name) <= LABEL_LENGTH else f"{name[:15]}…{name[16 - LABEL_LENGTH :]}"
+    return name if len(name) <= LABEL_LENGTH else f"{name[:19]}…{name[20 - LABEL_LENGTH :]}"
 
 
 def label(name: str, x: float, y: float) -> Figure:
     """A name to put beside a point, if there is room. Earlier labels are placed first."""
-    short = shortened(name)
-    return {"text": plain(short), "length": len(short), "x": x, "y": y}
+    return {"text": plain(shortened(name)), "x": x, "y": y}
 
 
 def axis(title: str, **more: Any) -> Figure:
@@ -33,6 +32,7 @@ def axis(title: str, **more: Any) -> Figure:
         "gridcolor": GRID,
         "linecolor": GUIDE,
         "zeroline": False,
+        "ticklabelstandoff": 4,
         **more,
     }
 
@@ -43,7 +43,7 @@ def line(x: list[Any], y: list[Any], **style: Any) -> Figure:
 
 def figure(data: list[Figure], labels: list[Figure] | None = None, **layout: Any) -> Figure:
     shared = {
-        "margin": {"l": 52, "r": 12, "t": 8, "b": 44},
+        "margin": {"l": 56, "r": 12, "t": 8, "b": 50},
         "showlegend": False,
         "hovermode": "closest",
         "paper_bgcolor": "rgba(0,0,0,0)",

@@ -13,8 +13,8 @@ from leaderboard.templatetags.figures import amount, colour, ink_on
 from matches.scoring import Weights, q_score
 
 # On a crowded chart only the leaders and the frontier carry their rank.
-CROWD, LEADERS = 30, 10
-EQUAL_Q_LINES = 7
+CROWD, LEADERS = 20, 5
+EQUAL_Q_LINES = 5
 # Costs that span more than this factor get a logarithmic axis.
 WIDE = 20
 
@@ -65,10 +65,12 @@ def cost_quality(
     numbered = {row.agent_id for row in notable}
     data = [
         _equal_q(weights, x_range, y_range) if cost.field == "mean_p" else line([], []),
-        _strategy_curves(rows, cost),
-        line([cost.of(r) for r in frontier], [_h(r) for r in frontier], color=GUIDE, width=2),
-        _points([row for row in rows if row.agent_id not in numbered], cost, link, size=8),
-        _points(notable, cost, link, size=19) | _rank_marks(notable),
+        _strategy_curves(rows, cost, faint=len(rows) > CROWD),
+        line([cost.of(r) for r in frontier], [_h(r) for r in frontier], color=GUIDE, width=2.5),
+        _points([row for row in rows if row.agent_id not in numbered], cost, link, size=7)
+        | {"opacity": 0.55},
+        # A trace each and the best last, so that a mark hides the number of any beneath it.
+        *(_points([row], cost, link, size=20) | _rank_mark(row) for row in reversed(notable)),
     ]
     scale = {"type": "log", "tickformat": ",~r", "dtick": _log_ticks(x_range)} if log else {}
     return figure(
@@ -93,7 +95,6 @@ def _log_ticks(span: list[float]) -> str | int:
 
 
 def _points(rows: Sequence[Row], cost: Cost, link: Callable[[int], str], size: int) -> Figure:
-    rows = rows[::-1]  # the best are drawn last, on top
     return {
         "mode": "markers",
         "x": [cost.of(row) for row in rows],
@@ -102,7 +103,7 @@ def _points(rows: Sequence[Row], cost: Cost, link: Callable[[int], str], size: i
             "array": [None if r.h_high is None else r.h_high - _h(r) for r in rows],
             "arrayminus": [None if r.h_low is None else _h(r) - r.h_low for r in rows],
             "color": GUIDE,
-            "thickness": size / 19,
+            "thickness": size / 20,
             "width": 0,
         },
         "marker": {
@@ -116,15 +117,11 @@ def _points(rows: Sequence[Row], cost: Cost, link: Callable[[int], str], size: i
     }
 
 
-def _rank_marks(rows: Sequence[Row]) -> Figure:
+def _rank_mark(row: Row) -> Figure:
     return {
         "mode": "markers+text",
-        "text": [str(row.rank or "") for row in reversed(rows)],
-        "textfont": {
-            "size": 10,
-            "weight": 700,
-            "color": [ink_on(colour(row.agent_id)) for row in reversed(rows)],
-        },
+        "text": [str(row.rank or "")],
+        "textfont": {"size": 10, "weight": 700, "color": ink_on(colour(row.agent_id))},
     }
 
 
@@ -137,13 +134,13 @@ def _tooltip(row: Row, cost: Cost) -> str:
     )
 
 
-def _strategy_curves(rows: Sequence[Row], cost: Cost) -> Figure:
+def _strategy_curves(rows: Sequence[Row], cost: Cost, faint: bool) -> Figure:
     by_model = defaultdict(list)
     for row in rows:
         if row.model:
             by_model[row.model].append((cost.of(row), _h(row)))
     curves = [sorted(points) for points in by_model.values() if len(points) > 1]
-    return _joined(curves, color=GUIDE, width=1, dash="dash")
+    return _joined(curves, color=GUIDE, width=1, dash="5px,4px") | {"opacity": 0.3 if faint else 1}
 
 
 def _equal_q(weights: Weights, ps: list[float], hs: list[float]) -> Figure:
@@ -156,7 +153,7 @@ def _equal_q(weights: Weights, ps: list[float], hs: list[float]) -> Figure:
         lines = [[(p, (q + beta * p) / alpha) for p in ps] for q in levels]
     else:
         lines = [[((alpha * h - q) / beta, h) for h in hs] for q in levels]
-    return _joined(lines, color="rgba(70,130,235,.55)", width=1, dash="dot") | {"name": "Equal Q"}
+    return _joined(lines, color="rgba(70,130,235,.6)", width=1, dash="dot") | {"name": "Equal Q"}
 
 
 def _joined(paths: Sequence[Sequence[tuple[float, float]]], **style: object) -> Figure:

@@ -1,7 +1,7 @@
 """Ratings and ranks against β/α, on a logarithmic scale with a stop for 0 at its left end."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, plain, shortened
@@ -28,11 +28,12 @@ def share(ratio: float) -> float:
 
 
 def worth_drawing(rows: Sequence[Row], leads: Sequence[Lead]) -> list[Row]:
-    """Those that ever lead, then the best at present, in the order of `rows`."""
-    leaders = {id_ for lead in leads for id_ in lead.agent_ids}
-    chosen = sorted(rows, key=lambda row: row.agent_id not in leaders)[:MOST_LINES]
-    ids = {row.agent_id for row in chosen}
-    return [row for row in rows if row.agent_id in ids]
+    """The first of `rows`, then those that lead over the widest ranges, then the next best."""
+    reign: defaultdict[int, float] = defaultdict(float)
+    for lead in leads:
+        for agent_id in lead.agent_ids:
+            reign[agent_id] += share(lead.high) - share(lead.low)
+    return [*rows[:1], *sorted(rows[1:], key=lambda row: -reign[row.agent_id])][:MOST_LINES]
 
 
 def elo_sweep(swept: Sensitivity, rows: Sequence[Row], weights: Weights) -> Figure:

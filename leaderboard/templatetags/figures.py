@@ -27,6 +27,11 @@ def amount(value: float | None) -> str:
 
 
 @register.filter
+def duration(seconds: float | None) -> str:
+    return amount(seconds) if seconds and seconds < 0.1 else fixed(seconds, ",.2f")
+
+
+@register.filter
 def dollars(value: float | None) -> str:
     if value is None:
         return "unknown"

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
-from leaderboard.standings import Standings, standings
+from leaderboard.standings import Standings, View, standings
 from leaderboard.views import tabs
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.progress import PUBLIC, live_on
@@ -89,6 +89,11 @@ def _results(tab: Tab, visit: Visit) -> Context:
     # Only the ranking shows OpenSkill, so no other tab waits for it.
     view = visit.view if tab is TABS[0] else replace(visit.view, system="elo")
     table = standings(visit.board, view)
-    if all(row.elo is None for row in table.rows):
-        return {}
+    if not _rated(table):
+        everyone = View(view.weights, retired=True)
+        return {"has_retired": _rated(standings(visit.board, everyone))}
     return {"rated": True, **tab.build(visit, table)}
+
+
+def _rated(table: Standings) -> bool:
+    return any(row.elo is not None for row in table.rows)

@@ -21,10 +21,10 @@ from roster.errors import Refused
 
 Context = dict[str, Any]
 
-PRESETS = {"Factuality only": "0", "Light": "0.01", "Heavy": "0.1", "Cost first": "1"}
+PRESETS = {"Free": "0", "Light": "0.01", "Heavy": "0.1", "Steep": "1"}
 _SHARED = ("alpha", "beta", "system", "unverified", "retired")
 # Requests from these elements are not steps that Back should retrace.
-_PASSING = ("slider", "refresh", "pending")
+_PASSING = ("slider", "refresh")
 
 
 @dataclass(frozen=True)
@@ -104,13 +104,13 @@ def explore(
         visit = Visit.read(board, QueryDict())
         context |= build(visit)
     context |= {"board": board, "view": visit.view, "query": visit.query, "setting": visit.setting}
-    context["agents_url"] = visit.agents_url
+    context |= {"agents_url": visit.agents_url, "fragment": fragment}
     here = context.setdefault("here", request.path)
     if htmx:
-        response = render(request, fragment, context)
+        response = render(request, "leaderboard/parts/results.html", context)
         _record(response, htmx, f"{here}?{visit.query.urlencode()}")
     else:
-        context |= {"fragment": fragment, "problem": problem, "presets": PRESETS}
+        context |= {"problem": problem, "presets": PRESETS}
         response = render(request, page, context, status=400 if problem else 200)
     patch_vary_headers(response, ["HX-Request"])
     return response

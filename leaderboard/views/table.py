@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.html import format_html
 
 from leaderboard.standings import Row
-from leaderboard.templatetags.figures import amount, fixed, per_thousand
+from leaderboard.templatetags.figures import amount, duration, fixed, per_thousand
 from leaderboard.views.explorer import Context, Visit
 
 PAGE_SIZE = 25
@@ -48,8 +48,8 @@ COSTS = (
     Column("calls", "Calls", "Model calls per task, discarded drafts included."),
     Column("tokens", "Tokens", "Input and output tokens per task, reasoning included."),
     Column("reviews", "Reviews", "Scores that the agent was shown per task, beyond the first."),
-    Column("seconds", "Seconds", "Mean time per task spent waiting on the agent's endpoints."),
-    Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this."),
+    Column("seconds", "Seconds", "Mean time per task spent waiting on endpoints.", duration),
+    Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this.", duration),
     Column("usd", "$ / 1k", "Dollars per 1,000 tasks. Dollars are no part of Q.", per_thousand),
 )
 COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *COSTS)
@@ -67,7 +67,7 @@ def table(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> Conte
     sort = visit.choice("sort", _SORTS, "rank")
     page = visit.page(_sorted(_filtered(visit, rows, frontier), sort), PAGE_SIZE)
     columns = [c for c in COLUMNS if c is not SKILL or visit.view.system == "openskill"]
-    bar = _bar_scale(rows)
+    bar = _bar_scale(list(page))
     return {
         "page": page,
         "lines": [_line(row, bar) for row in page],
@@ -128,7 +128,7 @@ def _heading(visit: Visit, column: Column, sort: str) -> Context:
 
 
 def _bar_scale(rows: Sequence[Row]) -> Callable[[float], str]:
-    """Places an Elo, as a percentage, on one scale for the whole board."""
+    """Places an Elo, as a percentage, on one scale for all of `rows`."""
     ends = [end for row in rows for end in (row.elo_low, row.elo_high) if end is not None]
     low, high = min(ends, default=0) - 1, max(ends, default=0) + 1
     return lambda elo: f"{(elo - low) / (high - low):.1%}"
