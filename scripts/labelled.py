@@ -23,6 +23,11 @@ class Row:
     def held_out(self) -> bool:
         return int(self.document, 16) % 100 < HELD_OUT_PERCENT
 
+    @property
+    def spare(self) -> bool:
+        """In the half of the fitting documents that a quicker fit leaves out."""
+        return not self.held_out and int(self.document, 16) // 1000 % 2 == 1
+
 
 def read_labelled(folder: Path) -> list[Row]:
     """Each JSON Lines file is a set, with `source`, `answer`, `label`, `question`, `system`."""

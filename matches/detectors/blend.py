@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matches.cases import Case, Claim, Verdict
 from matches.detectors.base import Progress
 from matches.detectors.entailment import Entailment
-from matches.detectors.features import lexical_features
+from matches.detectors.features import NAMES, lexical_features
 from matches.detectors.reference import agreement
 from matches.detectors.statements import Statement, split_statements
 from matches.detectors.weights import Weights, load_weights
@@ -13,8 +13,10 @@ from matches.detectors.weights import Weights, load_weights
 RECIPE = 1
 """Raise this with any change to the checks, features or model that moves an H-Score."""
 
-SURE = 4.0
-"""The model's log-odds are held within this, which is also what a quoted sentence gets."""
+SURE = 3.5
+"""The log-odds of a quoted sentence, and the most that any wording can draw from the model."""
+UNRELATED = -2.0
+"""The log-odds of a sentence that shares no content word with the source."""
 
 
 class Blend:
@@ -34,26 +36,30 @@ class Blend:
     def _verdict(self, case: Case) -> Verdict:
         statements = split_statements(case)
         risks = [self.weights.risk(features(s, self.model)) for s in statements]
-        faithfulness = self.weights.faithfulness(sum(risks)) if risks else 0.0
+        faithfulness = self.weights.faithfulness(risks)
         if case.brief.answers and case.brief.kind != "summary":
             faithfulness *= agreement(case.brief, case.answer)
         claims = (_claim(s, risk, self.weights) for s, risk in zip(statements, risks, strict=True))
         return Verdict(faithfulness, claims=tuple(claims))
 
 
-def features(statement: Statement, model: Entailment | None) -> list[float]:
+def feature_names(model: Entailment | None) -> list[str]:
+    return [*NAMES, "doubt"] if model else list(NAMES)
+
+
+def features(statement: Statement, model: Entailment | None) -> tuple[float, ...]:
     lexical = lexical_features(statement)
-    return [*lexical, _entailment(statement, model)] if model else lexical
+    return (*lexical, -_entailment(statement, model) / 2) if model else lexical
 
 
 def _entailment(statement: Statement, model: Entailment) -> float:
     if not statement.evidence:
-        return -SURE
+        return UNRELATED
     if statement.quoted:
         return SURE
-    return max(-SURE, min(SURE, model.log_odds(statement.premise, statement.hypothesis)))
+    return min(SURE, model.log_odds(statement.premise, statement.hypothesis))
 
 
 def _claim(statement: Statement, risk: float, weights: Weights) -> Claim:
     evidence = tuple(statement.source.spans[index] for index in sorted(statement.evidence))
-    return Claim(statement.answer.spans[statement.index], weights.faithfulness(risk), evidence)
+    return Claim(statement.answer.spans[statement.index], weights.support(risk), evidence)

@@ -1,6 +1,7 @@
 """Asks flan-t5-base whether a sentence follows from its evidence."""
 
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from roster.local import cpu, hub
 
 REPO = "google/flan-t5-base"
 REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
-REPLIES = ("▁Yes", "▁No", "▁yes", "▁no", "▁It", "▁it", "▁Maybe")
+REPLIES = ("▁Yes", "▁No", "▁yes", "▁no")
 QUESTION = "{} Can we infer the following? {}"
 
 
@@ -21,7 +22,7 @@ class Entailment:
         self._loading = threading.Lock()
         self._tokenizer: Any = None
         self._model: Any = None
-        self.log_odds = lru_cache(maxsize=8192)(self._log_odds)
+        self.logits: Callable[[str], list[float]] = lru_cache(maxsize=8192)(self._logits)
 
     def prepare(self, progress: Progress | None = None) -> None:
         with self._loading:
@@ -43,16 +44,17 @@ class Entailment:
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._model = Translator(str(folder), compute_type="int8", intra_threads=cpu.threads())
 
-    def _log_odds(self, premise: str, hypothesis: str) -> float:
-        """Of Yes against No.
+    def log_odds(self, premise: str, hypothesis: str) -> float:
+        """Of yes against no. The model learnt both spellings, from different tasks."""
+        yes, no, small_yes, small_no = self.logits(QUESTION.format(premise, hypothesis))
+        return (yes - no + small_yes - small_no) / 2
 
-        One pair at a time: in int8, padding to the length of batch mates moves this by up to 0.5.
-        """
+    def _logits(self, question: str) -> list[float]:
+        """One at a time: in int8, padding to the length of batch mates moves log-odds by 0.5."""
         self.prepare()
-        tokens = self._tokenizer.tokenize(QUESTION.format(premise, hypothesis))
+        tokens = self._tokenizer.tokenize(question)
         with cpu.turn():
             [result] = self._model.translate_batch(
                 [tokens], beam_size=1, max_decoding_length=1, return_logits_vocab=True
             )
-        yes, no = np.asarray(result.logits[0][0]).ravel()[:2]
-        return float(yes - no)
+        return [float(logit) for logit in np.asarray(result.logits[0][0])[: len(REPLIES)]]

@@ -23,13 +23,23 @@ class Weights:
     bias: float
     offset: float
     slope: float
+    typical: float
+    """The mean score of the answers that it was calibrated on."""
 
     def risk(self, values: Sequence[float]) -> float:
         z: float = self.bias + sum(map(mul, self.features.values(), values))
         return max(z, 0.0) + math.log1p(math.exp(-abs(z)))
 
-    def faithfulness(self, risk: float) -> float:
-        return 1 / (1 + math.exp(-self.offset) * math.pow(risk, self.slope))
+    def faithfulness(self, risks: Sequence[float]) -> float:
+        """An answer that states nothing scores 0."""
+        return 1 / (1 + self._odds_against(sum(risks))) if risks else 0.0
+
+    def support(self, risk: float) -> float:
+        """Under 0.5 if this statement alone would bring an answer below the typical score."""
+        return 1 / (1 + self._odds_against(risk) * self.typical / (1 - self.typical))
+
+    def _odds_against(self, risk: float) -> float:
+        return math.exp(-self.offset) * math.pow(risk, self.slope)
 
     @property
     def digest(self) -> str:

@@ -1,0 +1,100 @@
+"""Speed and memory of the detectors, and the default against transformers in fp32.
+
+    python -m benchmarks.detector_speed LABELLED_FOLDER [--peer PYTHON] [--answers N]
+
+PYTHON is the interpreter of another environment, with torch and transformers installed.
+"""
+
+import argparse
+import json
+import random
+import resource
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from matches import detectors
+from matches.cases import Case
+from matches.detectors import Detector, entailment
+from matches.detectors.blend import Blend
+from matches.detectors.statements import split_statements
+from matches.detectors.validation import auroc
+from matches.judging import judge
+from matches.text import Text
+from roster.local import cpu
+from scripts.labelled import Row, read_labelled
+
+
+class Replay(entailment.Entailment):
+    def __init__(self, logits: dict[str, list[float]]) -> None:
+        super().__init__()
+        self.logits = logits.__getitem__
+
+
+def timed(detector: Detector, cases: Sequence[Case]) -> tuple[list[float], float]:
+    detector.prepare()
+    started = time.perf_counter()
+    verdicts = judge(detector, cases)
+    return [verdict.faithfulness for verdict in verdicts], time.perf_counter() - started
+
+
+def report_lexical(rows: list[Row]) -> None:
+    """As in a tournament, the sources are already analysed when most answers arrive."""
+    cases = [row.case for row in rows if row.case.brief.kind == "summary"]
+    sources = list(dict.fromkeys(case.brief.source for case in cases))
+    by_source = [[case for case in cases if case.brief.source == source] for source in sources]
+    lexical = detectors.get("lexical")
+    first = later = 0.0
+    for same in by_source:
+        first += timed(lexical, same[:1])[1]
+        later += timed(lexical, same[1:])[1]
+    words = np.mean([len(Text(case.answer).stems) for case in cases])
+    print(f"Checks and lexical, on summaries of {words:.0f} words:")
+    print(f"  {1000 * first / len(sources):.2f} ms for the first answer on a source")
+    print(f"  {1000 * later / (len(cases) - len(sources)):.2f} ms for each later one")
+
+
+def run_peer(python: str, cases: Sequence[Case]) -> tuple[Detector, float]:
+    statements = [statement for case in cases for statement in split_statements(case)]
+    job = {
+        "repo": entailment.REPO,
+        "revision": entailment.REVISION,
+        "replies": entailment.REPLIES,
+        "threads": cpu.threads(),
+        "questions": [entailment.QUESTION.format(s.premise, s.hypothesis) for s in statements],
+    }
+    command = [python, str(Path(__file__).with_name("detector_peer.py"))]
+    reply = json.loads(subprocess.check_output(command, input=json.dumps(job).encode()))
+    return Blend("default", Replay(reply["logits"])), reply["seconds"]
+
+
+def report_default(rows: list[Row], peer: str | None) -> None:
+    cases, labels = [row.case for row in rows], np.array([row.label for row in rows], dtype=float)
+    ours, seconds = timed(detectors.get("default"), cases)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"Default, on {len(cases)} answers and {cpu.threads()} thread(s), {megabytes:.0f} MB:")
+    print(f"  int8 {len(cases) / seconds:.2f} answers/s, AUROC {auroc(np.array(ours), labels):.3f}")
+    if peer:
+        replay, slow = run_peer(peer, cases)
+        theirs = np.array(timed(replay, cases)[0])
+        print(f"  fp32 {len(cases) / slow:.2f} answers/s, AUROC {auroc(theirs, labels):.3f}")
+        print(f"  {slow / seconds:.2f}× as fast; H moves by {np.abs(theirs - ours).mean():.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("labelled", type=Path)
+    parser.add_argument("--peer")
+    parser.add_argument("--answers", type=int, default=60, help="0 leaves out the default")
+    args = parser.parse_args()
+    rows = read_labelled(args.labelled)
+    report_lexical(rows)
+    if args.answers:
+        report_default(random.Random(0).sample(rows, args.answers), args.peer)
+
+
+if __name__ == "__main__":
+    main()
