@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from matches.cases import Brief, Kind
 from matches.scoring import Weights
-from roster.models import Agent
+from roster.models import Agent, Endpoint
 
 
 class TaskSet(models.Model):
@@ -65,18 +65,34 @@ class Board(models.Model):
         "qa-hidden": "Questions, passage hidden",
     }
 
+    VISIONS = {
+        "off": "Off",
+        "progress": "A review shows progress",
+        "score": "A review shows progress and mean H",
+        "full": "A review shows progress, mean H and costs",
+    }
+
     slug = models.SlugField(max_length=60, unique=True)
     task_set = models.ForeignKey(TaskSet, models.PROTECT, related_name="boards")
     kind = models.CharField(max_length=12, choices=KINDS, default="summary")
     detector = models.CharField(max_length=60, blank=True)
     detector_version = models.CharField(max_length=60, blank=True)
+    # For a detector that asks a model: which one, and what else the detector is told.
+    judge = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True, related_name="+")
+    detector_options = models.JSONField(default=dict, blank=True)
     tasks_per_match = models.PositiveIntegerField(default=20)
     review_budget = models.PositiveSmallIntegerField(default=3)
+    vision = models.CharField(max_length=10, choices=VISIONS, default="off")
+    players_per_match = models.PositiveSmallIntegerField(default=2)
     call_seconds = models.FloatField(default=120)
     alpha = models.FloatField(default=1)
     beta = models.FloatField(default=0.01)
 
     imported = models.BooleanField(default=False)
+    # It holds only practice runs or an experiment, and is on no page that lists boards.
+    hidden = models.BooleanField(default=False)
+    # The season before it, or the board whose answers it scores again.
+    previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     closed = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
     # Replaced in the same transaction as anything that can change the standings; see `restamp`.
@@ -132,6 +148,8 @@ class Run(models.Model):
     # The numbers of its answers in the order of `Round.task_ids`, as `scoring.pack` writes them.
     # Set once, with the answers, so that a board loads without reading those.
     measures = models.BinaryField(default=bytes)
+    # Tokens by endpoint, {id: [input, output, cache read, cache write]}, to price it again.
+    usage = models.JSONField(default=dict, blank=True)
     # Some token count in it is our estimate.
     estimated = models.BooleanField(default=False)
     finished = models.DateTimeField(null=True, blank=True)

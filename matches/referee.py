@@ -6,16 +6,20 @@ instead of being taken again, so a resumed run pays for nothing twice.
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Protocol
 
-from matches.cases import Brief, Case, Verdict
-from matches.prompts import prompt_for
-from matches.steps import Called, Reviewed, StepData
-from roster.calls import Prompt, Reply
-from roster.strategies.seat import Score, Strategy
+from pydantic import JsonValue
 
-MAX_STEPS = 200
+from matches.cases import Brief, Case, Verdict
+from matches.outcomes import Outcome, total_costs
+from matches.prompts import prompt_for
+from matches.steps import Advanced, Called, Looked, Noted, Revealed, Reviewed, StepData
+from roster.calls import Prompt, Reply
+from roster.prices import Price
+from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, Task, together
+
+MAX_STEPS = 5000
 SUPPORTED = 0.5
 
 Place = tuple[int, int]
@@ -25,41 +29,24 @@ Place = tuple[int, int]
 class Court(Protocol):
     """The outside world, as the referee needs it."""
 
-    async def call(self, place: Place, member: int, prompt: Prompt) -> Called:
+    async def call(
+        self, place: Place, member: int, prompt: Prompt, *, optional: bool, overlapped: bool
+    ) -> Called:
         """Call an endpoint and save the step."""
 
     async def judge(self, case: Case) -> Verdict: ...
 
     async def save(self, place: Place, step: StepData) -> None: ...
 
+    async def rivals(self, answered: int) -> tuple[Snapshot, ...]:
+        """Once they have answered that many tasks, the last that each revealed before then."""
+
     def answered(self) -> None:
-        """Hear that one more task has its answer."""
+        """Hear that one more task has an answer."""
 
 
 class Foul(Exception):
     """A strategy asked for more than the rules allow."""
-
-
-@dataclass(slots=True)
-class Outcome:
-    """One task's answer and its costs."""
-
-    text: str = ""
-    verdict: Verdict = field(default=Verdict(0.0, "No answer was handed in."))
-    calls: int = 0
-    tokens: int = 0
-    reviews: int = 0
-    seconds: float = 0.0
-    usd: float | None = 0.0
-    estimated: bool = False
-
-    def charge(self, step: Called) -> None:
-        reply = step.reply
-        self.calls += reply.calls
-        self.tokens += reply.usage.input + reply.usage.output
-        self.seconds += reply.seconds
-        self.estimated |= reply.estimated
-        self.usd = None if self.usd is None or step.usd is None else self.usd + step.usd
 
 
 class Referee:
@@ -69,47 +56,78 @@ class Referee:
         self,
         court: Court,
         briefs: Sequence[Brief],
-        review_budget: int,
+        rules: Rules,
+        prices: Sequence[Price | None],
         saved: Mapping[Place, StepData],
     ) -> None:
         self.court = court
-        self.review_budget = review_budget
+        self.rules = rules
+        self.prices = prices
         self.saved = saved
+        self.answered = 0
         self.desks = [MeteredDesk(self, position, brief) for position, brief in enumerate(briefs)]
 
     async def play(self, strategy: Strategy) -> list[Outcome]:
         await strategy.play(self)
         return [desk.outcome for desk in self.desks]
 
+    def snapshot(self) -> Snapshot:
+        shown = [max(desk.shown) for desk in self.desks if desk.shown]
+        costs = total_costs(desk.outcome for desk in self.desks)
+        return Snapshot(self.answered, sum(shown) / len(shown) if shown else None, costs)
+
+    def revealed(self) -> Snapshot:
+        whole, vision = self.snapshot(), self.rules.vision
+        mean_h = None if vision == "progress" else whole.mean_h
+        return Snapshot(whole.answered, mean_h, whole.costs if vision == "full" else None)
+
 
 class MeteredDesk:
     def __init__(self, referee: Referee, position: int, brief: Brief) -> None:
-        self.prompt = prompt_for(brief)
+        passage = "" if brief.kind == "qa-hidden" else brief.source
+        self.task = Task(brief.kind, prompt_for(brief), passage, brief.question)
         self.outcome = Outcome()
+        self.shown: list[float] = []
+        self.scores_left = referee.rules.review_budget + 1
         self._referee = referee
         self._court = referee.court
+        self._vision = referee.rules.vision != "off"
         self._position = position
         self._brief = brief
         self._steps = 0
-        self._scores = 0
+        self._handed_in = False
         self._verdicts: dict[Case, Verdict] = {}
 
-    async def ask(self, prompt: Prompt, member: int = 0) -> Reply:
-        place = self._next_place()
-        step = self._referee.saved.get(place)
-        if step is None:
-            if prompt.temperature:
-                prompt = replace(prompt, seed=zlib.crc32(self.prompt.encode(), place[1]))
-            step = await self._court.call(place, member, prompt)
-        assert isinstance(step, Called)
-        self.outcome.charge(step)
+    @property
+    def costs(self) -> Costs:
+        return total_costs([self.outcome])
+
+    @property
+    def dollars(self) -> float | None:
+        return self.outcome.usd
+
+    async def ask(self, prompt: Prompt, member: int = 0, *, optional: bool = False) -> Reply:
+        step = await self._call(self._next_place(), prompt, member, optional, overlapped=False)
+        self.outcome.charge([step])
         return step.reply
 
+    async def ask_together(
+        self, asks: Sequence[tuple[Prompt, int]], *, optional: bool = False
+    ) -> list[Reply]:
+        places = [self._next_place() for _ in asks]
+        steps = await together(
+            self._call(place, *ask, optional, overlapped=place != places[0])
+            for place, ask in zip(places, asks, strict=True)
+        )
+        self.outcome.charge(steps)
+        return [step.reply for step in steps]
+
     async def score(self, draft: Reply) -> Score:
-        if self._scores > self._referee.review_budget:
-            raise Foul(f"a task may be reviewed {self._referee.review_budget} times")
-        self.outcome.reviews = self._scores
-        self._scores += 1
+        budget = self._referee.rules.review_budget
+        if not self.scores_left:
+            raise Foul(f"a task may be reviewed {budget} times")
+        self.scores_left -= 1
+        self.outcome.reviews = budget - self.scores_left
         place = self._next_place()
         step = self._referee.saved.get(place)
         if step is None:
@@ -117,13 +135,53 @@ class MeteredDesk:
             step = Reviewed(draft.text, verdict)
             await self._court.save(place, step)
         assert isinstance(step, Reviewed)
+        self.shown.append(step.verdict.h)
+        if self._vision and self.outcome.reviews:
+            await self._record(Revealed(self._referee.revealed()))
         doubted = (claim.span for claim in step.verdict.claims if claim.support < SUPPORTED)
         return Score(step.verdict.h, step.verdict.reason, tuple(step.text[a:b] for a, b in doubted))
 
     async def hand_in(self, draft: Reply) -> None:
         self.outcome.text = draft.text
         self.outcome.verdict = await self._judge(draft, self._brief)
-        self._court.answered()
+        if not self._handed_in:
+            self._handed_in = True
+            self._referee.answered += 1
+            self._court.answered()
+            if self._vision:
+                await self._record(Advanced(self._referee.answered))
+
+    async def note(self, decision: str, reason: str, **details: JsonValue) -> None:
+        await self._record(Noted(decision, reason, details))
+
+    async def look(self) -> tuple[Snapshot, ...]:
+        if not self._vision:
+            return ()
+        place = self._next_place()
+        step = self._referee.saved.get(place)
+        if step is None:
+            step = Looked(await self._court.rivals(self._referee.answered))
+            await self._court.save(place, step)
+        assert isinstance(step, Looked)
+        return step.snapshots
+
+    async def _call(
+        self, place: Place, prompt: Prompt, member: int, optional: bool, overlapped: bool
+    ) -> Called:
+        step = self._referee.saved.get(place)
+        if step is None:
+            if prompt.temperature:
+                seed = zlib.crc32(self.task.prompt.encode(), place[1] + prompt.seed)
+                prompt = replace(prompt, seed=seed)
+            step = await self._court.call(
+                place, member, prompt, optional=optional, overlapped=overlapped
+            )
+        assert isinstance(step, Called)
+        return step
+
+    async def _record(self, step: StepData) -> None:
+        if (place := self._next_place()) not in self._referee.saved:
+            await self._court.save(place, step)
 
     async def _judge(self, draft: Reply, brief: Brief) -> Verdict:
         if draft.failure:

@@ -10,7 +10,8 @@ from matches import scoring
 from matches.bulk import as_json, insert
 from matches.cases import Brief
 from matches.models import Answer, Board, Run, Step, Task, restamp
-from matches.referee import Outcome, Place
+from matches.outcomes import Outcome
+from matches.referee import Place
 from matches.rounds import close_rounds
 from matches.steps import StepData, read_step
 
@@ -22,6 +23,9 @@ class OpenRun:
     id: int
     round_id: int
     task_ids: list[int]
+    endpoint_ids: list[int]
+    rival_ids: list[int]
+    """The runs that it plays side by side with, if vision is on."""
 
 
 def briefs_of(board: Board, task_ids: Sequence[int]) -> list[Brief]:
@@ -50,7 +54,8 @@ def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcom
             state=Run.State.DONE,
             answered=len(outcomes),
             measures=scoring.pack([[math.nan if x is None else x for x in row] for row in numbers]),
-            estimated=any(outcome.estimated for outcome in outcomes),
+            usage=_usage(run, outcomes),
+            estimated=any(step.reply.estimated for o in outcomes for step in o.paid),
             finished=timezone.now(),
         )
         if still_open:
@@ -58,6 +63,15 @@ def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcom
             rows = [(run.id, task, *_words(outcome), *row) for task, outcome, row in answers]
             insert(Answer, ANSWER_COLUMNS, rows)
     close_rounds(round_ids)
+
+
+def _usage(run: OpenRun, outcomes: Sequence[Outcome]) -> dict[str, list[int]]:
+    totals: dict[str, list[int]] = {}
+    for step in (step for outcome in outcomes for step in outcome.paid):
+        key, used = str(run.endpoint_ids[step.member]), step.reply.usage
+        more = (used.input, used.output, used.cache_read, used.cache_write)
+        totals[key] = [a + b for a, b in zip(totals.get(key, [0] * 4), more, strict=True)]
+    return totals
 
 
 def _numbers(o: Outcome) -> tuple[float | None, ...]:

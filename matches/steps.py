@@ -1,12 +1,14 @@
 """The kinds of step in a run, and their stored form."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any, ClassVar, get_args
 
 from pydantic import TypeAdapter
 
 from matches.cases import Verdict
 from roster.calls import Reply
+from roster.strategies.seat import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,8 @@ class Called:
     member: int
     reply: Reply
     usd: float | None
+    overlapped: bool = False
+    """It ran beside the step before it, so only the longer of them counts in seconds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +32,50 @@ class Reviewed:
     verdict: Verdict
 
 
-StepData = Called | Reviewed
-_READERS: dict[str, TypeAdapter[Any]] = {c.kind: TypeAdapter(c) for c in (Called, Reviewed)}
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """A strategy's decision, in its own words."""
+
+    kind: ClassVar[str] = "note"
+    decision: str
+    reason: str
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Advanced:
+    """With vision on: the run has now answered this many tasks."""
+
+    kind: ClassVar[str] = "advance"
+    answered: int
+
+
+@dataclass(frozen=True, slots=True)
+class Revealed:
+    """What a review showed to the run's rivals."""
+
+    kind: ClassVar[str] = "reveal"
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Looked:
+    """What the run saw of its rivals."""
+
+    kind: ClassVar[str] = "look"
+    snapshots: tuple[Snapshot, ...]
+
+
+StepData = Called | Reviewed | Noted | Advanced | Revealed | Looked
+_KINDS = {step.kind: step for step in get_args(StepData)}
 
 
 def read_step(kind: str, data: object) -> StepData:
     """From a `Step` row, whose data is the step's fields as JSON."""
-    step: StepData = _READERS[kind].validate_python(data)
+    step: StepData = _reader(kind).validate_python(data)
     return step
+
+
+@cache
+def _reader(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(_KINDS[kind])

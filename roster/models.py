@@ -19,6 +19,10 @@ class Endpoint(models.Model):
     # Stated by the owner, in dollars per million tokens.
     input_price = models.FloatField(null=True, blank=True)
     output_price = models.FloatField(null=True, blank=True)
+    # The model that it says answered, and the one before that if it ever changed.
+    answered_as = models.CharField(max_length=200, blank=True)
+    answered_before = models.CharField(max_length=200, blank=True)
+    changed = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.model or self.url
@@ -52,6 +56,8 @@ class Agent(models.Model):
     played = models.BooleanField(default=False)
     metered = models.BooleanField(default=True)
     verified = models.BooleanField(default=False)
+    # Dollars, over all that this version plays.
+    spending_cap = models.FloatField(null=True, blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

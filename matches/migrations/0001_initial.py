@@ -14,25 +14,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Board',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('slug', models.SlugField(max_length=60, unique=True)),
-                ('kind', models.CharField(choices=[('summary', 'Summaries'), ('qa', 'Questions, passage shown'), ('qa-hidden', 'Questions, passage hidden')], default='summary', max_length=12)),
-                ('detector', models.CharField(blank=True, max_length=60)),
-                ('detector_version', models.CharField(blank=True, max_length=60)),
-                ('tasks_per_match', models.PositiveIntegerField(default=20)),
-                ('review_budget', models.PositiveSmallIntegerField(default=3)),
-                ('call_seconds', models.FloatField(default=120)),
-                ('alpha', models.FloatField(default=1)),
-                ('beta', models.FloatField(default=0.01)),
-                ('imported', models.BooleanField(default=False)),
-                ('closed', models.BooleanField(default=False)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('stamp', models.UUIDField(default=uuid.uuid4)),
-            ],
-        ),
-        migrations.CreateModel(
             name='TaskSet',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -40,6 +21,32 @@ class Migration(migrations.Migration):
                 ('public', models.BooleanField(default=True)),
                 ('credit', models.CharField(blank=True, max_length=300)),
                 ('created', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Board',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(max_length=60, unique=True)),
+                ('kind', models.CharField(choices=[('summary', 'Summaries'), ('qa', 'Questions, passage shown'), ('qa-hidden', 'Questions, passage hidden')], default='summary', max_length=12)),
+                ('detector', models.CharField(blank=True, max_length=60)),
+                ('detector_version', models.CharField(blank=True, max_length=60)),
+                ('detector_options', models.JSONField(blank=True, default=dict)),
+                ('tasks_per_match', models.PositiveIntegerField(default=20)),
+                ('review_budget', models.PositiveSmallIntegerField(default=3)),
+                ('vision', models.CharField(choices=[('off', 'Off'), ('progress', 'A review shows progress'), ('score', 'A review shows progress and mean H'), ('full', 'A review shows progress, mean H and costs')], default='off', max_length=10)),
+                ('players_per_match', models.PositiveSmallIntegerField(default=2)),
+                ('call_seconds', models.FloatField(default=120)),
+                ('alpha', models.FloatField(default=1)),
+                ('beta', models.FloatField(default=0.01)),
+                ('imported', models.BooleanField(default=False)),
+                ('hidden', models.BooleanField(default=False)),
+                ('closed', models.BooleanField(default=False)),
+                ('created', models.DateTimeField(default=django.utils.timezone.now)),
+                ('stamp', models.UUIDField(default=uuid.uuid4)),
+                ('judge', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='roster.endpoint')),
+                ('previous', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='matches.board')),
+                ('task_set', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='boards', to='matches.taskset')),
             ],
         ),
         migrations.CreateModel(
@@ -64,6 +71,7 @@ class Migration(migrations.Migration):
                 ('state', models.CharField(choices=[('open', 'Still to finish'), ('done', 'Finished'), ('missed', 'Stalled at the deadline'), ('dropped', 'Called off')], default='open', max_length=8)),
                 ('answered', models.PositiveIntegerField(default=0)),
                 ('measures', models.BinaryField(default=bytes)),
+                ('usage', models.JSONField(blank=True, default=dict)),
                 ('estimated', models.BooleanField(default=False)),
                 ('finished', models.DateTimeField(blank=True, null=True)),
                 ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='roster.agent')),
@@ -87,11 +95,6 @@ class Migration(migrations.Migration):
                 ('withdrawn', models.BooleanField(default=False)),
                 ('task_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tasks', to='matches.taskset')),
             ],
-        ),
-        migrations.AddField(
-            model_name='board',
-            name='task_set',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='boards', to='matches.taskset'),
         ),
         migrations.CreateModel(
             name='Step',

@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from roster.calls import Prompt
-from roster.strategies.seat import Desk, Strategy
+from roster.strategies.seat import Desk, Seat, Strategy
 
 REDRAFT_TEMPERATURE = 0.7
 
 
 class Single(Strategy):
-    async def answer(self, desk: Desk) -> None:
-        await desk.hand_in(await desk.ask(Prompt(desk.prompt)))
+    async def answer(self, seat: Seat, desk: Desk) -> None:
+        await desk.hand_in(await desk.ask(Prompt(desk.task.prompt)))
 
 
 class BestOfN(Strategy):
@@ -26,12 +26,12 @@ class BestOfN(Strategy):
     def calls_per_task(self) -> float:
         return self.n
 
-    async def answer(self, desk: Desk) -> None:
+    async def answer(self, seat: Seat, desk: Desk) -> None:
         scored = []
         for index in range(self.n):
             # The first draft is the one `single` would write; sampling makes the others differ.
             temperature = REDRAFT_TEMPERATURE if index else None
-            draft = await desk.ask(Prompt(desk.prompt, temperature=temperature))
+            draft = await desk.ask(Prompt(desk.task.prompt, temperature=temperature))
             score = await desk.score(draft)
             scored.append(((not score.reason, score.h), draft))
         await desk.hand_in(max(scored, key=lambda pair: pair[0])[1])

@@ -7,13 +7,35 @@ does must follow from those replies alone.
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, cast
+from typing import Literal, Protocol, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from roster.calls import Prompt, Reply
+from roster.prices import Price
 
 T = TypeVar("T")
+Vision = Literal["off", "progress", "score", "full"]
+"""How much a review shows to rivals: nothing, tasks answered, also mean H, or also costs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    alpha: float
+    beta: float
+    review_budget: int
+    vision: Vision = "off"
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A task as its agent may see it. `passage` is empty when the board hides it."""
+
+    kind: str
+    prompt: str
+    """The whole request, with the rules that a valid answer must keep."""
+    passage: str
+    question: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,28 +47,82 @@ class Score:
     unsupported: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Costs:
+    calls: int = 0
+    tokens: int = 0
+    reviews: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A run so far. In a rival's, whatever the board's vision hides is None."""
+
+    answered: int
+    mean_h: float | None
+    """Of the best score shown for each task that has one."""
+    costs: Costs | None
+
+
 class Desk(Protocol):
     """One task of a run."""
 
     @property
-    def prompt(self) -> str:
-        """The task, with the rules that a valid answer must keep."""
+    def task(self) -> Task: ...
 
-    async def ask(self, prompt: Prompt, member: int = 0) -> Reply:
-        """Call one of the agent's endpoints."""
+    @property
+    def costs(self) -> Costs: ...
+
+    @property
+    def dollars(self) -> float | None:
+        """Spent on this task; None once a call had no known price."""
+
+    @property
+    def scores_left(self) -> int:
+        """How many more drafts may be scored: at first, one more than the review budget."""
+
+    async def ask(self, prompt: Prompt, member: int = 0, *, optional: bool = False) -> Reply:
+        """Call one of the agent's endpoints.
+
+        An endpoint that is down stalls the run, unless the call is `optional`: then it fails.
+        """
+
+    async def ask_together(
+        self, asks: Sequence[tuple[Prompt, int]], *, optional: bool = False
+    ) -> list[Reply]:
+        """Make (prompt, member) calls in parallel. Only the longest one's seconds count."""
 
     async def score(self, draft: Reply) -> Score:
         """Have a draft judged. Each score after a task's first is a review."""
 
     async def hand_in(self, draft: Reply) -> None:
-        """Make this the task's answer."""
+        """Make this the task's answer, in place of any earlier one."""
+
+    async def note(self, decision: str, reason: str, **details: JsonValue) -> None:
+        """Record a decision for the replay. It costs nothing."""
+
+    async def look(self) -> tuple[Snapshot, ...]:
+        """What each rival's latest review revealed, once all have answered as many tasks.
+
+        Waiting is free. A rival that has revealed nothing is left out; with vision off, all are.
+        """
 
 
 class Seat(Protocol):
     """One run."""
 
     @property
+    def rules(self) -> Rules: ...
+
+    @property
+    def prices(self) -> Sequence[Price | None]:
+        """One for each of the agent's endpoints, cheapest member first."""
+
+    @property
     def desks(self) -> Sequence[Desk]: ...
+
+    def snapshot(self) -> Snapshot: ...
 
 
 class Strategy(BaseModel):
@@ -66,9 +142,13 @@ class Strategy(BaseModel):
 
     async def play(self, seat: Seat) -> None:
         """Hand in an answer at every desk. By default, tasks are independent of each other."""
-        await together(self.answer(desk) for desk in seat.desks)
+        if seat.rules.vision == "off":
+            await together(self.answer(seat, desk) for desk in seat.desks)
+        else:  # in step with its rivals
+            for desk in seat.desks:
+                await self.answer(seat, desk)
 
-    async def answer(self, desk: Desk) -> None:
+    async def answer(self, seat: Seat, desk: Desk) -> None:
         raise NotImplementedError
 
 

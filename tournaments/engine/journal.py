@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from matches.referee import Outcome, Place
+from matches.outcomes import Outcome
+from matches.referee import Place
 from matches.runs import OpenRun, finish_runs, save_steps
 from matches.steps import StepData
 from roster.models import Agent

@@ -12,7 +12,7 @@ from matches.steps import Called, StepData
 from roster import strategies
 from roster.calls import Prompt, Stalled
 from roster.local.hub import ModelUnavailable
-from roster.strategies.seat import together
+from roster.strategies.seat import Rules, together
 from tournaments.engine import records
 from tournaments.engine.journal import Entry, RunFinished, StepTaken
 from tournaments.engine.lines import Line
@@ -89,7 +89,9 @@ class Playing:
         briefs, saved = await self.services.db(
             lambda: (briefs_of(self.board, run.task_ids), saved_steps(run.id))
         )
-        referee = Referee(RunCourt(self, run), briefs, self.board.review_budget, saved)
+        rules = Rules(self.board.alpha, self.board.beta, self.board.review_budget)
+        prices = [line.wiring.price for line in self.lines]
+        referee = Referee(RunCourt(self, run), briefs, rules, prices, saved)
         agent = self.job.agent
         outcomes = await referee.play(strategies.build(agent.strategy, agent.options))
         await self.write(RunFinished(self.lease, self.board.id, run, outcomes))
@@ -103,7 +105,9 @@ class RunCourt:
         self._playing = playing
         self._run = run
 
-    async def call(self, place: Place, member: int, prompt: Prompt) -> Called:
+    async def call(
+        self, place: Place, member: int, prompt: Prompt, *, optional: bool, overlapped: bool
+    ) -> Called:
         playing = self._playing
         line = playing.lines[member]
         # The slot is held until the reply is saved, so a crash loses only the calls in flight.
@@ -114,7 +118,7 @@ class RunCourt:
                 raise Halted
             reply = await line.caller.ask(prompt)
             price = line.wiring.price
-            step = Called(member, reply, price.dollars(reply.usage) if price else None)
+            step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
             await self.save(place, step)
         except Exception as error:
             playing.halt(error)

@@ -37,7 +37,8 @@ def wirings(job: Job) -> list[Wiring]:
 
 def open_runs(job: Job) -> list[OpenRun]:
     rows = jobs.open_runs(job).order_by("round_id").values_list("id", "round_id", "round__task_ids")
-    return [OpenRun(*row) for row in rows]
+    endpoint_ids = [endpoint.id for endpoint in job.agent.team]
+    return [OpenRun(*row, endpoint_ids, []) for row in rows]
 
 
 def note_progress(lease: jobs.Lease, status: str, answered: Mapping[int, int]) -> None:
