@@ -37,8 +37,11 @@ function place(labels, { width, height, margin, xaxis, yaxis, font }) {
     share(x, xaxis.range) * area.right,
     (1 - share(y, yaxis.range)) * area.bottom,
   ]);
-  const taken = points.map(([x, y]) => box(x, y, 17, 17));
+  // A point beneath an earlier one gets no label, which would seem to name the one on top.
+  const covered = points.map(([x, y], i) => points.slice(0, i).some(([u, v]) => Math.hypot(x - u, y - v) < 6));
+  const taken = points.map(([x, y], i) => (covered[i] ? box(x, y, 0, 0) : box(x, y, 17, 17)));
   return labels.flatMap(({ text, x, y }, i) => {
+    if (covered[i]) return [];
     const wide = ruler.measureText(text).width + 4;
     for (const [across, up, gap] of SIDES) {
       const [xshift, yshift] = [across * (wide / 2 + gap), up * (LABEL.height / 2 + gap)];

@@ -11,6 +11,8 @@ from tournaments.models import Job, Tournament
 PUBLIC = Tournament.objects.filter(practice=False)
 # On a board's page the panel names this many entrants, those in trouble first.
 BRIEF = 6
+# A panel with more entrants than this goes below the crosstable, and refreshes less often.
+LONG = 12
 _URGENCY = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING, Job.State.DONE]
 
 
@@ -53,6 +55,7 @@ def progress(tournament: Tournament) -> Context:
     return {
         "tournament": tournament,
         "live": tournament.state in Tournament.LIVE,
+        "long": len(entrants) > LONG,
         "entrants": list(entrants.values()),
         "answered": sum(entrant["answered"] for entrant in entrants.values()),
         "tasks": sum(entrant["tasks"] for entrant in entrants.values()),

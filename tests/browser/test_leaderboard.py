@@ -1,0 +1,140 @@
+import re
+from itertools import combinations
+
+import pytest
+from playwright.sync_api import expect
+
+from leaderboard.views.boards import TABS
+from tests.boards import make_board, make_tournament
+from tests.leaderboard.pages import agent_id, change_agent, crowd, match_url, trio
+from tournaments.models import Tournament
+
+pytestmark = pytest.mark.browser
+
+PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
+DESKTOP = {"viewport": {"width": 1280, "height": 900}}
+FIRST_IN_CHART = """name => document.getElementById("cost-quality").data
+    ?.find(trace => trace.text?.[0] === "1").hovertext[0].includes(name)"""
+
+
+def names(page):
+    return page.locator(".standings tbody th a")
+
+
+def boxes(page, selector):
+    script = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    return page.locator(selector).evaluate_all(script)
+
+
+def overlap(a, b):
+    across = a["left"] < b["right"] and b["left"] < a["right"]
+    return across and a["top"] < b["bottom"] and b["top"] < a["bottom"]
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_dragging_beta_flips_a_pair_and_back_restores_it(page):
+    trio()
+    page.goto("/")
+    page.wait_for_function(FIRST_IN_CHART, arg="thorough")
+    (track,) = boxes(page, "#slider")
+    middle = track["top"] + track["height"] / 2
+    page.mouse.move(track["left"] + 0.4 * track["width"], middle)
+    page.mouse.down()
+    page.mouse.move(track["left"] + 0.55 * track["width"], middle, steps=6)
+    expect(names(page)).to_have_text(["lean", "thorough", "weak"])
+    page.wait_for_function(FIRST_IN_CHART, arg="lean")
+    page.mouse.up()
+    expect(page).to_have_url(f"/boards/news/?alpha=1&beta={page.input_value('#beta')}")
+    page.go_back()
+    expect(names(page)).to_have_text(["thorough", "lean", "weak"])
+    expect(page.locator("#beta")).to_have_value("0.01")
+
+
+def test_presets_typing_sorting_and_search_share_one_address(page, faults):
+    trio()
+    page.goto("/boards/news/")
+    page.get_by_role("button", name="Heavy").click()
+    expect(page.locator("#leader")).to_have_text("lean")
+    page.click("#sort-tokens")
+    expect(names(page)).to_have_text(["lean", "weak", "thorough"])
+    page.locator("#search").press_sequentially("ea", delay=200)
+    expect(names(page)).to_have_text(["lean", "weak"])
+    expect(page.locator("#search")).to_be_focused()
+    page.fill("#beta", "-1")
+    page.keyboard.press("Tab")
+    expect(page.locator("#problem")).to_contain_text("beta must be a number")
+    assert "400" in faults.pop()
+    page.fill("#beta", "0,001")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url("/boards/news/?alpha=1&beta=0.001&sort=tokens&q=ea")
+    expect(page.locator("#problem")).to_be_empty()
+    expect(page.locator("#slider")).to_have_value("-3")
+    page.get_by_role("link", name="Compare").click()
+    expect(page).to_have_url("/boards/news/compare/?alpha=1&beta=0.001")
+
+
+def test_a_name_stays_text_in_the_chart_and_a_click_opens_its_agent(page):
+    name = '<a href="/x">&amp;%{y}</a>'
+    change_agent(trio(), "thorough", name=name)
+    page.goto("/")
+    expect(page.locator(".annotation-text").first).to_have_text(name)
+    page.locator(".point").last.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text(name)
+    page.locator(".point").last.click(force=True)
+    expect(page).to_have_url(re.compile(f"/agents/{agent_id(name)}/"))
+    expect(page.locator("h1")).to_have_text(name)
+
+
+def test_standings_appear_by_themselves(page):
+    board = make_board()
+    tournament = make_tournament(board, state="running")
+    page.goto("/")
+    expect(page.get_by_text("No standings yet")).to_be_visible()
+    trio(board, tournament=tournament)
+    Tournament.objects.update(state="finished")
+    expect(names(page)).to_have_text(["thorough", "lean", "weak"])
+    expect(page.locator(".point")).to_have_count(3)
+    expect(page.locator("#progress")).to_have_count(0)
+
+
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
+def test_the_controls_work_without_javascript(page):
+    trio()
+    page.goto("/")
+    page.get_by_role("button", name="Heavy").click()
+    expect(names(page)).to_have_text(["lean", "thorough", "weak"])
+    page.fill("#beta", "0.001")
+    page.keyboard.press("Enter")
+    expect(names(page)).to_have_text(["thorough", "lean", "weak"])
+
+
+@pytest.mark.parametrize("page", [DESKTOP, PHONE], indirect=True, ids=["desktop", "dark phone"])
+def test_a_hundred_agents_stay_readable(page):
+    crowd(100)
+    page.goto("/")
+    expect(page.locator(".point")).to_have_count(100)
+    labels = boxes(page, ".annotation-text")
+    assert len(labels) >= 3
+    assert not any(overlap(a, b) for a, b in combinations(labels, 2))
+    ink = page.evaluate("getComputedStyle(document.body).color")
+    expect(page.locator(".annotation-text").first).to_have_css("fill", ink)
+    assert fits(page)
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("26–50 of 100")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_every_page_fits_a_phone(page):
+    board = make_board()
+    tournament = make_tournament(board, state="running")
+    match = match_url(trio(board, tournament=tournament).rounds.get(), "lean", "weak")
+    agent = f"/boards/news/agents/{agent_id('lean')}/"
+    change_agent(board, "lean", name="x" * 100)
+    urls = [f"/boards/news/{tab.path}" for tab in TABS] + [agent, match, "/boards/", "/methods/"]
+    for url in [*urls, "/tournaments/", tournament.get_absolute_url(), "/accounts/signup/"]:
+        assert page.goto(url).ok
+        expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
+        assert fits(page), url
