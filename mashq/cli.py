@@ -10,6 +10,7 @@ COMMANDS = {
     "play": "Play a tournament file to its end and print the standings",
     "standings": "Print a board's leaderboard",
     "import_tasks": "Add the tasks in a file to a task set",
+    "export_tasks": "Print a task set as JSON Lines",
     "import_results": "Add measurements recorded elsewhere to a board",
     "score": "Judge the answers in a file",
 }

@@ -2,27 +2,24 @@
 
 from typing import Any
 
-from matches import detectors
+from matches.detector_choice import detector_of, detector_shipped
 from matches.models import Board, TaskSet
 from matches.rounds import fresh_tasks
 from roster.errors import Refused
 
 
 def create_board(slug: str, task_set: TaskSet, detector: str = "default", **rules: Any) -> Board:
-    """Make a board, pinned to the detector's version of today."""
-    version = detectors.get(detector).version
-    board = Board.objects.create(
-        slug=slug, task_set=task_set, detector=detector, detector_version=version, **rules
-    )
+    """Make a board, pinned to the detector's version of today. Call it in a transaction."""
+    board = Board(slug=slug, task_set=task_set, detector=detector, **rules)
+    try:
+        board.detector_version = detector_of(board).version
+    except ValueError as error:
+        raise Refused(f"detector: {error}") from None
+    board.save()
     if not fresh_tasks(board):
         needs = "a passage of 100 words or more" if board.kind == "summary" else "a question"
         raise Refused(f"The task set {task_set} has no task to rate: each needs {needs}.")
     return board
-
-
-def detector_shipped(board: Board) -> bool:
-    name = board.detector
-    return name in detectors.names() and detectors.get(name).version == board.detector_version
 
 
 def require_open(board: Board) -> None:

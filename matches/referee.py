@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from matches.cases import Brief, Case, Verdict
 from matches.outcomes import Outcome, total_costs
 from matches.prompts import prompt_for
-from matches.steps import Advanced, Called, Looked, Noted, Revealed, Reviewed, StepData
+from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
 from roster.calls import Prompt, Reply
 from roster.prices import Price
 from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, Task, together
@@ -41,8 +41,8 @@ class Court(Protocol):
     async def rivals(self, answered: int) -> tuple[Snapshot, ...]:
         """Once they have answered that many tasks, the last that each revealed before then."""
 
-    def answered(self) -> None:
-        """Hear that one more task has an answer."""
+    def answered(self, position: int) -> None:
+        """Hear that a task has an answer."""
 
 
 class Foul(Exception):
@@ -142,14 +142,17 @@ class MeteredDesk:
         return Score(step.verdict.h, step.verdict.reason, tuple(step.text[a:b] for a, b in doubted))
 
     async def hand_in(self, draft: Reply) -> None:
-        self.outcome.text = draft.text
-        self.outcome.verdict = await self._judge(draft, self._brief)
         if not self._handed_in:
             self._handed_in = True
             self._referee.answered += 1
-            self._court.answered()
-            if self._vision:
-                await self._record(Advanced(self._referee.answered))
+        place = self._next_place()
+        step = self._referee.saved.get(place)
+        if step is None:
+            step = HandedIn(await self._judge(draft, self._brief), self._referee.answered)
+            await self._court.save(place, step)
+        assert isinstance(step, HandedIn)
+        self.outcome.text, self.outcome.verdict = draft.text, step.verdict
+        self._court.answered(self._position)
 
     async def note(self, decision: str, reason: str, **details: JsonValue) -> None:
         await self._record(Noted(decision, reason, details))

@@ -43,10 +43,11 @@ class Noted:
 
 
 @dataclass(frozen=True, slots=True)
-class Advanced:
-    """With vision on: the run has now answered this many tasks."""
+class HandedIn:
+    """The task's answer was judged, and the run had then answered this many tasks."""
 
-    kind: ClassVar[str] = "advance"
+    kind: ClassVar[str] = "answer"
+    verdict: Verdict
     answered: int
 
 
@@ -66,7 +67,7 @@ class Looked:
     snapshots: tuple[Snapshot, ...]
 
 
-StepData = Called | Reviewed | Noted | Advanced | Revealed | Looked
+StepData = Called | Reviewed | Noted | HandedIn | Revealed | Looked
 _KINDS = {step.kind: step for step in get_args(StepData)}
 
 

@@ -50,5 +50,5 @@ class ScriptedCourt:
     async def rivals(self, answered):
         return self.rival_snapshots
 
-    def answered(self):
+    def answered(self, position):
         pass

@@ -104,6 +104,7 @@ class RunCourt:
     def __init__(self, playing: Playing, run: OpenRun) -> None:
         self._playing = playing
         self._run = run
+        self._answered: set[int] = set()
 
     async def call(
         self, place: Place, member: int, prompt: Prompt, *, optional: bool, overlapped: bool
@@ -136,8 +137,9 @@ class RunCourt:
         agent.played = True
         await playing.write(StepTaken(playing.lease, self._run.id, place, step, freezes))
 
-    def answered(self) -> None:
-        self._playing.progress.answered[self._run.id] += 1
+    def answered(self, position: int) -> None:
+        self._answered.add(position)
+        self._playing.progress.answered[self._run.id] = len(self._answered)
 
 
 def _stall_from(error: Exception, job: Job) -> Stall:
