@@ -3,6 +3,7 @@
     python -m benchmarks.detector_speed LABELLED_FOLDER [--peer PYTHON] [--answers N]
 
 PYTHON is the interpreter of another environment, with torch and transformers installed.
+Times are CPU time, so that other work on the machine disturbs them little.
 """
 
 import argparse
@@ -36,9 +37,9 @@ class Replay(entailment.Entailment):
 
 def timed(detector: Detector, cases: Sequence[Case]) -> tuple[list[float], float]:
     detector.prepare()
-    started = time.perf_counter()
+    started = time.process_time()
     verdicts = judge(detector, cases)
-    return [verdict.faithfulness for verdict in verdicts], time.perf_counter() - started
+    return [verdict.faithfulness for verdict in verdicts], time.process_time() - started
 
 
 def report_lexical(rows: list[Row]) -> None:

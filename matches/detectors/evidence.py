@@ -13,25 +13,23 @@ def find_evidence(source: Text, claim: Set[str]) -> list[int]:
     Rare stems count for more. Weights are whole numbers so that sums, and hence ties, do not
     depend on the order in which a set gives its items.
     """
-    places = source.places
     wanted = source.content & claim
     gains = [0] * len(source.spans)
-    for token in wanted:
-        weight = _weight(places[token])
-        for index in places[token]:
-            gains[index] += weight
+    _credit(gains, source, wanted, 1)
     chosen: list[int] = []
-    while wanted and len(chosen) < MOST_SENTENCES:
+    while wanted:
         best = gains.index(max(gains))
         chosen.append(best)
         covered = wanted & source.sentence_sets[best]
         wanted -= covered
-        for token in covered if wanted else ():
-            weight = _weight(places[token])
-            for index in places[token]:
-                gains[index] -= weight
+        if not wanted or len(chosen) == MOST_SENTENCES:
+            break
+        _credit(gains, source, covered, -1)
     return chosen
 
 
-def _weight(places: list[int]) -> int:
-    return 100 + 600 // (len(places) + 1)
+def _credit(gains: list[int], source: Text, tokens: Set[str], sign: int) -> None:
+    for places in map(source.places.__getitem__, tokens):
+        weight = sign * (100 + 600 // (len(places) + 1))
+        for index in places:
+            gains[index] += weight
