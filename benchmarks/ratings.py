@@ -1,4 +1,4 @@
-"""Times re-ranking at a new β, alone and as an API request, beside arena-rank and evalica.
+"""Times re-ranking at a new β, alone and as a whole request, beside arena-rank and evalica.
 
 python -m benchmarks.ratings --peers peers/bin/python
 
@@ -90,9 +90,12 @@ def requests(slug):
     client = Client(headers={"host": "localhost"})
     client.get("/healthz")
 
-    def ask(beta):
-        response = client.get(f"/api/v1/boards/{slug}/standings", {"beta": beta})
+    def ask(beta, path=f"/api/v1/boards/{slug}/standings", **headers):
+        response = client.get(path, {"beta": beta}, headers=headers)
         assert response.status_code == 200, response.content
+
+    def fragment(beta):
+        ask(beta, f"/boards/{slug}/", hx_request="true")
 
     def after_a_match():
         last = Round.objects.filter(board__slug=slug).latest("id")
@@ -103,6 +106,7 @@ def requests(slug):
         "API, first request": cpu_ms(partial(ask, 0.01)),
         "API, new β": median(cpu_ms(partial(ask, beta)) for beta in BETAS),
         "API, same β": median(cpu_ms(partial(ask, BETAS[-1])) for _ in range(5)),
+        "fragment, new β": median(cpu_ms(partial(fragment, 1.1 * beta)) for beta in BETAS),
         "API, after a new match": median(after_a_match() for _ in range(5)),
         "peak memory, MB": _peak_megabytes(),
     }
@@ -126,7 +130,7 @@ def main():
     columns = [rerank(agents, args.peers) | serve(agents) for agents in args.agents]
     print("| Agents |", " | ".join(map(str, args.agents)), "|\n|" + "---|" * (len(columns) + 1))
     for name in columns[0]:
-        print(f"| {name} |", " | ".join(f"{column[name]:,.1f}" for column in columns), "|")
+        print(f"| {name} |", " | ".join(f"{round(column[name], 1):,}" for column in columns), "|")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class History:
-    labels: list[str]  # tournaments in order; rounds, on a board without any
+    labels: list[str]  # tournaments in order; rounds, until there are two
     points: dict[int, list[Point]]  # by agent id, from its first match on
 
 

@@ -59,7 +59,7 @@ def _games(
 def checkpoints(snapshot: Snapshot) -> dict[int, str]:
     """The rounds after which history is noted, in order, each with a label.
 
-    They are the last of each tournament or, on a board without tournaments, any round.
+    They are the last of each tournament or, until there are two tournaments, any round.
     """
     return snapshot.kept.get("checkpoints", lambda: _checkpoints(snapshot))
 
@@ -75,7 +75,7 @@ def _checkpoints(snapshot: Snapshot) -> dict[int, str]:
         for name, first, last in spans.values_list("name", "first", "last")
         if np.searchsorted(played, first) < np.searchsorted(played, last, side="right")
     }
-    if labels:
+    if len(labels) > 1:
         return {id_: labels[id_] for id_ in _thinned(np.array(list(labels)))}
     rounds = Round.objects.filter(id__in=_thinned(played)).order_by("id")
     return {id_: f"Round {name}" for id_, name in rounds.values_list("id", "name")}
