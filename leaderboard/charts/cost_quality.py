@@ -12,8 +12,8 @@ from leaderboard.standings import Row
 from leaderboard.templatetags.figures import amount, colour, ink_on
 from matches.scoring import Weights, q_score
 
-# On a crowded chart only the leaders and the frontier carry their rank.
-CROWD, LEADERS = 20, 5
+# On a crowded chart only the leaders, and landmarks along the frontier, carry their rank.
+CROWD, LEADERS, LANDMARKS = 20, 5, 12
 EQUAL_Q_LINES = 5
 # Costs that span more than this factor get a logarithmic axis.
 WIDE = 20
@@ -56,11 +56,11 @@ def cost_quality(
     position = math.log10 if log else float
     x_range = padded(position(min(x)), position(max(x)), 0.08, 0.03 * (log or max(x) or 1))
     y_range = _h_range(rows)
-    on_frontier = {row.agent_id for row in frontier}
+    landmarks = {row.agent_id for row in frontier[:: len(frontier) // LANDMARKS + 1]}
     notable = [
         row
         for place, row in enumerate(rows)
-        if len(rows) <= CROWD or place < LEADERS or row.agent_id in on_frontier
+        if len(rows) <= CROWD or place < LEADERS or row.agent_id in landmarks
     ]
     numbered = {row.agent_id for row in notable}
     data = [

@@ -61,7 +61,8 @@ def _by_relevance() -> QuerySet[Board]:
     runs = Run.objects.filter(round__board=OuterRef("id"), round__rated=True, state=Run.State.DONE)
     latest = Subquery(tournaments.order_by("-starts").values("starts")[:1])
     return (
-        Board.objects.select_related("task_set")
+        Board.objects.filter(hidden=False)
+        .select_related("task_set")
         .annotate(
             played=Exists(runs),
             live=Exists(tournaments.filter(state=Tournament.State.RUNNING)),

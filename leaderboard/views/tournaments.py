@@ -28,7 +28,8 @@ def index(request: HttpRequest) -> HttpResponse:
         name: Subquery(own.annotate(count=Count(related)).values("count"))
         for name, related in (("entrant_count", "jobs"), ("round_count", "rounds"))
     }
-    listed = PUBLIC.select_related("board").annotate(**counts).order_by("-starts", "-id")
+    listed = PUBLIC.filter(board__hidden=False).select_related("board")
+    listed = listed.annotate(**counts).order_by("-starts", "-id")
     page = Paginator(listed, TOURNAMENTS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "leaderboard/tournaments.html", {"page": page})
 

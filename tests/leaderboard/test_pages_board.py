@@ -38,6 +38,7 @@ def test_home_prefers_an_open_board_with_results(client):
     trio()
     trio(make_board("old", closed=True))
     make_board("empty")
+    trio(make_board("experiment", hidden=True))
     assert client.get("/").context["board"].slug == "news"
     assert [b.slug for b in client.get("/boards/").context["page"]] == ["news", "old", "empty"]
 
