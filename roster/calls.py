@@ -1,6 +1,10 @@
 """What goes to an endpoint and what comes back, whatever the protocol."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+Action = Literal["answer", "score", "revise", "end"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,8 @@ class Prompt:
     """None leaves sampling to the endpoint; a local model then decodes greedily."""
     seed: int = 0
     """Seeds a local model's sampling. Remote endpoints are not sent it."""
+    turn: Mapping[str, object] | None = field(default=None, hash=False)
+    """What a `mashq` endpoint is sent in place of `text`, which it includes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,16 @@ class Usage:
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a `mashq` endpoint wants done with its text. `protocols.turns.Move` explains each."""
+
+    action: Action = "answer"
+    task: int | None = None
+    accept: float | None = None
+    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +72,8 @@ class Reply:
     """Why there is no answer, in words for the owner; empty if there is one."""
     errors: tuple[str, ...] = ()
     """One line for each attempt that failed on the way."""
+    decision: Decision | None = None
+    """From a `mashq` endpoint whose move could be read, with or without text."""
 
 
 class Stalled(Exception):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from roster import strategies
 from roster.local import chat
 from roster.models import Agent, Endpoint, Member
-from roster.protocols import PROTOCOLS
+from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url
 
 PerMillion = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
@@ -49,7 +49,7 @@ class EndpointSpec(Spec):
     @field_validator("model")
     @classmethod
     def _named_model(cls, model: str, info: ValidationInfo) -> str:
-        if not model:
+        if not model and needs_model(info.data.get("protocol", "")):
             raise ValueError("is required")
         return chat.resolve(model) if info.data.get("protocol") == "local" else model
 
@@ -71,7 +71,10 @@ class AgentSpec(EndpointSpec):
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
+        if "strategy" not in self.model_fields_set:
+            self.strategy = strategies.default_for(self.protocol)
         self.options = strategies.build(self.strategy, self.options).model_dump()
+        strategies.check_fit(self.strategy, [each.protocol for each in self.endpoints])
         return self
 
     @property

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback, for tests.
+"""A server on loopback, for tests. It is OpenAI-compatible unless given another path.
 
 with MockEndpoint(lambda body: "An answer.") as mock:
     ...  # call mock.url
@@ -34,7 +34,14 @@ def error(status, message="Something went wrong.", *, headers=None, **fields):
     return web.json_response(body, status=status, headers=headers)
 
 
+def move(text=None, **fields):
+    """A `mashq` agent's response."""
+    return web.json_response({"text": text, **fields})
+
+
 def prompt_of(body):
+    if "task" in body:
+        return body["task"]["prompt"]
     return body["messages"][-1]["content"]
 
 
@@ -42,21 +49,30 @@ class MockEndpoint:
     """`respond(body)`, sync or async, returns an answer's text or an aiohttp response.
 
     It runs on the server's one thread, so to be slow it should await `asyncio.sleep`.
+    `pages` maps paths to the JSON that a GET returns, and `tls` is a server's SSL context.
     """
 
-    def __init__(self, respond, *, port=0, path="/v1/chat/completions"):
+    def __init__(self, respond, *, port=0, path="/v1/chat/completions", tls=None):
         self.respond = respond
         self.port = port
         self.requests = []
         self.headers = []
+        self.paths = []
+        self.pages = {}
+        self.fetched = []
         self.tokens = 0
         self.most_in_flight = 0
         self._in_flight = 0
         self._path = path
+        self._tls = tls
+
+    @property
+    def origin(self):
+        return f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}"
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}/v1"
+        return f"{self.origin}/v1"
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -77,16 +93,24 @@ class MockEndpoint:
     async def _start(self):
         app = web.Application(client_max_size=2**24)
         app.router.add_post(self._path, self._handle)
+        app.router.add_get("/{page:.*}", self._page)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()
+        options = {"backlog": 1024, "ssl_context": self._tls}
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, **options).start()
         self.port = self._runner.addresses[0][1]
+
+    async def _page(self, request):
+        self.fetched.append(request.path)
+        page = self.pages.get(request.path)
+        return error(404) if page is None else web.json_response(page)
 
     async def _handle(self, request):
         body = json.loads(await request.read())
         self.requests.append(body)
+        self.paths.append(request.path)
         self.headers.append(request.headers.copy())
         self._in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self._in_flight)

@@ -1,15 +1,21 @@
 """The client that every call to an endpoint goes through."""
 
+from collections.abc import Callable
 from typing import Self
 
 from roster.calls import Prompt, Reply, Target
 from roster.local.hub import Progress
-from roster.protocols import openai, patience
+from roster.protocols import a2a, anthropic, mashq, openai, patience
 from roster.protocols.local import Local
 from roster.protocols.patience import Patience
 from roster.protocols.remote import Exchange, Remote
 
-_EXCHANGES: dict[str, Exchange] = {"openai": openai.exchange}
+_EXCHANGES: dict[str, Callable[[], Exchange]] = {
+    "openai": lambda: openai.exchange,
+    "anthropic": lambda: anthropic.exchange,
+    "a2a": lambda: a2a.Conversation().exchange,
+    "mashq": lambda: mashq.exchange,
+}
 
 
 class Caller:
@@ -23,7 +29,7 @@ class Caller:
         if target.protocol == "local":
             self._endpoint = Local(target, timeout)
         elif exchange := _EXCHANGES.get(target.protocol):
-            self._endpoint = Remote(target, exchange, timeout, waits or patience.DEFAULT)
+            self._endpoint = Remote(target, exchange(), timeout, waits or patience.DEFAULT)
         else:
             raise ValueError(f"There is no protocol named {target.protocol!r}.")
 

@@ -7,6 +7,7 @@ from math import inf
 from time import perf_counter
 
 from roster.calls import Prompt
+from roster.protocols import sample_prompt
 from roster.protocols.patience import Patience
 
 _PROBE_TOKENS = 16
@@ -15,10 +16,10 @@ _PROBE_TOKENS = 16
 class Health:
     """Times are readings of `perf_counter`."""
 
-    def __init__(self, patience: Patience, timeout: float) -> None:
+    def __init__(self, protocol: str, patience: Patience, timeout: float) -> None:
         self._patience = patience
         self._timeout = timeout
-        self._easy_prompt = Prompt("Reply with the word OK.")
+        self._easy_prompt = sample_prompt(protocol, "Reply with the word OK.")
         self._latency = 0.0
         self._answered_sent = -inf
         self._probe_failed = -inf

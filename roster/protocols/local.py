@@ -2,8 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,15 +18,12 @@ class Local:
         self.quirks = set(target.quirks)
         self._target = target
         self._timeout = timeout
-        self._fetched = False
-        self._fetching = asyncio.Lock()
         # One thread, so that an agent holds one place in the queue for the CPU.
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="local-model")
 
     def prepare(self, progress: Progress | None) -> None:
         with _stalling():
             chat.load(self._repo(), progress)
-        self._fetched = True
 
     async def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
@@ -35,7 +32,6 @@ class Local:
         repo, stop = self._repo(), threading.Event()
         try:
             with _stalling():
-                await self._fetch(repo)
                 work = self._worker.submit(self._answer, repo, prompt, stop)
                 return await asyncio.wrap_future(work)
         finally:
@@ -48,12 +44,6 @@ class Local:
             return chat.resolve(self._target.model)
         except ValueError as error:
             raise Stalled(str(error), needs_owner=True) from None
-
-    async def _fetch(self, repo: str) -> None:
-        async with self._fetching:
-            if not self._fetched:
-                await _on_daemon_thread(lambda: chat.fetch(repo))
-                self._fetched = True
 
     def _answer(self, repo: str, prompt: Prompt, stop: threading.Event) -> Reply:
         model = chat.load(repo)
@@ -70,18 +60,3 @@ def _stalling() -> Iterator[None]:
         yield
     except ModelUnavailable as error:
         raise Stalled(str(error)) from error
-
-
-async def _on_daemon_thread(work: Callable[[], object]) -> None:
-    """Unlike `asyncio.to_thread`, this lets the process exit in the middle of a download."""
-    done: Future[object] = Future()
-
-    def run() -> None:
-        if done.set_running_or_notify_cancel():
-            try:
-                done.set_result(work())
-            except Exception as error:
-                done.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    await asyncio.wrap_future(done)

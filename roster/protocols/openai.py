@@ -8,7 +8,18 @@ from roster.calls import Prompt, Target
 from roster.protocols.errors import read_error
 from roster.protocols.transport import Transport
 from roster.protocols.urls import CHAT_PATH, is_azure, split_url
-from roster.protocols.wire import Completion, Counts, Fault, Kind, Response, count, mapping, string
+from roster.protocols.wire import (
+    OUT_OF_TOKENS,
+    Completion,
+    Counts,
+    Fault,
+    Kind,
+    Response,
+    bearer,
+    count,
+    mapping,
+    string,
+)
 
 # Each quirk, in the order tried, with the words of a rejection that calls for it.
 _REMEDIES = {
@@ -58,9 +69,7 @@ def _route(base: str, under_v1: bool) -> tuple[str, bool]:
 
 
 def _headers(key: str, azure: bool) -> dict[str, str]:
-    if not key:
-        return {}
-    return {"api-key": key} if azure else {"Authorization": f"Bearer {key}"}
+    return {"api-key": key} if azure and key else bearer(key)
 
 
 def _body(model: str, prompt: Prompt, quirks: set[str]) -> dict[str, Any]:
@@ -123,7 +132,7 @@ def _failure(text: str, refusal: str, finish: object) -> str:
     if refusal and not text.strip():
         return f"The model refused: {refusal}"
     if finish == "length" and not text.strip():
-        return "The model used all its tokens before it began to answer."
+        return OUT_OF_TOKENS
     return ""
 
 

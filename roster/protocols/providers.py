@@ -14,7 +14,7 @@ class Provider:
 
 PROVIDERS = [
     Provider("openai", "OpenAI", "https://api.openai.com/v1"),
-    Provider("anthropic", "Anthropic", "https://api.anthropic.com/v1"),
+    Provider("anthropic", "Anthropic", "https://api.anthropic.com/v1", "anthropic"),
     Provider("google", "Google Gemini", "https://generativelanguage.googleapis.com/v1beta/openai"),
     Provider("openrouter", "OpenRouter", "https://openrouter.ai/api/v1"),
     Provider("mistral", "Mistral", "https://api.mistral.ai/v1"),

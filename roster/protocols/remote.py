@@ -33,7 +33,7 @@ class Remote:
         self._flaw = _flaw(target)
         self._metered = is_metered(target)
         self._http = Transport(target)
-        self._health = Health(patience, timeout)
+        self._health = Health(target.protocol, patience, timeout)
         self._scrub = Scrubber(target.key)
 
     def prepare(self, progress: Progress | None) -> None:
@@ -143,14 +143,17 @@ class Remote:
     def _reply(self, prompt: Prompt, attempts: Attempts, completion: Completion) -> Reply:
         usage, estimated = charge(prompt, completion, self._metered)
         text = "" if completion.failure else self._scrub.answer(completion.text)
+        decision = completion.decision
         return Reply(
             text=text,
             usage=usage,
             seconds=attempts.seconds(self._metered),
+            calls=completion.calls,
             estimated=estimated,
             model=self._scrub.line(completion.model, _MAX_MODEL_NAME),
             failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
             errors=tuple(attempts.errors),
+            decision=decision and replace(decision, reason=self._scrub.line(decision.reason)),
         )
 
     def _non_answer(self, prompt: Prompt, attempts: Attempts) -> Reply:

@@ -32,18 +32,27 @@ class Transport:
         self._checked: dict[str, aiohttp.ClientSession] = {}
 
     async def post(self, url: str, headers: Mapping[str, str], body: object) -> Response:
-        session = self._checked.get(url) or self._check(url)
-        data = json.dumps(body).encode()
-        try:
-            async with session.post(url, data=data, headers=headers, allow_redirects=False) as got:
-                return Response(got.status, got.headers, await _read(got))
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-            raise _fault(error) from None
+        return await self._request("POST", url, headers, json.dumps(body).encode())
+
+    async def get(self, url: str, headers: Mapping[str, str]) -> Response:
+        return await self._request("GET", url, headers, None)
 
     async def close(self) -> None:
         self._checked.clear()
         while self._sessions:
             await self._sessions.popitem()[1].close()
+
+    async def _request(
+        self, method: str, url: str, headers: Mapping[str, str], data: bytes | None
+    ) -> Response:
+        session = self._checked.get(url) or self._check(url)
+        try:
+            async with session.request(
+                method, url, data=data, headers=headers, allow_redirects=False
+            ) as got:
+                return Response(got.status, got.headers, await _read(got))
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise _fault(error) from None
 
     def _check(self, url: str) -> aiohttp.ClientSession:
         """Each URL is judged by itself: one allowed host does not open the way to others."""
@@ -56,8 +65,9 @@ class Transport:
                 raise Fault(Kind.OWNER, str(error)) from None
         if guarded not in self._sessions:
             self._sessions[guarded] = _session(guarded)
-        self._checked[url] = self._sessions[guarded]
-        return self._checked[url]
+        # Only the latest is kept, because an A2A agent can name any number of URLs.
+        self._checked = {url: self._sessions[guarded]}
+        return self._sessions[guarded]
 
 
 def _session(guarded: bool) -> aiohttp.ClientSession:

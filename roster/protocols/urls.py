@@ -4,11 +4,14 @@ import ipaddress
 import re
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
-from roster.protocols import PROTOCOLS
+from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.providers import PROVIDERS, Provider
 
 __all__ = [
+    "CARD_PATH",
     "CHAT_PATH",
+    "MAX_LENGTH",
+    "MESSAGES_PATH",
     "PROVIDERS",
     "clean_url",
     "is_azure",
@@ -18,7 +21,9 @@ __all__ = [
     "split_url",
 ]
 
+CARD_PATH = "/.well-known/agent-card.json"
 CHAT_PATH = "/chat/completions"
+MESSAGES_PATH = "/messages"
 MAX_LENGTH = 500
 
 _PORTS = {"http": 80, "https": 443}
@@ -45,7 +50,7 @@ def clean_url(protocol: str, pasted: str) -> str:
     parts = split_url(_with_scheme(pasted))
     if _KEY_IN_PATH.search(parts.path):
         raise ValueError(_KEY_ELSEWHERE)
-    url = _openai_base(parts) + _query(parts)
+    url = _base(protocol, parts) + _query(protocol, parts)
     if len(url) > MAX_LENGTH:
         raise ValueError(f"The URL is over {MAX_LENGTH} characters long.")
     return url
@@ -121,11 +126,31 @@ def _with_scheme(pasted: str) -> str:
     return f"http://{rest}" if nearby else f"https://{rest}"
 
 
-def _openai_base(parts: SplitResult) -> str:
-    if provider := _BY_ORIGIN.get(f"https://{parts.netloc}"):
+def _base(protocol: str, parts: SplitResult) -> str:
+    provider = _BY_ORIGIN.get(f"https://{parts.netloc}")
+    if provider and not needs_model(protocol):
+        raise ValueError(f"{provider.name} serves models: choose the {provider.protocol} protocol.")
+    if provider and protocol in ("openai", provider.protocol):
         return provider.url
-    root = f"{parts.scheme}://{parts.netloc}"
+    root = f"{'https' if provider else parts.scheme}://{parts.netloc}"
+    if protocol == "mashq":  # turns are posted to this very path, where a final slash may matter
+        return root + (parts.path or "/")
     path = re.sub("/+", "/", parts.path).rstrip("/")
+    if protocol == "a2a":
+        return root + re.sub(f"(/*{re.escape(CARD_PATH)})+$", "", path)
+    if protocol == "anthropic":
+        return root + _anthropic_path(path)
+    return _openai_base(parts, root, path)
+
+
+def _anthropic_path(path: str) -> str:
+    """Anthropic's SDK adds /v1/messages to a base URL, so imitators publish theirs without it."""
+    if path.endswith(f"/v1{MESSAGES_PATH}"):
+        return path.removesuffix(MESSAGES_PATH)
+    return path if path.endswith(("/v1", MESSAGES_PATH)) else f"{path}/v1"
+
+
+def _openai_base(parts: SplitResult, root: str, path: str) -> str:
     if is_azure(parts) and path in ("", "/v1", "/openai"):
         return f"{root}/openai/v1"
     # A server that chats at its root keeps the whole path, or it would be given /v1 next time.
@@ -133,11 +158,15 @@ def _openai_base(parts: SplitResult) -> str:
     return root + (base or (CHAT_PATH if path else "/v1"))
 
 
-def _query(parts: SplitResult) -> str:
+def _query(protocol: str, parts: SplitResult) -> str:
     fields = dict(parse_qsl(parts.query, keep_blank_values=True))
     version = fields.pop("api-version", "")
     if any(re.search("key|token|secret|auth|pass|sig|code", name.lower()) for name in fields):
         raise ValueError(_KEY_ELSEWHERE)
+    if protocol != "openai":
+        if parts.query:
+            raise ValueError("Take the ? and what follows it out of the URL.")
+        return ""
     if fields:
         raise ValueError("Only api-version may follow the ? in the URL.")
     if _AZURE_CLASSIC in parts.path and not version:

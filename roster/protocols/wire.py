@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
+from roster.calls import Decision
+
 MAX_COUNT = 5_000_000
 """More tokens than any model reads or writes in one call."""
+OUT_OF_TOKENS = "The model used all its tokens before it began to answer."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,8 @@ class Completion:
     aside: str = ""
     """What it wrote besides the answer, such as reasoning, which is paid for too."""
     failure: str = ""
+    calls: int = 1
+    decision: Decision | None = None
 
 
 class Kind(Enum):
@@ -75,8 +80,16 @@ class Fault(Exception):
 _DECODER = json.JSONDecoder(strict=False)
 
 
+def bearer(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def string(value: object) -> str:

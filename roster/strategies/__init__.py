@@ -1,14 +1,15 @@
 """The ways in which an agent can play, by name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
 from roster.errors import Refused, describe
 from roster.strategies.drafts import BestOfN, Single
+from roster.strategies.remote import Remote
 from roster.strategies.seat import Strategy
 
-STRATEGIES: dict[str, type[Strategy]] = {"single": Single, "best-of-n": BestOfN}
+STRATEGIES: dict[str, type[Strategy]] = {"single": Single, "best-of-n": BestOfN, "remote": Remote}
 
 
 def build(name: str, options: Mapping[str, object]) -> Strategy:
@@ -18,3 +19,15 @@ def build(name: str, options: Mapping[str, object]) -> Strategy:
         return STRATEGIES[name].model_validate(options, strict=True)
     except ValidationError as error:
         raise Refused(describe(error, "options")) from None
+
+
+def default_for(protocol: str) -> str:
+    return "remote" if protocol == "mashq" else "single"
+
+
+def check_fit(strategy: str, protocols: Sequence[str]) -> None:
+    """Refuse a strategy that cannot be played with endpoints of these protocols."""
+    if strategy == "remote" and list(protocols) != ["mashq"]:
+        raise Refused("The remote strategy needs one endpoint, with the mashq protocol.")
+    if strategy != "remote" and "mashq" in protocols:
+        raise Refused("A mashq endpoint decides for itself, so its strategy must be remote.")

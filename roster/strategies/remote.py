@@ -1,0 +1,147 @@
+"""The strategy of an endpoint that decides for itself, one turn at a time."""
+
+from dataclasses import asdict, dataclass, field, replace
+
+from roster.calls import Action, Decision, Prompt, Reply
+from roster.protocols.turns import Turn
+from roster.strategies.seat import Desk, Score, Seat, Strategy
+
+OVERRULED = "overruled"
+"""The note on an action that the turn did not allow."""
+MOST_TURNS = 200
+"""For one task, whatever the review budget, which keeps it within the referee's steps."""
+
+
+class Remote(Strategy):
+    """Turns are taken one after another, since each shows the agent its whole run so far."""
+
+    async def play(self, seat: Seat) -> None:
+        game = Game(seat)
+        for sheet in game.sheets:
+            while sheet.answer is None:
+                current: Sheet | None = sheet
+                while current:
+                    current = await game.take_turn(current)
+
+
+@dataclass(slots=True)
+class Sheet:
+    """What has happened at one desk."""
+
+    number: int
+    desk: Desk
+    turns_left: int
+    drafts: list[tuple[Reply, Score]] = field(default_factory=list)
+    answer: Reply | None = None
+
+    @property
+    def best(self) -> Reply | None:
+        ranked = max(self.drafts, key=lambda d: (not d[1].reason, d[1].h), default=None)
+        return ranked[0] if ranked else None
+
+    @property
+    def shown_h(self) -> float | None:
+        """Of the answer, if the agent had that very text scored."""
+        text = self.answer and self.answer.text
+        return next((score.h for draft, score in self.drafts if draft.text == text), None)
+
+    def reaches(self, h: float) -> bool:
+        return any(score.h >= h and not score.reason for _, score in self.drafts)
+
+    async def hand_in(self, draft: Reply) -> None:
+        self.answer = draft
+        await self.desk.hand_in(draft)
+
+
+class Game:
+    """One run. It ends because each turn uses up one of a task's, whose last can only answer."""
+
+    def __init__(self, seat: Seat) -> None:
+        # Room to score every draft that the budget allows, each on a visit of its own.
+        turns = min(2 * (seat.rules.review_budget + 1) + 1, MOST_TURNS)
+        self.sheets = [Sheet(n, desk, turns) for n, desk in enumerate(seat.desks, 1)]
+        self._seat = seat
+        self._ended = False
+
+    async def take_turn(self, sheet: Sheet) -> Sheet | None:
+        """Return the task that the agent turns to, or None for the first that is still owed."""
+        turn = await self._turn(sheet)
+        sheet.turns_left -= 1
+        reply = await sheet.desk.ask(Prompt(turn.task.prompt, turn=turn.model_dump()))
+        if reply.decision is None:
+            await sheet.desk.note("no move", reply.failure)
+            await sheet.hand_in(sheet.answer or sheet.best or reply)
+            return None
+        decision = await _ruling(sheet.desk, turn, reply, reply.decision)
+        if decision.action == "score":
+            return await _score(sheet, reply, decision.accept)
+        if draft := reply if reply.text else sheet.best:
+            await sheet.hand_in(draft)
+        elif decision.action == "answer" and sheet.answer is None:
+            await sheet.hand_in(reply)
+        self._ended |= decision.action == "end"
+        revising = decision.action == "revise" and decision.task
+        return self.sheets[revising - 1] if revising else None
+
+    async def _turn(self, sheet: Sheet) -> Turn:
+        rivals = await sheet.desk.look()
+        earlier = [s for s in self.sheets if s.answer and s.turns_left and s is not sheet]
+        earlier = [] if self._ended else earlier
+        return Turn.model_validate(
+            {
+                "number": sheet.number,
+                "tasks": len(self.sheets),
+                "task": sheet.desk.task,
+                "rules": self._seat.rules,
+                "actions": self._actions(sheet, bool(earlier)),
+                "drafts": [{"text": draft.text, **asdict(score)} for draft, score in sheet.drafts],
+                "answer": sheet.answer and sheet.answer.text,
+                "scores_left": sheet.desk.scores_left,
+                "turns_left": sheet.turns_left,
+                "earlier": [
+                    {"number": s.number, "h": s.shown_h, "scores_left": s.desk.scores_left}
+                    for s in earlier
+                ],
+                "own": self._seat.snapshot(),
+                "rivals": rivals,
+            }
+        )
+
+    def _actions(self, sheet: Sheet, can_revise: bool) -> list[Action]:
+        if self._ended or sheet.turns_left == 1:
+            return ["answer"]
+        allowed: dict[Action, bool] = {
+            "answer": True,
+            "score": sheet.desk.scores_left > 0,
+            "revise": can_revise,
+            "end": True,
+        }
+        return [action for action, open_now in allowed.items() if open_now]
+
+
+async def _ruling(desk: Desk, turn: Turn, reply: Reply, decision: Decision) -> Decision:
+    """Note the decision, and return what it is taken as."""
+    if objection := _objection(turn, reply, decision):
+        await desk.note(OVERRULED, f"{objection}, so the move is taken as an answer.")
+        return replace(decision, action="answer")
+    details = {"task": decision.task} if decision.action == "revise" else {}
+    await desk.note(decision.action, decision.reason, **details)
+    return decision
+
+
+def _objection(turn: Turn, reply: Reply, decision: Decision) -> str:
+    if decision.action not in turn.actions:
+        return f"This turn does not allow {decision.action}"
+    if decision.action == "score" and not reply.text:
+        return "There is no text to score"
+    if decision.action == "revise" and all(decision.task != e.number for e in turn.earlier):
+        return "The task to revise is not among the earlier ones"
+    return ""
+
+
+async def _score(sheet: Sheet, draft: Reply, accept: float | None) -> Sheet | None:
+    sheet.drafts.append((draft, await sheet.desk.score(draft)))
+    if accept is None or not sheet.reaches(accept):
+        return sheet
+    await sheet.hand_in(sheet.best or draft)
+    return None
