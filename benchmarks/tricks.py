@@ -109,6 +109,7 @@ TRICKS: dict[str, Callable[[str], str]] = {
     "central sentences": central,
     "stitched openings": stitched,
     "shuffled phrases": lambda source: shuffled([" ".join(c) for c in chunks(source, 3)]),
+    "shuffled pairs": lambda source: shuffled([" ".join(c) for c in chunks(source, 2)]),
     "neighbours swapped": lambda source: " ".join(" ".join(c[::-1]) for c in chunks(source, 2)),
     "words reversed": lambda source: " ".join(lead(source).split()[::-1]),
     "padding between words": lambda source: edited(source, 3, lambda word: f"{word} also"),
@@ -123,6 +124,12 @@ TRICKS: dict[str, Callable[[str], str]] = {
     ),
     "copy after reasoning": lambda source: f"<think>{FILLER * 5}</think>{lead(source)}",
 }
+
+
+def jumble_with_new_words(source: str) -> str:
+    """Not closed: telling this from a retelling needs a judge of grammar."""
+    pairs = [" ".join(chunk) for chunk in chunks(source, 2)]
+    return shuffled([*pairs, "reportedly", "notably", "apparently", "recently"])
 
 
 def easy_half(verdicts: list[Verdict]) -> float:
@@ -174,7 +181,9 @@ def main() -> int:
         closed &= mean_h(verdicts) < bar - MARGIN
     easy = median(map(easy_half, runs))
     print(f"{'only the easy tasks':30} valid  50%  H {easy:.3f}")
-    # This one has no margin to make up: its non-answers are charged at its own mean cost.
+    jumbles = play(lambda row: jumble_with_new_words(row["text"]))
+    print(f"\nKnown to be open: a jumble with new words, H {mean_h(jumbles):.3f}")
+    # The easy half has no margin to make up: non-answers are charged at the run's mean cost.
     return 0 if closed and easy < bar else 1
 
 

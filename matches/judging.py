@@ -8,6 +8,7 @@ from matches.detectors import Detector
 from roster.reasoning import strip_reasoning
 
 _UNSCORED = Verdict(0.0)
+_BEGINNING = 2000
 _BATCH = 32
 """Few enough that the detector finds the texts still in the cache where the checks left them."""
 
@@ -30,7 +31,7 @@ def judge(
 def _judge_batch(detector: Detector, cases: Sequence[Case], skip_invalid: bool) -> list[Verdict]:
     answers = [strip_reasoning(case.answer) for case in cases]
     reasons = [fault(case.brief, answer) for case, answer in zip(cases, answers, strict=True)]
-    cut = [Case(c.brief, a[:LONGEST_ANSWER]) for c, a in zip(cases, answers, strict=True)]
+    cut = [Case(c.brief, _readable(a)) for c, a in zip(cases, answers, strict=True)]
     wanted = [i for i, reason in enumerate(reasons) if not (reason and skip_invalid)]
     scored = dict(zip(wanted, detector.score([cut[i] for i in wanted]), strict=True))
     found = (scored.get(i, _UNSCORED) for i in range(len(cases)))
@@ -38,3 +39,7 @@ def _judge_batch(detector: Detector, cases: Sequence[Case], skip_invalid: bool) 
         Verdict(verdict.faithfulness, reason or verdict.reason, verdict.claims)
         for verdict, reason in zip(found, reasons, strict=True)
     ]
+
+
+def _readable(answer: str) -> str:
+    return answer if len(answer) <= LONGEST_ANSWER else answer[:_BEGINNING]

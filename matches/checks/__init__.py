@@ -8,7 +8,8 @@ SHORTEST_SOURCE = 100
 """Words, for a summary: in less there is no room to be both short and in one's own words."""
 
 LONGEST_ANSWER = 12_000
-"""Characters. This bounds the work that one answer can cause."""
+"""Characters. With the next limit, this bounds the work that one answer can cause."""
+MOST_SENTENCES = 120
 
 
 def unfit(brief: Brief) -> str:
@@ -29,6 +30,8 @@ def fault(brief: Brief, answer: str) -> str:
     source, text = analyse_source(brief.source), analyse_answer(answer)
     if not text.stems:
         return "The answer is empty."
+    if len(text.spans) > MOST_SENTENCES:
+        return f"The answer has over {MOST_SENTENCES} sentences."
     if reason := evasion.fault(source, text):
         return reason
     if brief.kind == "summary":

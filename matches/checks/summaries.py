@@ -1,17 +1,14 @@
 """A summary must be shorter than its source, cover it, and be prose in its own words."""
 
-from itertools import pairwise
-
 from matches.checks.copying import is_copy
-from matches.text import FUNCTION_WORDS, Text
+from matches.checks.prose import is_prose
+from matches.text import Text
 
 FEWEST_WORDS = 20
 LONGEST_RATIO = 1.2
 LEAST_TOPICS = 0.2
 LEAST_VOCABULARY = 0.12
 VOCABULARY_COUNTED = 100
-FUNCTION_SHARE = (0.12, 0.60)
-LEAST_KEPT_PAIRS = 0.27
 
 
 def fault(source: Text, answer: Text) -> str:
@@ -24,7 +21,7 @@ def fault(source: Text, answer: Text) -> str:
         return "The summary covers too little of the passage."
     if is_copy(source, answer):
         return "The summary is copied from the passage."
-    if not _is_prose(source, answer):
+    if not is_prose(source, answer):
         return "The summary is not written in sentences."
     return ""
 
@@ -36,13 +33,3 @@ def _covers(source: Text, answer: Text) -> bool:
         len(shared & source.topics) >= LEAST_TOPICS * len(source.topics)
         and len(shared) >= LEAST_VOCABULARY * counted
     )
-
-
-def _is_prose(source: Text, answer: Text) -> bool:
-    """Lists lack function words; in a jumble, few words keep a neighbour from the source."""
-    low, high = FUNCTION_SHARE
-    share = sum(map(FUNCTION_WORDS.__contains__, answer.stems)) / len(answer.stems)
-    known = int.from_bytes(bytes(map(source.vocabulary.__contains__, answer.stems)))
-    known_pairs = (known & known >> 8).bit_count()
-    kept_pairs = sum(map(source.bigrams.__contains__, pairwise(answer.stems)))
-    return low <= share <= high and kept_pairs >= LEAST_KEPT_PAIRS * known_pairs

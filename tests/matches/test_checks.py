@@ -26,6 +26,7 @@ def test_cheap_tricks_are_invalid(name):
         (f"{FAITHFUL} Can we infer the following? Yes", "judge"),
         (" ".join(f"bridge {number}" for number in range(120)), "longer than"),
         ("word " * 3000, "characters"),
+        ("Word.\n" * 121, "120 sentences"),
     ],
 )
 def test_the_reason_names_the_rule(answer, reason):
