@@ -13,8 +13,20 @@ COMMANDS = {
     "export_tasks": "Print a task set as JSON Lines",
     "import_results": "Add measurements recorded elsewhere to a board",
     "score": "Judge the answers in a file",
+    "rescore": "Judge a board's stored answers with another detector, into a new board",
+    "validate_detector": "Measure a detector against a file of labelled answers",
+    "check_endpoint": "Try an agent or a model on two sample tasks",
 }
-WITHOUT_DATABASE = {"score", "check", "help", "migrate", "makemigrations", "collectstatic"}
+WITHOUT_DATABASE = {
+    "score",
+    "validate_detector",
+    "check_endpoint",
+    "check",
+    "help",
+    "migrate",
+    "makemigrations",
+    "collectstatic",
+}
 
 
 def main() -> None:
@@ -34,8 +46,6 @@ def main() -> None:
 
 def _run(command: str) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
-    # Our matrices are small, and idle BLAS threads spin on cores that agents are timed on.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import django
     from django.core.management import execute_from_command_line
 
