@@ -1,6 +1,7 @@
 """The `hhem` detector: Vectara's HHEM-2.1-Open, a T5 encoder with a two-class head."""
 
 import threading
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from matches.detectors import entailment
 from matches.detectors.base import Progress
 from matches.detectors.blend import RECIPE
 from matches.detectors.claims import claim_of
-from matches.detectors.statements import _tidy as tidy
 from matches.detectors.statements import Statement, split_statements
 from roster.local import cpu, hub
 
@@ -22,7 +22,7 @@ REVISION = "8e4a2e6e96c708cc76c2344f7e4757df2515292c"
 PROMPT = (
     "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
 )
-MOST_TOKENS = 2048
+MOST_TOKENS = 1536
 """In one pass, whose memory grows with the square of its length."""
 
 
@@ -50,7 +50,10 @@ class Hhem:
         with hub.explained(f"Could not load {REPO} from {folder}"):
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._head = load_file(folder / "head.safetensors")
-            self._encoder = Encoder(str(folder), compute_type="int8", intra_threads=cpu.threads())
+            # Computing in int8 as well would move scores by up to 0.07 from the original's.
+            self._encoder = Encoder(
+                str(folder), compute_type="float32", intra_threads=cpu.threads()
+            )
 
     def score(self, cases: Sequence[Case]) -> list[Verdict]:
         self.prepare()
@@ -61,8 +64,8 @@ class Hhem:
         if not statements:
             return Verdict(0.0)
         claims = tuple(claim_of(statement, self._support(statement)) for statement in statements)
-        said = statements[0].hypothesis if statements[0].question else tidy(case.answer)
-        whole = self._tokens(tidy(case.brief.source), said)
+        said = statements[0].hypothesis if statements[0].question else case.answer
+        whole = self._tokens(case.brief.source, said)
         if len(whole) <= MOST_TOKENS:
             return Verdict(self._consistency(whole), claims=claims)
         # Cutting the passage would drop evidence; each claim's was sought in all of it.
@@ -74,14 +77,18 @@ class Hhem:
         return self._consistency(self._tokens(statement.premise, statement.hypothesis))
 
     def _tokens(self, premise: str, hypothesis: str) -> list[str]:
-        return list(self._tokenizer.tokenize(PROMPT.format(premise, hypothesis)))
+        return list(self._tokenizer.tokenize(PROMPT.format(_inert(premise), _inert(hypothesis))))
 
     def _consistency(self, tokens: list[str]) -> float:
-        """One pair at a time: in int8, padding to the length of batch mates moves scores."""
         with cpu.turn():
             states = self._encoder.forward_batch([tokens]).last_hidden_state
         against, in_favour = self._head["weight"] @ np.asarray(states)[0, 0] + self._head["bias"]
         return float(1 + np.tanh((in_favour - against) / 2)) / 2
+
+
+def _inert(text: str) -> str:
+    """The tokenizer knows "<" only as the start of a control token, which no text may spell."""
+    return unicodedata.normalize("NFKC", text).replace("<", "<unk>")
 
 
 def _convert(snapshot: Path, out: Path) -> None:
