@@ -1,0 +1,70 @@
+"""The flags with which a command is told its detector."""
+
+from argparse import ArgumentParser
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from matches.detector_choice import JUDGE_PROTOCOLS, Choice
+from matches.detectors import registry as detectors
+from matches.detectors.rubrics import PRESETS
+from roster.errors import Refused, describe
+from roster.models import Endpoint
+from roster.specs import EndpointSpec
+
+_JUDGE_FIELDS = ("url", "model", "protocol", "key_env", "concurrency")
+
+
+def add_detector_flags(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--detector",
+        default="default",
+        required=required,
+        metavar="NAME",
+        help=f"one of {', '.join(detectors.names())}".replace("%", "%%"),
+    )
+    group = parser.add_argument_group("with --detector judge")
+    group.add_argument("--judge-url", metavar="URL")
+    group.add_argument("--judge-model", metavar="NAME")
+    group.add_argument("--judge-protocol", choices=JUDGE_PROTOCOLS, help="default: openai")
+    group.add_argument("--judge-key-env", metavar="NAME", help="the variable that holds its key")
+    group.add_argument("--judge-concurrency", type=int, metavar="N", help="most calls in flight")
+    group.add_argument(
+        "--rubric",
+        action="append",
+        metavar="PRESET|CRITERION=WEIGHT",
+        help=f"judge by a rubric: {', '.join(PRESETS)}, or repeat the flag for each criterion",
+    )
+
+
+def choice_of(flags: Mapping[str, Any]) -> Choice:
+    options = {"rubric": _rubric(flags["rubric"])} if flags["rubric"] else {}
+    return Choice(flags["detector"], _judge(flags), options)
+
+
+def _judge(flags: Mapping[str, Any]) -> Endpoint | None:
+    given = {f: flags[f"judge_{f}"] for f in _JUDGE_FIELDS if flags[f"judge_{f}"] is not None}
+    if not given and flags["detector"] != "judge":
+        return None
+    try:
+        spec = EndpointSpec(**given)
+    except ValidationError as error:
+        faults = describe(error, "--judge").replace("--judge.", "--judge-")
+        raise Refused(faults.replace("key_env", "key-env")) from None
+    return Endpoint(**{field: getattr(spec, field) for field in _JUDGE_FIELDS})
+
+
+def _rubric(values: list[str]) -> object:
+    if len(values) == 1 and "=" not in values[0]:
+        return values[0]
+    weights = {}
+    for value in values:
+        criterion, _, weight = map(str.strip, value.rpartition("="))
+        if criterion in weights:
+            raise Refused(f"--rubric names {criterion!r} twice.")
+        try:
+            weights[criterion] = float(weight)
+        except ValueError:
+            raise Refused(f"--rubric must be like clarity=0.4, not {value!r}.") from None
+    return weights
