@@ -17,6 +17,7 @@ from matches.detectors.claims import claim_of
 from matches.detectors.errors import DetectorError
 from matches.detectors.statements import split_statements
 from roster.calls import Stalled, Target
+from roster.protocols import patience
 from roster.protocols.client import Caller
 from roster.strategies.seat import together
 
@@ -51,12 +52,8 @@ class LlmJudge:
         self.version = f"{RECIPE}-{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
 
     def prepare(self, progress: Progress | None = None) -> None:
-        async def load() -> None:
-            async with self._caller() as caller:
-                caller.prepare(progress)
-
         with self._stalls_explained():
-            asyncio.run(load())
+            self._caller().prepare(progress)
 
     def score(self, cases: Sequence[Case]) -> list[Verdict]:
         """Call it from one thread at a time, and not from one that runs an event loop."""
@@ -107,7 +104,11 @@ class LlmJudge:
 
     def _caller(self) -> Caller:
         target = self._endpoint.target()
-        return Caller(replace(target, quirks=target.quirks | self._quirks), timeout=CALL_SECONDS)
+        target = replace(target, quirks=target.quirks | self._quirks)
+        # Each batch has a new Caller, which has seen no answer yet. With the usual patience it
+        # would give up within seconds on a rate limit that lasts a minute.
+        waits = replace(patience.DEFAULT, delays=patience.DEFAULT.delays * 3)
+        return Caller(target, timeout=CALL_SECONDS, waits=waits)
 
     @contextmanager
     def _stalls_explained(self) -> Iterator[None]:

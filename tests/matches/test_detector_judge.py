@@ -125,6 +125,14 @@ def test_a_failure_is_an_error_and_never_a_score(respond, cause):
         judge_on(mock).score([CASE])
 
 
+def test_a_rate_limit_at_the_start_of_a_batch_is_waited_out():
+    def respond(body):
+        return error(429) if len(mock.requests) < 8 else marking(60)(body)
+
+    with MockEndpoint(respond) as mock:
+        assert judge_on(mock).score([CASE])[0].faithfulness == 0.6
+
+
 def test_a_failed_batch_does_not_pay_twice_for_its_good_marks():
     with MockEndpoint(lambda body: "?" if "Duke" in prompt_of(body) else marking(80)(body)) as mock:
         judge = judge_on(mock)

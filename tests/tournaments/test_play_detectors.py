@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from tests.judges import doubting
+from tests.mock_endpoint import MockEndpoint
+from tests.playing import number_in, passage, play, summariser, write_tournament
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
+
+
+def test_a_judges_lapses_cost_the_agents_nothing(tmp_path):
+    def respond(body):
+        return "Let me think." if len(arbiter.requests) <= 6 else doubting("Mayor")(body)
+
+    with MockEndpoint(summariser) as mock, MockEndpoint(respond) as arbiter:
+        agents = [{"name": name, "url": mock.url} for name in ("good", "sloppy")]
+        judge = {"url": arbiter.url, "model": "arbiter"}
+        rows = play(write_tournament(tmp_path, agents, detector="judge", judge=judge))
+    assert [rows[name]["mean_h"] for name in ("good", "sloppy")] == pytest.approx([0.9, 0.1])
+    assert {(row["calls"], row["answer_rate"]) for row in rows.values()} == {(1, 1)}
+
+
+def test_a_reference_board_rates_only_the_tasks_with_answers(tmp_path):
+    def respond(body):
+        right = (number_in(body) or 0) + 12
+        return str(right) if body["model"] == "sure" else f"{right - 1} {right} {right + 1}"
+
+    question = "How many million crowns will the work cost?"
+    tasks = (
+        {"text": passage(n), "question": question, "answers": [str(n + 12)] * (n % 2)}
+        for n in range(120)
+    )
+    (tmp_path / "passages.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+    with MockEndpoint(respond) as mock:
+        agents = [{"name": name, "url": mock.url} for name in ("sure", "guesser")]
+        rows = play(write_tournament(tmp_path, agents, detector="reference", kind="qa"))
+    assert (rows["sure"]["mean_h"], rows["guesser"]["mean_h"]) == (1, 0)
