@@ -111,7 +111,17 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "my-agents"
-ACCOUNT_EMAIL_VERIFICATION = "none"
+
+SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
+if SENDS_MAIL:
+    vars().update(env.email_url("EMAIL_URL"))
+    EMAIL_TIMEOUT = 20
+    DEFAULT_FROM_EMAIL = env.str("MASHQ_MAIL_FROM", f"arena@{ALLOWED_HOSTS[-1]}")
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[MAS-HQ Arena] "
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SENDS_MAIL else "none"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_SIGNUP_FIELDS = ["username*", *["email*"] * SENDS_MAIL, "password1*", "password2*"]
+ACCOUNT_RATE_LIMITS = {"signup": "20/h/ip"}
 
 USE_I18N = False
 TIME_ZONE = "UTC"

@@ -3,23 +3,19 @@
 import random
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
-from matches.models import Board, Round, Run
+from matches.detector_choice import needs_answers
+from matches.models import Board, Round, Run, Task
 from roster.errors import Refused
 
 
 def fresh_tasks(board: Board) -> list[int]:
     """The ids of the tasks that the board can still rate, in the order they were imported."""
-    rounds = board.rounds.filter(practice=False).values_list("task_ids", flat=True)
-    used = {task_id for task_ids in rounds for task_id in task_ids}
-    tasks = board.task_set.tasks.order_by("id")
+    used = _used_by([board.id])
     # To a summariser, two questions on one passage are the same task.
-    if board.kind == "summary":
-        tasks, identity = tasks.filter(summarisable=True), "text_digest"
-    else:
-        tasks, identity = tasks.exclude(question=""), "id"
-    rows = list(tasks.values_list("id", identity, "practice", "withdrawn"))
+    identity = "text_digest" if board.kind == "summary" else "id"
+    rows = list(_fitting(board).values_list("id", identity, "practice", "withdrawn"))
     seen = {same for id_, same, practice, gone in rows if id_ in used or practice or gone}
     fresh = []
     for task_id, same, *_ in rows:
@@ -27,6 +23,27 @@ def fresh_tasks(board: Board) -> list[int]:
             seen.add(same)
             fresh.append(task_id)
     return fresh
+
+
+def practice_tasks(board: Board) -> list[int]:
+    return list(_fitting(board).filter(practice=True, withdrawn=False).values_list("id", flat=True))
+
+
+def _fitting(board: Board) -> QuerySet[Task]:
+    tasks = board.task_set.tasks.order_by("id")
+    if board.kind == "summary":
+        return tasks.filter(summarisable=True)
+    tasks = tasks.exclude(question="")
+    return tasks.exclude(answers=[]) if needs_answers(board) else tasks
+
+
+def _used_by(board_ids: list[int]) -> set[int]:
+    rounds = Round.objects.filter(board__in=board_ids, practice=False)
+    return {task for task_ids in rounds.values_list("task_ids", flat=True) for task in task_ids}
+
+
+def _earlier_seasons(board: Board) -> list[int]:
+    return [board.previous.id, *_earlier_seasons(board.previous)] if board.previous else []
 
 
 def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
@@ -39,7 +56,9 @@ def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
             f"{board.task_set} has {len(fresh)} left for this board (practice tasks are never "
             f"rated). Play fewer rounds, or add tasks to the set."
         )
-    drawn = random.Random(seed).sample(fresh, count * size)
+    random.Random(seed).shuffle(fresh)
+    # What an earlier season has published is drawn only when nothing else is left.
+    drawn = sorted(fresh, key=_used_by(_earlier_seasons(board)).__contains__)
     before = board.rounds.filter(practice=False).count()
     return Round.objects.bulk_create(
         Round(board=board, name=str(before + i + 1), task_ids=drawn[i * size : (i + 1) * size])

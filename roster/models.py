@@ -19,10 +19,6 @@ class Endpoint(models.Model):
     # Stated by the owner, in dollars per million tokens.
     input_price = models.FloatField(null=True, blank=True)
     output_price = models.FloatField(null=True, blank=True)
-    # The model that it says answered, and the one before that if it ever changed.
-    answered_as = models.CharField(max_length=200, blank=True)
-    answered_before = models.CharField(max_length=200, blank=True)
-    changed = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.model or self.url

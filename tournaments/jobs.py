@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from matches.models import Run
 from roster.models import Endpoint
+from tournaments import notices
 from tournaments.models import Job, Tournament
 
 FIRST_RETRY = timedelta(seconds=30)
@@ -94,26 +95,9 @@ def _lease_end() -> object:
     return Now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
-def renew(worker: str, job_ids: Collection[int]) -> dict[Lease, bool]:
-    """Extend the worker's leases. For each that it still holds, say whether to play on."""
+def renew(worker: str, job_ids: Collection[int]) -> None:
     mine = Job.objects.filter(id__in=job_ids, worker=worker, state=Job.State.RUNNING)
     mine.update(lease_ends=_lease_end())
-    rows = mine.values_list("id", "attempt", "tournament__state")
-    return {Lease(id_, attempt): state == Tournament.State.RUNNING for id_, attempt, state in rows}
-
-
-def still_held(leases: Collection[Lease]) -> set[Lease]:
-    """Those of these leases that hold, kept so until the transaction ends."""
-    # In SQL, because it runs before every batch of replies is saved.
-    ids = ", ".join(str(lease.job_id) for lease in leases)
-    lock = "FOR UPDATE" if connection.features.has_select_for_update else ""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT id, attempt FROM {Job._meta.db_table} "
-            f"WHERE id IN ({ids}) AND state = %s ORDER BY id {lock}",
-            [Job.State.RUNNING.value],
-        )
-        return {Lease(*row) for row in cursor.fetchall()}.intersection(leases)
 
 
 def open_runs(job: Job) -> QuerySet[Run]:
@@ -138,7 +122,15 @@ def release(job: Job, stall: Stall | None) -> bool:
             "retry_at": None if stall.needs_owner else timezone.now() + wait,
         }
     held = Job.objects.filter(Lease(job.id, job.attempt).held)
-    return bool(held.update(since=timezone.now(), worker="", lease_ends=None, **changes))
+    released = bool(
+        held.update(
+            since=timezone.now(), worker="", lease_ends=None, first_tries=job.first_tries, **changes
+        )
+    )
+    news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
+    if released and stall and news and changes["state"] == Job.State.STALLED:
+        notices.stalled(job, stall.detail or stall.status)
+    return released
 
 
 def wake(jobs: QuerySet[Job]) -> int:

@@ -4,18 +4,24 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from matches.boards import require_open
 from matches.models import Board, Round, Run, restamp
-from matches.rounds import draw_rounds
+from matches.rounds import draw_rounds, fresh_tasks
 from roster import strategies
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments.models import Job, Tournament
+from tournaments import notices
+from tournaments.models import Event, Job, Tournament
+from tournaments.pairings import Lineups, lineups
 
 TIME_ALLOWED = timedelta(hours=24)
+MOST_RUNS = 500_000
 
 
 @transaction.atomic
@@ -28,14 +34,10 @@ def schedule(
     name: str = "",
     starts: datetime | None = None,
     time_allowed: timedelta = TIME_ALLOWED,
+    actor: User | None = None,
     **details: Any,
 ) -> Tournament:
-    """Draw the rounds and give each entrant one run in each, which serves all its matches."""
-    require_open(board)
-    if len(agents) < 2:
-        raise Refused("A tournament needs at least two agents.")
-    for agent in agents:
-        check_entrant(board, agent)
+    check_field(board, agents, rounds)
     drawn = draw_rounds(board, rounds, seed)
     starts = starts or timezone.now()
     tournament = Tournament.objects.create(
@@ -48,21 +50,66 @@ def schedule(
     )
     enter(tournament, drawn, agents)
     restamp(board.id)
+    text = f"Scheduled {tournament} on {board}: {len(agents)} agents, {rounds} rounds."
+    Event.objects.create(actor=actor, tournament=tournament, text=text)
+    if (left := len(fresh_tasks(board))) < 2 * rounds * board.tasks_per_match:
+        warning = f"The board {board} is running out of tasks: {left} are left."
+        notices.tell_admins(warning, reverse("manage"))
     return tournament
 
 
 def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agent]) -> None:
+    """With vision off, an entrant's one run in a round serves all its matches there."""
+    board = tournament.board
     tournament.rounds.add(*rounds)
-    Run.objects.bulk_create(Run(round=round_, agent=agent) for round_ in rounds for agent in agents)
     Job.objects.bulk_create(Job(tournament=tournament, agent=agent) for agent in agents)
+    if len(agents) < 2 or (board.vision == "off" and board.players_per_match == 2):
+        Run.objects.bulk_create(Run(round=r, agent=agent) for r in rounds for agent in agents)
+        return
+    schedule = lineups(len(agents), board.players_per_match, len(rounds), tournament.seed)
+    for round_, matches in zip(rounds, schedule, strict=True):
+        round_.lineups = _seat(round_, agents, matches, shared=board.vision == "off")
+        round_.save(update_fields=["lineups"])
 
 
-def check_entrant(board: Board, agent: Agent) -> None:
-    if agent.state != Agent.State.APPROVED:
-        raise Refused(f"{agent} cannot play: it is {agent.get_state_display().lower()}.")
-    needed = strategies.build(agent.strategy, agent.options).reviews_needed
-    if needed > board.review_budget:
+def _seat(round_: Round, agents: Sequence[Agent], matches: Lineups, *, shared: bool) -> Lineups:
+    seats = [
+        [(0 if shared else m, entrant) for entrant in match] for m, match in enumerate(matches)
+    ]
+    runs = {seat: Run(round=round_, agent=agents[seat[1]]) for match in seats for seat in match}
+    Run.objects.bulk_create(runs.values())
+    return [[runs[seat].id for seat in match] for match in seats]
+
+
+def eligible(board: Board) -> QuerySet[Agent]:
+    """The approved agents of the site, and those that tournament files entered on this board."""
+    approved = Agent.objects.filter(Q(scope="") | Q(scope=board.slug), state=Agent.State.APPROVED)
+    return approved.order_by("name", "id")
+
+
+def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
+    require_open(board)
+    if len(agents) < board.players_per_match:
         raise Refused(
-            f"{agent} needs {needed} reviews a task with its options {agent.options}, "
-            f"but the review_budget of the board {board} is {board.review_budget}."
+            f"A tournament on {board} needs at least {board.players_per_match} agents, "
+            f"which is its players_per_match."
         )
+    runs = rounds * len(agents) * (1 if board.vision == "off" else len(agents) - 1)
+    if runs > MOST_RUNS:
+        raise Refused(f"That is {runs:,} runs; the limit is {MOST_RUNS:,}. Play fewer rounds.")
+    for agent in agents:
+        if agent.state != Agent.State.APPROVED:
+            raise Refused(f"{agent} cannot play: it is {agent.get_state_display().lower()}.")
+        if problem := misfit(board, agent):
+            raise Refused(problem)
+
+
+def misfit(board: Board, agent: Agent) -> str:
+    """Why the agent cannot play by the board's rules; empty if it can."""
+    needed = strategies.build(agent.strategy, agent.options).reviews_needed
+    if needed <= board.review_budget:
+        return ""
+    return (
+        f"{agent} needs {needed} reviews a task with its options, "
+        f"but the review_budget of the board {board} is {board.review_budget}."
+    )

@@ -1,31 +1,39 @@
 """The scheduler: moves on whatever time has made due. Any number may run at once."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from matches.models import Run, restamp
 from matches.rounds import close_rounds
-from tournaments import jobs
+from roster.models import Agent
+from tournaments import checks, jobs, notices, recurrences
 from tournaments.models import Job, Tournament
+
+CALLED_OFF = (Tournament.State.CANCELLED, Tournament.State.VOID)
 
 
 def sweep() -> None:
     now = timezone.now()
+    recurrences.start_due(now)
+    checks.expire(now)
     scheduled = Tournament.objects.filter(state=Tournament.State.SCHEDULED, starts__lte=now)
     scheduled.update(state=Tournament.State.RUNNING)
 
     abandoned = Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now())
     abandoned.update(state=Job.State.WAITING, since=now, status="", worker="", lease_ends=None)
 
-    stalled = Job.objects.filter(
-        state=Job.State.STALLED, tournament__state=Tournament.State.RUNNING
-    )
     # One whose retry came due while the site was down gets that try before the deadline counts.
-    jobs.wake(stalled.filter(retry_at__lte=now))
-    for job in stalled.filter(tournament__deadline__lte=now).select_related("tournament"):
-        give_up(job, Run.State.DROPPED if job.our_fault else Run.State.MISSED)
+    running = Q(tournament__state=Tournament.State.RUNNING)
+    jobs.wake(Job.objects.filter(running, retry_at__lte=now))
+
+    overdue = running & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
+    unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
+    idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.STALLED))
+    for job in idle.filter(overdue | unwanted).select_related("tournament"):
+        blameless = job.our_fault or job.tournament.state in CALLED_OFF
+        give_up(job, Run.State.DROPPED if blameless else Run.State.MISSED)
 
     finish_tournaments()
 
@@ -42,10 +50,12 @@ def give_up(job: Job, run_state: str) -> None:
 
 
 def finish_tournaments() -> None:
+    """Also those that their last reply paused, by reaching the budget."""
     unfinished = Job.objects.filter(tournament=OuterRef("id")).exclude(state=Job.State.DONE)
-    running = Tournament.objects.filter(~Exists(unfinished), state=Tournament.State.RUNNING)
-    for tournament in running:
+    played = Tournament.objects.filter(~Exists(unfinished), state__in=Tournament.LIVE)
+    for tournament in played:
         with transaction.atomic():
-            ending = running.filter(id=tournament.id)
+            ending = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
             if ending.update(state=Tournament.State.FINISHED, finished=timezone.now()):
                 restamp(tournament.board_id)
+                notices.results(tournament)

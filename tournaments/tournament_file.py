@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from matches import detectors, starter
+from matches import starter
 from matches.boards import create_board, require_open
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
@@ -19,16 +19,44 @@ from matches.models import Board, TaskSet
 from matches.scoring import Weights
 from matches.task_import import TASK_COLUMNS, Report, check_slug, free_slug, import_tasks
 from roster.errors import Refused, describe
-from roster.specs import AgentSpec, Spec, enrol
+from roster.models import Endpoint
+from roster.specs import AgentSpec, EndpointSpec, Spec, enrol
+from roster.strategies.seat import Vision
 from tournaments import jobs
 from tournaments.models import Tournament
 from tournaments.scheduling import schedule
 
 MAX_BYTES = 1_000_000
-RULES = {"kind", "detector", "tasks_per_match", "review_budget", "call_seconds", "alpha", "beta"}
 
 
-class TournamentFile(Spec):
+class Rules(Spec):
+    """The keys that become the fields of a new board."""
+
+    kind: Kind = "summary"
+    detector: str = "default"
+    tasks_per_match: int = Field(default=20, ge=1, le=10_000)
+    review_budget: int = Field(default=3, ge=0, le=31)
+    vision: Vision = "off"
+    players_per_match: int = Field(default=2, ge=2, le=16)
+    call_seconds: float = Field(default=120, gt=0, le=3600)
+    alpha: float = 1
+    beta: float = 0.01
+
+    @field_validator("vision", mode="before")
+    @classmethod
+    def _switch(cls, vision: object) -> object:
+        return {True: "full", False: "off"}[vision] if isinstance(vision, bool) else vision
+
+    @model_validator(mode="after")
+    def _usable_weights(self) -> Self:
+        Weights(self.alpha, self.beta)
+        return self
+
+
+RULES = set(Rules.model_fields)
+
+
+class TournamentFile(Rules):
     board: str
     name: str = Field(default="", max_length=100)
     tasks: str = Field(min_length=1)
@@ -37,26 +65,15 @@ class TournamentFile(Spec):
     seed: int = Field(default=0, ge=-(2**63), lt=2**63)
     deadline_hours: float = Field(default=168, gt=0, le=8760)
     agents: list[AgentSpec] = Field(min_length=2, max_length=1000)
-
-    kind: Kind = "summary"
-    detector: str = "default"
-    tasks_per_match: int = Field(default=20, ge=1, le=10_000)
-    review_budget: int = Field(default=3, ge=0, le=31)
-    call_seconds: float = Field(default=120, gt=0, le=3600)
-    alpha: float = 1
-    beta: float = 0.01
+    judge: EndpointSpec | None = None
+    rubric: str | dict[str, float] | None = None
+    budget: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
     @field_validator("board")
     @classmethod
     def _slug(cls, slug: str) -> str:
         check_slug(slug, "its name")
         return slug
-
-    @field_validator("detector")
-    @classmethod
-    def _known_detector(cls, name: str) -> str:
-        detectors.get(name)
-        return name
 
     @field_validator("agents")
     @classmethod
@@ -65,11 +82,6 @@ class TournamentFile(Spec):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two have the name {twice[0]!r}")
         return agents
-
-    @model_validator(mode="after")
-    def _usable_weights(self) -> Self:
-        Weights(self.alpha, self.beta)
-        return self
 
 
 def load(path: Path) -> TournamentFile:
@@ -89,7 +101,7 @@ def set_up(spec: TournamentFile, folder: Path) -> tuple[Tournament, list[str]]:
     if board:
         _check_rules(spec, board)
     task_set, report = _task_set(spec, folder, board)
-    board = board or create_board(spec.board, task_set, **spec.model_dump(include=RULES))
+    board = board or _new_board(spec, task_set)
     agents = enrol(spec.agents, board.slug)
 
     # The same entrants, rounds and seed on a board are the same tournament.
@@ -102,20 +114,42 @@ def set_up(spec: TournamentFile, folder: Path) -> tuple[Tournament, list[str]]:
     allowed = timedelta(hours=spec.deadline_hours)
     if tournament is None:
         details: dict[str, Any] = {"name": spec.name, "seed": spec.seed, "fingerprint": fingerprint}
-        tournament = schedule(board, agents, spec.rounds, time_allowed=allowed, **details)
+        tournament = schedule(
+            board, agents, spec.rounds, time_allowed=allowed, budget=spec.budget, **details
+        )
     elif tournament.state in Tournament.LIVE:
         require_open(board)
         tournament.deadline = timezone.now() + allowed
-        tournament.save(update_fields=["deadline"])
+        if spec.budget is not None and spec.budget != tournament.budget:
+            tournament.budget = spec.budget
+            tournament.state, tournament.paused = Tournament.State.SCHEDULED, None
+        tournament.save()
         jobs.wake(tournament.jobs.all())
     if tournament.state in Tournament.LIVE:
         _check_keys(spec)
     return tournament, report.notes() if report.added else []
 
 
+def _new_board(spec: TournamentFile, task_set: TaskSet) -> Board:
+    return create_board(
+        spec.board,
+        task_set,
+        judge=spec.judge and Endpoint.objects.create(**spec.judge.model_dump()),
+        detector_options={} if spec.rubric is None else {"rubric": spec.rubric},
+        **spec.model_dump(include=RULES),
+    )
+
+
 def _check_rules(spec: TournamentFile, board: Board) -> None:
     if board.imported:
         raise Refused(f"board: {board} holds imported results. Name another board.")
+    if spec.rubric is not None and spec.rubric != board.detector_options.get("rubric"):
+        raise Refused(f"rubric: the board {board} was made with another. Name a new board.")
+    if spec.judge and board.judge:
+        # The model is part of the board's rules; where it is served, and its key, are not.
+        if spec.judge.model != board.judge.model:
+            raise Refused(f"judge.model: the board {board} is judged by {board.judge}.")
+        Endpoint.objects.filter(id=board.judge.id).update(**spec.judge.model_dump())
     for key in sorted(RULES & spec.model_fields_set):
         if getattr(spec, key) != getattr(board, key):
             raise Refused(
@@ -125,6 +159,8 @@ def _check_rules(spec: TournamentFile, board: Board) -> None:
 
 
 def _check_keys(spec: TournamentFile) -> None:
+    if spec.judge and spec.judge.key_missing:
+        raise Refused(f"judge.key_env: {spec.judge.key_env} is not set.")
     for number, agent in enumerate(spec.agents, 1):
         for endpoint in agent.endpoints:
             if endpoint.key_missing:

@@ -7,7 +7,7 @@ does must follow from those replies alone.
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar, cast
+from typing import ClassVar, Literal, Protocol, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -129,6 +129,8 @@ class Strategy(BaseModel):
     """A way to play. Its fields are the options that an agent may set."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+    parallel: ClassVar[bool] = True
+    """Whether it works on a run's tasks all at once."""
 
     @property
     def reviews_needed(self) -> int:

@@ -9,9 +9,20 @@ from django.db import transaction
 from matches.outcomes import Outcome
 from matches.referee import Place
 from matches.runs import OpenRun, finish_runs, save_steps
-from matches.steps import StepData
+from matches.steps import Called, StepData
 from roster.models import Agent
-from tournaments.jobs import Lease, still_held
+from tournaments import limits
+from tournaments.engine import ledger
+from tournaments.engine.lines import Wiring
+from tournaments.jobs import Lease
+from tournaments.limits import Signal
+
+
+@dataclass(frozen=True, slots=True)
+class Asking:
+    """Writes nothing, and only asks whether to go on."""
+
+    lease: Lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +31,7 @@ class StepTaken:
     run_id: int
     place: Place
     step: StepData
+    wirings: Sequence[Wiring]
     freezes: int | None = None
     """The agent, if this may be its first rated step."""
 
@@ -32,24 +44,31 @@ class RunFinished:
     outcomes: Sequence[Outcome]
 
 
-Entry = StepTaken | RunFinished
+Entry = Asking | StepTaken | RunFinished
 
 
 @transaction.atomic
-def commit(entries: Sequence[Entry]) -> list[bool]:
-    """Write the entries whose lease still holds, and say which those were."""
-    held = still_held({entry.lease for entry in entries})
-    steps, finished = [], defaultdict(list)
-    for entry in entries:
-        if entry.lease not in held:
-            continue
-        if isinstance(entry, StepTaken):
-            steps.append((entry.run_id, entry.place, entry.step))
-            if entry.freezes:
-                Agent.objects.filter(id=entry.freezes).update(played=True)
-        else:
+def commit(entries: Sequence[Entry]) -> list[Signal]:
+    """Write the entries whose lease still holds, and tell each one's job what to do next."""
+    held = limits.still_held({entry.lease for entry in entries})
+    kept = [entry for entry in entries if entry.lease in held]
+    _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
+    signals = limits.signals(held)
+    finished = defaultdict(list)
+    for entry in kept:
+        if isinstance(entry, RunFinished):
             finished[entry.board_id].append((entry.run, entry.outcomes))
-    save_steps(steps)
     for board_id in sorted(finished):
         finish_runs(board_id, finished[board_id])
-    return [entry.lease in held for entry in entries]
+    return [signals.get(entry.lease, Signal.LOST) for entry in entries]
+
+
+def _save_steps(taken: list[StepTaken]) -> None:
+    save_steps((each.run_id, each.place, each.step) for each in taken)
+    ledger.add(
+        (each.lease.job_id, each.wirings[each.step.member], each.step)
+        for each in taken
+        if isinstance(each.step, Called)
+    )
+    if agent_ids := [each.freezes for each in taken if each.freezes]:
+        Agent.objects.filter(id__in=agent_ids).update(played=True)

@@ -38,6 +38,10 @@ class Slots:
                 self.give_back()
             raise
 
+    def take_now(self) -> None:
+        """Take one even if none is free."""
+        self._taken += 1
+
     def give_back(self) -> None:
         self._taken -= 1
         self._admit()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from matches.detector_choice import detector_shipped
-from matches.models import Run
+from matches.models import Round, Run
 from matches.runs import OpenRun
 from roster.models import Endpoint
 from roster.targets import price_of, target_of
@@ -36,9 +36,18 @@ def wirings(job: Job) -> list[Wiring]:
 
 
 def open_runs(job: Job) -> list[OpenRun]:
-    rows = jobs.open_runs(job).order_by("round_id").values_list("id", "round_id", "round__task_ids")
-    endpoint_ids = [endpoint.id for endpoint in job.agent.team]
-    return [OpenRun(*row, endpoint_ids, []) for row in rows]
+    """In the order of their ids, which rivals share, so that they come to a match together."""
+    rows = list(jobs.open_runs(job).order_by("round_id", "id").values_list("id", "round_id"))
+    rounds = Round.objects.in_bulk({round_id for _, round_id in rows})
+    rivals = {}
+    if job.tournament.board.vision != "off":
+        lineups = (lineup for round_ in rounds.values() for lineup in round_.lineups or [])
+        rivals = {run_id: lineup for lineup in lineups for run_id in lineup}
+    team = [endpoint.id for endpoint in job.agent.team]
+    return [
+        OpenRun(id_, r, rounds[r].task_ids, team, [x for x in rivals.get(id_, []) if x != id_])
+        for id_, r in rows
+    ]
 
 
 def note_progress(lease: jobs.Lease, status: str, answered: Mapping[int, int]) -> None:

@@ -2,26 +2,35 @@
 
 import asyncio
 
-from matches import detectors
+from matches.detector_choice import detector_of
 from matches.models import Board
-from tournaments.engine import journal
+from roster.strategies.seat import Snapshot
+from tournaments.engine import journal, rivals
 from tournaments.engine.judges import Judge
 from tournaments.engine.lines import Switchboard
 from tournaments.engine.threads import Batcher, Database
+from tournaments.limits import Signal
 
 
 class Services:
     def __init__(self) -> None:
         self.db = Database()
         self.switchboard = Switchboard()
-        self.journal: Batcher[journal.Entry, bool] = Batcher(self._commit, most=1000)
-        self._judges: dict[str, Judge] = {}
+        self.journal: Batcher[journal.Entry, Signal] = Batcher(
+            lambda entries: self.db(journal.commit, entries), most=1000
+        )
+        self.rivals: Batcher[rivals.Question, tuple[Snapshot, ...] | rivals.Behind] = Batcher(
+            lambda questions: self.db(rivals.look, questions), most=200
+        )
+        self._judges: dict[tuple[str, int | None, str], Judge] = {}
         self._pace = asyncio.Lock()
 
-    def judge_for(self, board: Board) -> Judge:
-        if board.detector not in self._judges:
-            self._judges[board.detector] = Judge(detectors.get(board.detector))
-        return self._judges[board.detector]
+    async def judge_for(self, board: Board) -> Judge:
+        detector = await self.db(detector_of, board)
+        key = (detector.name, board.judge_id, detector.version)
+        if key not in self._judges:
+            self._judges[key] = Judge(detector)
+        return self._judges[key]
 
     async def pace(self) -> None:
         """Start one call per turn of the loop, so that no reply waits behind a crowd of them."""
@@ -32,6 +41,3 @@ class Services:
         for judge in self._judges.values():
             judge.close()
         self.db.close()
-
-    async def _commit(self, entries: list[journal.Entry]) -> list[bool]:
-        return await self.db(journal.commit, entries)

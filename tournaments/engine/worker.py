@@ -1,22 +1,31 @@
 """The worker's loop: keep leases, run the scheduler, claim jobs."""
 
 import asyncio
+import logging
 import os
 import secrets
 import socket
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
-from django.db import transaction
+from django.conf import settings
+from django.db import connection, transaction
 
-from tournaments import jobs
+from tournaments import checks, heartbeats, jobs, limits, notices
 from tournaments.engine import records
 from tournaments.engine.playing import Playing
 from tournaments.engine.services import Services
+from tournaments.engine.threads import Database, unattended
+from tournaments.jobs import Lease
+from tournaments.limits import Signal
+from tournaments.models import Check
 from tournaments.sweep import sweep
 
+log = logging.getLogger(__name__)
 TICK = 0.5
+CHORE_SECONDS = 5
 MOST_JOBS = 100
 
 
@@ -45,6 +54,8 @@ class Worker:
         self._services = Services()
         self._playing: dict[Playing, asyncio.Task[None]] = {}
         self._job_ended = asyncio.Event()
+        self._side_tasks: set[asyncio.Task[None]] = set()
+        self._next_chores = 0.0
 
     async def run(self, until: Callable[[], bool]) -> None:
         db = self._services.db
@@ -54,6 +65,8 @@ class Worker:
             await db(sweep)
             if await db(until):
                 return
+            if self._tournament_id is None:
+                await self._chores()
             room = MOST_JOBS - len(self._playing)
             for job in await db(jobs.claim, self.name, room, self._tournament_id):
                 playing = Playing(job, self._services)
@@ -64,7 +77,7 @@ class Worker:
     async def stop(self) -> None:
         """Drop the calls in flight, save what has arrived, and give every job back."""
         self._services.db.patient = False
-        tasks = list(self._playing.values())
+        tasks = [*self._playing.values(), *self._side_tasks]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -77,27 +90,54 @@ class Worker:
             await self._services.journal.drained()
         try:
             await asyncio.shield(self._services.db(_give_back, playing))
+        except Exception:
+            log.exception("Could not give job %s back; its lease will run out.", playing.job.id)
         finally:
             del self._playing[playing]
             self._job_ended.set()
 
     async def _heartbeat(self) -> None:
-        if not self._playing:
-            return
         notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._playing}
-        go_on = await self._services.db(_beat, self.name, notes)
-        for playing in self._playing:
-            playing.halted |= not go_on.get(playing.lease)
+        if notes:
+            signals = await self._services.db(_beat, self.name, notes)
+            for playing in self._playing:
+                playing.heed(signals.get(playing.lease, Signal.LOST))
+
+    async def _chores(self) -> None:
+        """Start what is no part of a tournament, without waiting for it."""
+        db = self._services.db
+        for check in await db(checks.claim):
+            self._spawn(_run_check(check, db))
+        if time.monotonic() >= self._next_chores:
+            self._next_chores = time.monotonic() + CHORE_SECONDS
+            await db(heartbeats.beat, self.name, "worker")
+            if settings.SENDS_MAIL:
+                self._spawn(unattended(_deliver))
+
+    def _spawn(self, chore: Coroutine[object, object, None]) -> None:
+        task = asyncio.create_task(chore)
+        self._side_tasks.add(task)
+        task.add_done_callback(self._side_tasks.discard)
+
+
+async def _run_check(check: Check, db: Database) -> None:
+    await db(checks.finish, check, await checks.examine(check))
+
+
+def _deliver() -> None:
+    try:
+        notices.deliver()
+    finally:
+        connection.close()
 
 
 @transaction.atomic
-def _beat(
-    worker: str, notes: dict[jobs.Lease, tuple[str, dict[int, int]]]
-) -> dict[jobs.Lease, bool]:
-    go_on = jobs.renew(worker, [lease.job_id for lease in notes])
-    for lease in go_on.keys() & notes.keys():
+def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[Lease, Signal]:
+    held = limits.still_held(notes)
+    jobs.renew(worker, [lease.job_id for lease in held])
+    for lease in held:
         records.note_progress(lease, *notes[lease])
-    return go_on
+    return limits.signals(held)
 
 
 def _give_back(playing: Playing) -> None:

@@ -41,4 +41,5 @@ def _require_finished(tournament: Tournament) -> None:
     if lines:
         raise Refused("\n".join([*lines, "Run this command again to resume."]))
     if tournament.state != Tournament.State.FINISHED:
-        raise Refused(f"{tournament} is {tournament.get_state_display().lower()}.")
+        last = tournament.events.order_by("id").last()
+        raise Refused(f"{tournament} is {tournament.state}. {last.text if last else ''}")

@@ -1,12 +1,24 @@
 """Tournaments, and the jobs through which workers play them."""
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from matches.models import Board, Round
 from roster.models import Agent
+
+
+class Recurrence(models.Model):
+    """Schedules a tournament of every approved agent at each time of a cron expression."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="recurrences")
+    cron = models.CharField(max_length=100)
+    zone = models.CharField(max_length=60)
+    rounds = models.PositiveIntegerField()
+    budget = models.FloatField(null=True, blank=True)
+    time_allowed = models.DurationField()
+    # Null once it is stopped.
+    next_at = models.DateTimeField(null=True, blank=True)
 
 
 class Tournament(models.Model):
@@ -32,10 +44,11 @@ class Tournament(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.SCHEDULED)
     starts = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField()
+    paused = models.DateTimeField(null=True, blank=True)
+    # In dollars. Calls whose price is unknown do not count towards it.
+    budget = models.FloatField(null=True, blank=True)
+    recurrence = models.ForeignKey(Recurrence, models.SET_NULL, null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
-    scheduled_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True
-    )
 
     def __str__(self) -> str:
         return self.name
@@ -66,6 +79,9 @@ class Job(models.Model):
     stalls = models.PositiveIntegerField(default=0)
     # Null on a stalled job means that only its owner or an admin can set it going.
     retry_at = models.DateTimeField(null=True, blank=True)
+
+    # When each call that a stall cut short was first tried, if the endpoint reports its own costs.
+    first_tries = models.JSONField(default=dict, blank=True)
 
     worker = models.CharField(max_length=100, blank=True)
     lease_ends = models.DateTimeField(null=True, blank=True)

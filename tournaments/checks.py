@@ -1,0 +1,96 @@
+"""Testing a connection: a worker asks the endpoint one small question."""
+
+import asyncio
+import logging
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from roster.calls import Reply, Stalled
+from roster.errors import Refused
+from roster.models import Endpoint
+from roster.protocols import sample_prompt
+from roster.targets import price_of, target_of
+from tournaments.models import Check
+
+log = logging.getLogger(__name__)
+QUESTION = "In one sentence, what does a lighthouse do?"
+SECONDS = 40
+EXPIRY = timedelta(minutes=2)
+KEPT = timedelta(hours=1)
+MOST_KEPT = 30
+_FIELDS = ("protocol", "url", "model", "sealed_key", "input_price", "output_price")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    problem: str = ""
+    """Empty if it answered."""
+    needs_owner: bool = False
+    """It was the key, the credit or the address that was refused."""
+    answer: str = ""
+    model: str = ""
+    tokens: int = 0
+    estimated: bool = False
+    seconds: float = 0.0
+    usd: float | None = None
+
+
+def request(owner: User, endpoint: Endpoint) -> Check:
+    """`endpoint` need not be saved. It is tested as a stranger's, whoever the owner is."""
+    if Check.objects.filter(owner=owner, created__gt=timezone.now() - KEPT).count() >= MOST_KEPT:
+        raise Refused(f"You can test {MOST_KEPT} connections an hour. Try again later.")
+    return Check.objects.create(owner=owner, endpoint={f: getattr(endpoint, f) for f in _FIELDS})
+
+
+def claim() -> list[Check]:
+    waiting = Check.objects.filter(state=Check.State.WAITING)
+    return [c for c in waiting[:20] if waiting.filter(id=c.id).update(state=Check.State.RUNNING)]
+
+
+async def examine(check: Check) -> Finding:
+    endpoint = Endpoint(owner_id=check.owner_id, **check.endpoint)
+    try:
+        price = await asyncio.to_thread(price_of, endpoint)
+        reply = await _ask(endpoint)
+    except Stalled as error:
+        return Finding(str(error), error.needs_owner)
+    except TimeoutError:
+        return Finding(f"There was no complete reply within {SECONDS} seconds.")
+    except Exception:
+        log.exception("A connection test failed.")
+        return Finding("The test failed on our side. Try again.")
+    return Finding(
+        problem=reply.failure,
+        answer=reply.text[:1000],
+        model=reply.model,
+        tokens=reply.usage.input + reply.usage.output,
+        estimated=reply.estimated,
+        seconds=reply.seconds,
+        usd=price.dollars(reply.usage) if price else None,
+    )
+
+
+async def _ask(endpoint: Endpoint) -> Reply:
+    from roster.protocols.client import Caller  # aiohttp, which web processes have no use for
+
+    async with Caller(target_of(endpoint), timeout=2 * SECONDS) as caller, asyncio.timeout(SECONDS):
+        return await caller.ask(sample_prompt(endpoint.protocol, QUESTION))
+
+
+def finish(check: Check, finding: Finding) -> None:
+    _finish(Check.objects.filter(id=check.id), finding)
+
+
+def expire(now: datetime) -> None:
+    old = Check.objects.filter(created__lt=now - EXPIRY)
+    if old.exists():
+        _finish(old.exclude(state=Check.State.DONE), Finding("No worker finished it. Try again."))
+        old.filter(created__lt=now - KEPT).delete()
+
+
+def _finish(checks: QuerySet[Check], finding: Finding) -> None:
+    checks.update(state=Check.State.DONE, endpoint={}, finding=asdict(finding))

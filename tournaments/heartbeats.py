@@ -1,0 +1,14 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from tournaments.models import Heartbeat
+
+FORGOTTEN_AFTER = timedelta(days=1)
+
+
+def beat(name: str, role: str) -> None:
+    now = timezone.now()
+    if not Heartbeat.objects.filter(name=name).update(seen=now):
+        Heartbeat.objects.filter(seen__lt=now - FORGOTTEN_AFTER).delete()
+        Heartbeat.objects.get_or_create(name=name, defaults={"role": role, "seen": now})

@@ -1,0 +1,64 @@
+"""Mail to owners and admins. Without a mail server, none is written."""
+
+import logging
+from datetime import timedelta
+
+from allauth.account.models import EmailAddress
+from django.conf import settings
+from django.core.mail import send_mail
+from django.urls import reverse
+from django.utils import timezone
+
+from roster.models import Agent
+from tournaments.models import Job, Notice, Tournament
+
+log = logging.getLogger(__name__)
+MOST_ATTEMPTS = 8
+
+
+def stalled(job: Job, cause: str) -> None:
+    if not job.tournament.practice:
+        deadline = f"{job.tournament.deadline:%d %B at %H:%M} UTC"
+        body = f"{cause}\n\nIts runs wait. Those still stalled on {deadline} are left unrated."
+        tell_owner(job.agent, f"{job.agent} is stalled in {job.tournament}", body)
+
+
+def results(tournament: Tournament) -> None:
+    if not tournament.practice:
+        for job in tournament.jobs.exclude(agent__owner=None).select_related("agent"):
+            subject = f"{job.agent} has results in {tournament}"
+            _write(subject, "", tournament.get_absolute_url(), user=job.agent.owner_id)
+
+
+def tell_owner(agent: Agent, subject: str, body: str) -> None:
+    if agent.owner_id:
+        _write(subject, body, reverse("my-agents"), user=agent.owner_id)
+
+
+def tell_admins(text: str, path: str) -> None:
+    _write(text, text, path, user__is_staff=True)
+
+
+def _write(subject: str, body: str, path: str, **whom: object) -> None:
+    if not settings.SENDS_MAIL:
+        return
+    line = " ".join(subject.split())[:180]
+    text = f"{body}\n\n{settings.SITE_URL}{path}\n".lstrip()
+    addresses = EmailAddress.objects.filter(primary=True, verified=True, **whom)
+    Notice.objects.bulk_create(Notice(address=a.email, subject=line, body=text) for a in addresses)
+
+
+def deliver() -> None:
+    """Send what is due. One that fails is tried again, at ever longer intervals."""
+    for notice in Notice.objects.filter(due__lte=timezone.now()).order_by("id"):
+        later = timezone.now() + timedelta(minutes=2 * 2**notice.attempts)
+        unclaimed = Notice.objects.filter(id=notice.id, attempts=notice.attempts)
+        if not unclaimed.update(attempts=notice.attempts + 1, due=later):
+            continue
+        try:
+            send_mail(f"[MAS-HQ Arena] {notice.subject}", notice.body, None, [notice.address])
+        except OSError as error:
+            log.warning("Could not send a mail: %s", error)
+            if notice.attempts + 1 < MOST_ATTEMPTS:
+                continue
+        notice.delete()

@@ -1,0 +1,54 @@
+"""An unrated run on a task set's practice tasks, which shows an owner how the agent plays."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from matches import starter
+from matches.boards import create_board
+from matches.detector_choice import detector_shipped
+from matches.models import Board, TaskSet
+from matches.rounds import practice_tasks
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.models import Tournament
+from tournaments.scheduling import enter, misfit
+
+TIME_ALLOWED = timedelta(minutes=10)
+MOST_PER_HOUR = 20
+MOST_REVIEWS = 31
+
+
+@transaction.atomic
+def practise(agent: Agent) -> Tournament:
+    now = timezone.now()
+    practices = Tournament.objects.filter(practice=True)
+    if practices.filter(jobs__agent=agent, jobs__state__in=("waiting", "running")).exists():
+        raise Refused("Its last practice run has not ended.")
+    recent = practices.filter(jobs__agent__owner=agent.owner, starts__gt=now - timedelta(hours=1))
+    if recent.count() >= MOST_PER_HOUR:
+        raise Refused(f"You can start {MOST_PER_HOUR} practice runs an hour. Try again later.")
+    stalled = practices.filter(jobs__agent=agent, state__in=Tournament.LIVE)
+    stalled.update(state=Tournament.State.CANCELLED)
+    board = practice_board(agent)
+    round_ = board.rounds.create(
+        name="practice", task_ids=practice_tasks(board), rated=False, practice=True
+    )
+    tournament = board.tournaments.create(
+        name="Practice", practice=True, starts=now, deadline=now + TIME_ALLOWED
+    )
+    enter(tournament, [round_], [agent])
+    return tournament
+
+
+def practice_board(agent: Agent) -> Board:
+    """The newest open board whose tasks a stranger may see, at no cost to the operator."""
+    boards = Board.objects.filter(closed=False, imported=False, task_set__public=True, judge=None)
+    for board in boards.order_by("hidden", "-id"):
+        if detector_shipped(board) and not misfit(board, agent) and practice_tasks(board):
+            return board
+    starter.install()
+    task_set = TaskSet.objects.get(slug=starter.SLUG)
+    slug = f"practice-{timezone.now():%Y%m%d%H%M%S%f}"
+    return create_board(slug, task_set, "lexical", hidden=True, review_budget=MOST_REVIEWS)
