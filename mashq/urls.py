@@ -19,4 +19,5 @@ urlpatterns = [
     path("accounts/", include("allauth.urls")),
     path("", include("leaderboard.urls")),
     path("", include("tournaments.urls")),
+    path("manage/", include("tournaments.manage_urls")),
 ]
