@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 import environ
 
+from mashq.accounts import *  # noqa: F403
+from mashq.accounts import ACCOUNT_APPS
 from mashq.home import home, secret
 
 env = environ.Env()
@@ -52,8 +54,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "allauth",
-    "allauth.account",
+    *ACCOUNT_APPS,
     "django_htmx",
 ]
 MIDDLEWARE = [
@@ -103,25 +104,6 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
     }
 }
-
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "my-agents"
-
-SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
-if SENDS_MAIL:
-    vars().update(env.email_url("EMAIL_URL"))
-    EMAIL_TIMEOUT = 20
-    DEFAULT_FROM_EMAIL = env.str("MASHQ_MAIL_FROM", f"arena@{ALLOWED_HOSTS[-1]}")
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[MAS-HQ Arena] "
-ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SENDS_MAIL else "none"
-ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
-ACCOUNT_SIGNUP_FIELDS = ["username*", *["email*"] * SENDS_MAIL, "password1*", "password2*"]
-ACCOUNT_RATE_LIMITS = {"signup": "20/h/ip"}
 
 USE_I18N = False
 TIME_ZONE = "UTC"
