@@ -68,6 +68,7 @@ _ABBREVIATIONS = frozenset(
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<![su])s|e|y)$")
 _BREAK = re.compile(r"""\n|[.!?]["'”’)\]*]{0,3}(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z]))""")
+_ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff]")
 _LIST_MARK = re.compile(r"[\s*#>•-]*(?:\d{1,2}[.)]\s+)?")
 _SPELLED = re.compile(r"[^\W_]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -128,6 +129,8 @@ FRAMING = FUNCTION_WORDS | frozenset(
 
 def sentence_spans(text: str) -> list[Span]:
     """Spans that hold every word of the text, apart from the numbers of list items."""
+    # Or a writer could join sentences with no-break spaces, and have them checked as one.
+    text = _ODD_SPACE.sub(" ", text)
     spans: list[Span] = []
     start = 0
     for mark in _BREAK.finditer(text):

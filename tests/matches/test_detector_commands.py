@@ -62,6 +62,14 @@ def test_a_file_that_cannot_measure_anything_is_refused(write, rows, cause):
         run("validate_detector", write(rows), *LEXICAL)
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\t", "\u2009", "\u200b "])
+def test_the_kind_of_space_changes_no_score(write, space):
+    answers = summary(1), summary(1).replace(" ", space)
+    rows = [{"source": passage(1), "answer": answer} for answer in answers]
+    plain, odd = map(json.loads, run("score", write(rows), *LEXICAL).splitlines())
+    assert plain["h"] == odd["h"] > 0
+
+
 def test_score_by_reference_needs_answers_in_every_row(write):
     row = {"source": passage(1), "answer": "(11).", "answers": ["11"]}
     assert json.loads(run("score", write([row]), "--detector", "reference"))["h"] == 1
