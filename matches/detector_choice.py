@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from matches import detectors
 from matches.detectors import Detector
-from matches.detectors import registry as detectors
 from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint
 from matches.models import Board

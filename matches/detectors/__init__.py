@@ -1,27 +1,63 @@
 """Detectors score how faithful an answer is to its source."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
+from matches.detectors import plugins
 from matches.detectors.base import Detector, Progress
 from matches.detectors.blend import Blend
 from matches.detectors.entailment import Entailment
+from matches.detectors.hhem import Hhem
+from matches.detectors.known_answers import KnownAnswers
+from matches.detectors.llm_judge import JudgeEndpoint, LlmJudge
+from matches.detectors.rubrics import read_rubric
 
-__all__ = ["Detector", "Progress", "get", "names"]
+__all__ = ["Detector", "Progress", "batch_size", "get", "names"]
 
 _MAKERS: dict[str, Callable[[], Detector]] = {
     "default": lambda: Blend("default", Entailment()),
     "lexical": lambda: Blend("lexical"),
+    "hhem": Hhem,
+    "reference": lambda: KnownAnswers(get("lexical")),
 }
 
 
 def names() -> list[str]:
-    return list(_MAKERS)
+    """The shipped detectors, then the plug-ins, which cannot take a shipped one's name."""
+    return list(dict.fromkeys([*_MAKERS, LlmJudge.name, *plugins.installed()]))
+
+
+def get(
+    name: str, judge: JudgeEndpoint | None = None, options: Mapping[str, object] | None = None
+) -> Detector:
+    """The detector of that name, with no model loaded yet. Raises ValueError with the cause."""
+    if name == LlmJudge.name:
+        return _judge(judge, options or {})
+    detector = _shared(name)
+    if judge or options:
+        unused = "judge endpoint" if judge else ", ".join(options or ())
+        raise ValueError(f"The detector {name!r} takes no {unused}; only 'judge' does.")
+    return detector
+
+
+def batch_size(detector: Detector) -> int:
+    """The fewest answers that keep it busy. A smaller batch would take just as long."""
+    return detector.concurrency if isinstance(detector, LlmJudge) else 1
+
+
+def _judge(endpoint: JudgeEndpoint | None, options: Mapping[str, object]) -> Detector:
+    if endpoint is None:
+        raise ValueError("The detector 'judge' needs an endpoint: the URL and model to ask.")
+    if unknown := sorted(options.keys() - {"rubric"}):
+        raise ValueError(f"The detector 'judge' takes a rubric, but no {', '.join(unknown)}.")
+    rubric = options.get("rubric")
+    return LlmJudge(endpoint, None if rubric is None else read_rubric(rubric))
 
 
 @cache
-def get(name: str) -> Detector:
-    """The detector of that name, with no model loaded yet."""
-    if name not in _MAKERS:
-        raise ValueError(f"There is no detector {name!r}. Choose from: {', '.join(names())}.")
-    return _MAKERS[name]()
+def _shared(name: str) -> Detector:
+    if name in _MAKERS:
+        return _MAKERS[name]()
+    if name in plugins.installed():
+        return plugins.Plugin(plugins.installed()[name])
+    raise ValueError(f"There is no detector {name!r}. Choose from: {', '.join(names())}.")

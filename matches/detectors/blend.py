@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from matches.cases import Case, Claim, Verdict
+from matches.cases import Case, Verdict
 from matches.detectors.base import Progress
 from matches.detectors.entailment import Entailment
 from matches.detectors.features import NAMES, lexical_features
 from matches.detectors.reference import agreement
 from matches.detectors.statements import Statement, split_statements
-from matches.detectors.weights import Weights, load_weights
+from matches.detectors.weights import load_weights
 
 RECIPE = 1
 """Raise this with any change to the checks, features or model that moves an H-Score."""
@@ -39,7 +39,7 @@ class Blend:
         faithfulness = self.weights.faithfulness(risks)
         if case.brief.answers and case.brief.kind != "summary":
             faithfulness *= agreement(case.brief, case.answer)
-        claims = (_claim(s, risk, self.weights) for s, risk in zip(statements, risks, strict=True))
+        claims = (s.claim(self.weights.support(r)) for s, r in zip(statements, risks, strict=True))
         return Verdict(faithfulness, claims=tuple(claims))
 
 
@@ -58,8 +58,3 @@ def _entailment(statement: Statement, model: Entailment) -> float:
     if statement.quoted:
         return SURE
     return min(SURE, model.log_odds(statement.premise, statement.hypothesis))
-
-
-def _claim(statement: Statement, risk: float, weights: Weights) -> Claim:
-    evidence = tuple(statement.source.spans[index] for index in sorted(statement.evidence))
-    return Claim(statement.answer.spans[statement.index], weights.support(risk), evidence)

@@ -12,7 +12,6 @@ from matches.cases import Case, Verdict
 from matches.detectors import entailment
 from matches.detectors.base import Progress
 from matches.detectors.blend import RECIPE
-from matches.detectors.claims import claim_of
 from matches.detectors.statements import Statement, split_statements
 from roster.local import cpu, hub
 
@@ -50,7 +49,7 @@ class Hhem:
         with hub.explained(f"Could not load {REPO} from {folder}"):
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._head = load_file(folder / "head.safetensors")
-            # Computing in int8 as well would move scores by up to 0.07 from the original's.
+            # In int8, scores strayed by up to 0.09 from those of torch.
             self._encoder = Encoder(
                 str(folder), compute_type="float32", intra_threads=cpu.threads()
             )
@@ -63,7 +62,7 @@ class Hhem:
         statements = split_statements(case)
         if not statements:
             return Verdict(0.0)
-        claims = tuple(claim_of(statement, self._support(statement)) for statement in statements)
+        claims = tuple(statement.claim(self._support(statement)) for statement in statements)
         said = statements[0].hypothesis if statements[0].question else case.answer
         whole = self._tokens(case.brief.source, said)
         if len(whole) <= MOST_TOKENS:

@@ -1,4 +1,4 @@
-"""Turns HHEM's weights into an int8 CTranslate2 encoder and a head for NumPy."""
+"""Turns HHEM's weights into a CTranslate2 encoder and a head for NumPy."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
-from matches.detectors import t5_convert
+from matches.detectors.t5_convert import Weights, empty_spec, fill_stack
 
 ENCODER = "t5.transformer.encoder"
 EMBEDDINGS = ("t5.transformer.shared", f"{ENCODER}.embed_tokens")
@@ -24,10 +24,10 @@ def convert(model: Path, config_file: Path, tokenizer: Path, out: Path) -> None:
         stored = set(file.keys())
     embeddings = next((name for name in EMBEDDINGS if f"{name}.weight" in stored), EMBEDDINGS[0])
 
-    weights = t5_convert.Weights(model)
-    spec = TransformerEncoderModelSpec(t5_convert._empty_spec(config).encoder)
-    t5_convert._fill_stack(spec.encoder, weights, ENCODER, config)
-    t5_convert._quantise(spec.encoder.embeddings[0], weights[embeddings][: len(ids)])
+    weights = Weights(model, quantised=False)
+    spec = TransformerEncoderModelSpec(empty_spec(config).encoder)
+    fill_stack(spec.encoder, weights, ENCODER, config)
+    weights.store(spec.encoder.embeddings[0], weights[embeddings][: len(ids)])
     spec.config.layer_norm_epsilon = config["layer_norm_epsilon"]
     spec.register_vocabulary(sorted(ids, key=ids.__getitem__))
     spec.validate()

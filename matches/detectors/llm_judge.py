@@ -7,19 +7,21 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from matches.cases import Case, Verdict
 from matches.detectors import ballots
 from matches.detectors.ballots import Ballot
 from matches.detectors.base import Progress
 from matches.detectors.blend import RECIPE
-from matches.detectors.claims import claim_of
 from matches.detectors.errors import DetectorError
 from matches.detectors.statements import split_statements
 from roster.calls import Stalled, Target
 from roster.protocols import patience
-from roster.protocols.client import Caller
 from roster.strategies.seat import together
+
+if TYPE_CHECKING:
+    from roster.protocols.client import Caller
 
 CALL_SECONDS = 180
 TEMPERATURES = (0.0, 0.5, 0.5)
@@ -76,7 +78,7 @@ class LlmJudge:
             shares = enumerate(self._rubric.values(), 1)
             return Verdict(min(1.0, math.fsum(share * marks[str(n)] for n, share in shares)))
         statements = enumerate(split_statements(case), 1)
-        claims = tuple(claim_of(statement, marks[str(n)]) for n, statement in statements)
+        claims = tuple(statement.claim(marks[str(n)]) for n, statement in statements)
         # The least, so that true sentences cannot dilute a false one.
         return Verdict(min(marks.values()) if claims else 0.0, claims=claims)
 
@@ -91,7 +93,7 @@ class LlmJudge:
             await together(work() for _ in new[: self.concurrency])
             self._quirks = caller.quirks
 
-    async def _mark(self, caller: Caller, ballot: Ballot) -> Marks:
+    async def _mark(self, caller: "Caller", ballot: Ballot) -> Marks:
         for temperature in TEMPERATURES:
             reply = await caller.ask(ballot.prompt(temperature))
             try:
@@ -102,7 +104,10 @@ class LlmJudge:
             f"The judge {self._endpoint.model} gave no marks in {len(TEMPERATURES)} tries. {cause}"
         )
 
-    def _caller(self) -> Caller:
+    def _caller(self) -> "Caller":
+        # Slow to import, and most commands ask no judge.
+        from roster.protocols.client import Caller
+
         target = self._endpoint.target()
         target = replace(target, quirks=target.quirks | self._quirks)
         # Each batch has a new Caller, which has seen no answer yet. With the usual patience it

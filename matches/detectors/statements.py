@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from matches.cases import Case
+from matches.cases import Case, Claim
 from matches.detectors.evidence import find_evidence
 from matches.text import (
     FRAMING,
@@ -64,6 +64,10 @@ class Statement:
     def hypothesis(self) -> str:
         said = _tidy(_ATTRIBUTION.sub("", self.answer.sentence(self.index)))
         return f'The answer to "{_tidy(self.question)}" is: {said}' if self.question else said
+
+    def claim(self, support: float) -> Claim:
+        evidence = tuple(self.source.spans[index] for index in sorted(self.evidence))
+        return Claim(self.answer.spans[self.index], support, evidence)
 
 
 def split_statements(case: Case) -> list[Statement]:

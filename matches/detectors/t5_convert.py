@@ -17,8 +17,9 @@ START, END, UNKNOWN = "<pad>", "</s>", "<unk>"
 
 
 class Weights:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, quantised: bool = True) -> None:
         self.path = path
+        self.quantised = quantised
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         # Opened anew each time: the pages of a mapped file count as our memory until it is closed.
@@ -28,22 +29,30 @@ class Weights:
     def stacked(self, prefix: str, names: str) -> NDArray[np.float32]:
         return np.concatenate([self[f"{prefix}.{name}"] for name in names])
 
+    def store(self, spec: Any, matrix: NDArray[np.float32]) -> None:
+        if not self.quantised:
+            spec.weight = matrix
+            return
+        largest = np.abs(matrix).max(axis=1)
+        spec.weight_scale = 127 / np.where(largest > 0, largest, np.float32(127))
+        spec.weight = np.rint(matrix * spec.weight_scale[:, None]).astype(np.int8)
+
 
 def convert(snapshot: Path, out: Path, replies: Sequence[str]) -> None:
     """Write a model that can reply only with `replies`; its first logits are theirs, in order."""
     config = json.loads((snapshot / "config.json").read_text(encoding="utf-8"))
     ids = Tokenizer.from_file(snapshot / "tokenizer.json").compile().get_vocab()
     weights = Weights(snapshot / "model.safetensors")
-    spec = _empty_spec(config)
-    _fill_stack(spec.encoder, weights, "encoder", config)
-    _fill_stack(spec.decoder, weights, "decoder", config)
+    spec = empty_spec(config)
+    fill_stack(spec.encoder, weights, "encoder", config)
+    fill_stack(spec.decoder, weights, "decoder", config)
 
     known = sorted(ids, key=ids.__getitem__)
     spoken = [*replies, START, END, UNKNOWN]
     rows = [ids[token] for token in spoken]
-    _quantise(spec.encoder.embeddings[0], weights["shared"][: len(known)])
-    _quantise(spec.decoder.embeddings, weights["shared"][rows])
-    _quantise(spec.decoder.projection, weights["lm_head"][rows])
+    weights.store(spec.encoder.embeddings[0], weights["shared"][: len(known)])
+    weights.store(spec.decoder.embeddings, weights["shared"][rows])
+    weights.store(spec.decoder.projection, weights["lm_head"][rows])
     spec.register_source_vocabulary(known)
     spec.register_target_vocabulary(spoken)
     spec.validate()
@@ -51,7 +60,7 @@ def convert(snapshot: Path, out: Path, replies: Sequence[str]) -> None:
     shutil.copyfile(snapshot / "tokenizer.json", out / "tokenizer.json")
 
 
-def _empty_spec(config: dict[str, Any]) -> Any:
+def empty_spec(config: dict[str, Any]) -> Any:
     spec = TransformerSpec.from_config(
         (config["num_layers"], config["num_decoder_layers"]),
         config["num_heads"],
@@ -68,7 +77,7 @@ def _empty_spec(config: dict[str, Any]) -> Any:
     return spec
 
 
-def _fill_stack(stack: Any, weights: Weights, name: str, config: dict[str, Any]) -> None:
+def fill_stack(stack: Any, weights: Weights, name: str, config: dict[str, Any]) -> None:
     stack.scale_embeddings = False
     stack.layer_norm.gamma = weights[f"{name}.final_layer_norm"]
     bias = weights[f"{name}.block.0.layer.0.SelfAttention.relative_attention_bias"]
@@ -87,17 +96,11 @@ def _fill_attention(spec: Any, weights: Weights, layer: str, kind: str, fused: s
     spec.queries_scale = 1.0
     spec.layer_norm.gamma = weights[f"{layer}.layer_norm"]
     for linear, names in zip(spec.linear, fused.split(), strict=True):
-        _quantise(linear, weights.stacked(f"{layer}.{kind}", names))
+        weights.store(linear, weights.stacked(f"{layer}.{kind}", names))
 
 
 def _fill_feed_forward(spec: Any, weights: Weights, layer: str) -> None:
     spec.layer_norm.gamma = weights[f"{layer}.layer_norm"]
-    _quantise(spec.linear_0, weights[f"{layer}.DenseReluDense.wi_0"])
-    _quantise(spec.linear_0_noact, weights[f"{layer}.DenseReluDense.wi_1"])
-    _quantise(spec.linear_1, weights[f"{layer}.DenseReluDense.wo"])
-
-
-def _quantise(spec: Any, matrix: NDArray[np.float32]) -> None:
-    largest = np.abs(matrix).max(axis=1)
-    spec.weight_scale = 127 / np.where(largest > 0, largest, np.float32(127))
-    spec.weight = np.rint(matrix * spec.weight_scale[:, None]).astype(np.int8)
+    weights.store(spec.linear_0, weights[f"{layer}.DenseReluDense.wi_0"])
+    weights.store(spec.linear_0_noact, weights[f"{layer}.DenseReluDense.wi_1"])
+    weights.store(spec.linear_1, weights[f"{layer}.DenseReluDense.wo"])

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from matches import detectors
 from matches.detector_choice import JUDGE_PROTOCOLS, Choice
-from matches.detectors import registry as detectors
 from matches.detectors.rubrics import PRESETS
 from roster.errors import Refused, describe
 from roster.models import Endpoint

@@ -108,7 +108,7 @@ def test_scores_are_those_of_the_formulas(load, embeddings):
     pairs = [(PASSAGE, FAITHFUL), (INVENTED, INVENTED), ("A free ferry will run.", "Tarn ferry")]
     expected = [by_the_formulas(stand_in(), detector._tokens(*pair)) for pair in pairs]
     verdicts = detector.score([Case(Brief("summary", source), said) for source, said in pairs])
-    assert [verdict.faithfulness for verdict in verdicts] == pytest.approx(expected, abs=0.02)
+    assert [verdict.faithfulness for verdict in verdicts] == pytest.approx(expected, abs=1e-4)
     assert np.ptp(expected) > 0.1
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matches import detectors
 from matches.cases import Case
 from matches.detector_choice import Choice
-from matches.detectors import registry as detectors
 from matches.detectors.ballots import sentence_ballot
 from matches.detectors.errors import DetectorError
 from matches.detectors.rubrics import PRESETS, read_rubric

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from matches import detectors
 from matches.cases import Brief, Case
-from matches.detectors import registry as detectors
 from matches.judging import judge
 from tests.matches.test_checks_samples import PASSAGE, QUESTION
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
+from matches import detectors
 from matches.cases import Case, Claim, Verdict
 from matches.detectors import plugins
-from matches.detectors import registry as detectors
 from matches.detectors.errors import DetectorError
 from tests.matches.test_checks_samples import FAITHFUL, PASSAGE, SUMMARY
 from tests.playing import run
