@@ -1,6 +1,7 @@
 """The `lexical` and `default` detectors: the same blend, without and with a model's opinion."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from matches.cases import Case, Verdict
 from matches.detectors.base import Progress
@@ -9,6 +10,7 @@ from matches.detectors.features import NAMES, lexical_features
 from matches.detectors.reference import agreement
 from matches.detectors.statements import Statement, split_statements
 from matches.detectors.weights import load_weights
+from roster.local import cpu
 
 RECIPE = 1
 """Raise this with any change to the checks, features or model that moves an H-Score."""
@@ -31,7 +33,10 @@ class Blend:
             self.model.prepare(progress)
 
     def score(self, cases: Sequence[Case]) -> list[Verdict]:
-        return [self._verdict(case) for case in cases]
+        self.prepare()
+        # One turn for the batch: with one for each sentence, local agents would starve it.
+        with cpu.turn() if self.model else nullcontext():
+            return [self._verdict(case) for case in cases]
 
     def _verdict(self, case: Case) -> Verdict:
         statements = split_statements(case)

@@ -53,8 +53,7 @@ class Entailment:
         """One at a time: in int8, padding to the length of batch mates moves log-odds by 0.5."""
         self.prepare()
         tokens = self._tokenizer.tokenize(question)
-        with cpu.turn():
-            [result] = self._model.translate_batch(
-                [tokens], beam_size=1, max_decoding_length=1, return_logits_vocab=True
-            )
+        [result] = self._model.translate_batch(
+            [tokens], beam_size=1, max_decoding_length=1, return_logits_vocab=True
+        )
         return [float(logit) for logit in np.asarray(result.logits[0][0])[: len(REPLIES)]]

@@ -43,7 +43,7 @@ class RunCourt:
         playing = self._playing
         line = playing.lines[member]
         # The slot is held until the reply is saved, so a crash loses only the calls in flight.
-        await line.slots.take(self._run.round_id)
+        await line.slots.take(self._run.id)
         try:
             await playing.services.pace()
             if playing.halted:

@@ -16,7 +16,7 @@ from tournaments.engine.threads import unattended
 
 
 class Slots:
-    """A semaphore that serves the earliest round first, so that matches finish along the way."""
+    """A semaphore that serves the earliest run first, so that matches finish along the way."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -24,12 +24,12 @@ class Slots:
         self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
         self._tickets = itertools.count()
 
-    async def take(self, round_id: int) -> None:
+    async def take(self, run_id: int) -> None:
         if self._taken < self.size and not self._queue:
             self._taken += 1
             return
         granted = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (round_id, next(self._tickets), granted))
+        heapq.heappush(self._queue, (run_id, next(self._tickets), granted))
         self._admit()
         try:
             await granted

@@ -87,7 +87,7 @@ class Playing:
         widest = max(line.slots.size for line in self.lines)
         self.lanes.size = math.ceil(2 * widest / calls_per_run) + 1
         for run in await self.services.db(records.open_runs, self.job):
-            await self.lanes.take(run.round_id)
+            await self.lanes.take(run.id)
             if self.halted:
                 self.lanes.give_back()
                 return
