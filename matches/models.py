@@ -44,7 +44,8 @@ class Task(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task_set", "key"], name="one_task_key")]
         indexes = [
-            models.Index(fields=["task_set"], condition=models.Q(withdrawn=True), name="withdrawn")
+            models.Index(fields=["task_set"], condition=models.Q(withdrawn=True), name="withdrawn"),
+            models.Index(fields=["task_set"], condition=models.Q(practice=True), name="practice"),
         ]
 
     def __str__(self) -> str:
@@ -94,6 +95,8 @@ class Board(models.Model):
     # The season before it, or the board whose answers it scores again.
     previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     closed = models.BooleanField(default=False)
+    # Its fresh tasks as `rounds.recount` last found them, for pages. Drawing counts them anew.
+    tasks_left = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
     # Replaced in the same transaction as anything that can change the standings; see `restamp`.
     stamp = models.UUIDField(default=uuid.uuid4)
@@ -190,6 +193,7 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "task"], name="one_answer")]
+        indexes = [models.Index(fields=["task"], condition=models.Q(valid=False), name="refused")]
 
 
 def restamp(board_id: int, round_ids: Iterable[int] = ()) -> None:

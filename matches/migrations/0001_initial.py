@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
                 ('imported', models.BooleanField(default=False)),
                 ('hidden', models.BooleanField(default=False)),
                 ('closed', models.BooleanField(default=False)),
+                ('tasks_left', models.PositiveIntegerField(default=0)),
                 ('created', models.DateTimeField(default=django.utils.timezone.now)),
                 ('stamp', models.UUIDField(default=uuid.uuid4)),
                 ('judge', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='roster.endpoint')),
@@ -128,12 +129,17 @@ class Migration(migrations.Migration):
                 ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='matches.task')),
             ],
             options={
+                'indexes': [models.Index(condition=models.Q(('valid', False)), fields=['task'], name='refused')],
                 'constraints': [models.UniqueConstraint(fields=('run', 'task'), name='one_answer')],
             },
         ),
         migrations.AddIndex(
             model_name='task',
             index=models.Index(condition=models.Q(('withdrawn', True)), fields=['task_set'], name='withdrawn'),
+        ),
+        migrations.AddIndex(
+            model_name='task',
+            index=models.Index(condition=models.Q(('practice', True)), fields=['task_set'], name='practice'),
         ),
         migrations.AddConstraint(
             model_name='task',
