@@ -6,10 +6,18 @@ from pydantic import ValidationError
 
 from roster.errors import Refused, describe
 from roster.strategies.drafts import BestOfN, Single
+from roster.strategies.q_agent import QAgent
+from roster.strategies.react import ReAct
 from roster.strategies.remote import Remote
 from roster.strategies.seat import Strategy
 
-STRATEGIES: dict[str, type[Strategy]] = {"single": Single, "best-of-n": BestOfN, "remote": Remote}
+STRATEGIES: dict[str, type[Strategy]] = {
+    "single": Single,
+    "best-of-n": BestOfN,
+    "q-agent": QAgent,
+    "react": ReAct,
+    "remote": Remote,
+}
 
 
 def build(name: str, options: Mapping[str, object]) -> Strategy:

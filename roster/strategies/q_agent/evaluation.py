@@ -1,0 +1,74 @@
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roster.calls import Reply
+from roster.strategies.merit import merit
+from roster.strategies.seat import Costs, Desk, Score, Seat
+
+Spending = NDArray[np.float64]
+"""Calls, tokens, reviews and seconds."""
+
+
+def spending(costs: Costs) -> Spending:
+    return np.array([costs.calls, costs.tokens, costs.reviews, costs.seconds], dtype=np.float64)
+
+
+@dataclass(slots=True)
+class Sheet:
+    """An answered task, with the best draft so far."""
+
+    number: int
+    desk: Desk
+    draft: Reply
+    score: Score
+
+
+@dataclass(slots=True)
+class Account:
+    """What one kind of draft has cost, and how much it added to H of the most that it could."""
+
+    drafts: int = 0
+    spent: Spending = field(default_factory=lambda: spending(Costs()))
+    gained: float = 0.0
+    room: float = 0.0
+
+    def add(self, draft: Reply, reviews: int, before: float, after: float) -> None:
+        tokens = draft.usage.input + draft.usage.output
+        self.drafts += 1
+        self.spent += spending(Costs(draft.calls, tokens, reviews, draft.seconds))
+        self.gained += after - before
+        self.room += 1 - before
+
+
+class Evaluation:
+    """Has each draft scored, hands in the better one, and keeps the account of costs."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.sheets: list[Sheet] = []
+        self.first_drafts = Account()
+        self.revisions = Account()
+
+    @property
+    def owed(self) -> int:
+        return len(self.seat.desks) - len(self.sheets)
+
+    def reviewable(self) -> list[Sheet]:
+        """The answers with budget left, weakest first and the earlier on a tie."""
+        return sorted((s for s in self.sheets if s.desk.scores_left), key=lambda s: merit(s.score))
+
+    async def first_draft(self, desk: Desk, draft: Reply) -> Sheet:
+        sheet = Sheet(len(self.sheets) + 1, desk, draft, await desk.score(draft))
+        self.sheets.append(sheet)
+        self.first_drafts.add(draft, 0, 0.0, sheet.score.h)
+        await desk.hand_in(draft)
+        return sheet
+
+    async def revision(self, sheet: Sheet, draft: Reply) -> None:
+        before, score = sheet.score.h, await sheet.desk.score(draft)
+        if merit(score) > merit(sheet.score):
+            sheet.draft, sheet.score = draft, score
+            await sheet.desk.hand_in(draft)
+        self.revisions.add(draft, 1, before, sheet.score.h)
