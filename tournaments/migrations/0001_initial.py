@@ -47,6 +47,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Experiment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(max_length=60, unique=True)),
+                ('name', models.CharField(blank=True, max_length=100)),
+                ('private', models.BooleanField(default=False)),
+                ('stored_design', models.JSONField()),
+                ('updated', models.DateTimeField(auto_now=True)),
+                ('task_set', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='matches.taskset')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Recurrence',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -106,6 +118,18 @@ class Migration(migrations.Migration):
                 ('actor', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL)),
                 ('tournament', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='tournaments.tournament')),
             ],
+        ),
+        migrations.CreateModel(
+            name='SecondScore',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('detector', models.CharField(max_length=130)),
+                ('measures', models.BinaryField()),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='second_scores', to='matches.run')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('run', 'detector'), name='one_second_score')],
+            },
         ),
         migrations.CreateModel(
             name='Spend',

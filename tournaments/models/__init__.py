@@ -1,5 +1,17 @@
 from tournaments.models.checks import Check
+from tournaments.models.experiments import Experiment, SecondScore
 from tournaments.models.play import Job, Recurrence, Tournament
 from tournaments.models.records import Event, Heartbeat, Notice, Spend
 
-__all__ = ["Check", "Event", "Heartbeat", "Job", "Notice", "Recurrence", "Spend", "Tournament"]
+__all__ = [
+    "Check",
+    "Event",
+    "Experiment",
+    "Heartbeat",
+    "Job",
+    "Notice",
+    "Recurrence",
+    "SecondScore",
+    "Spend",
+    "Tournament",
+]

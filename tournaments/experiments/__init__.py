@@ -1,0 +1,1 @@
+"""Experiments: one match repeated over seeded trials, under settings that vary."""

@@ -1,0 +1,123 @@
+"""An experiment file: a tournament file with trials for rounds, and settings to vary."""
+
+import tomllib
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from matches.detector_choice import Choice
+from matches.files import read_bytes
+from matches.files.text import lines
+from roster.errors import Refused, describe
+from roster.models import Endpoint
+from roster.specs import EndpointSpec, Spec
+from tournaments.experiments.design import Setting
+from tournaments.tournament_file import MAX_BYTES, RULES, Rules, TournamentFile
+
+MOST_SETTINGS = 200
+MOST_AGENTS = 40
+Values = Annotated[list[Any], Field(min_length=1)]
+
+
+class Grid(Spec):
+    """Every combination of these values is a setting. `Rules` checks each as a board's own."""
+
+    kind: Values | None = None
+    beta: Values | None = None
+    review_budget: Values | None = None
+    reviews: Annotated[list[bool], Field(min_length=1)] | None = None
+    vision: Values | None = None
+
+    def changes(self) -> list[dict[str, Any]]:
+        values = self.model_dump(exclude_none=True)
+        if prod(map(len, values.values())) > MOST_SETTINGS:
+            raise ValueError(f"vary: the limit is {MOST_SETTINGS} settings")
+        return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
+
+
+class ExperimentFile(TournamentFile):
+    board: str = Field(alias="experiment")
+    rounds: int = Field(alias="trials", ge=1, le=10_000)
+    second_detector: str = ""
+    endpoint: EndpointSpec | None = None
+    vary: list[Grid] = Field(default=[Grid()], min_length=1, max_length=MOST_SETTINGS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _share_endpoint(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        shared, agents = keys.get("endpoint"), keys.get("agents")
+        if not isinstance(shared, dict) or not isinstance(agents, list):
+            return keys
+        try:  # here, so that a fault is named once and not for every agent
+            EndpointSpec.model_validate(shared)
+        except ValidationError as error:
+            raise ValueError(describe(error, "endpoint")) from None
+        return keys | {"agents": [_at(shared, agent) for agent in agents]}
+
+    @field_validator("vary", mode="before")
+    @classmethod
+    def _one_or_more(cls, vary: object) -> object:
+        return [vary] if isinstance(vary, dict) else vary
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        if not self.players_per_match <= len(self.agents) <= MOST_AGENTS:
+            raise ValueError(f"agents: list from {self.players_per_match} to {MOST_AGENTS}")
+        if self.second_detector == self.detector:
+            raise ValueError("second_detector: name one that the agents do not see")
+        settings = self.settings()
+        if len(settings) > MOST_SETTINGS:
+            raise ValueError(f"vary: the limit is {MOST_SETTINGS} settings")
+        switched = any(setting.reviews is not None for setting in settings)
+        if switched and not any("reviews" in agent.options for agent in self.agents):
+            raise ValueError("vary.reviews: no agent's strategy has the option `reviews`")
+        return self
+
+    def settings(self) -> list[Setting]:
+        found = (
+            self._setting(change, f"vary[{number}]")
+            for number, grid in enumerate(self.vary, 1)
+            for change in grid.changes()
+        )
+        return list(dict.fromkeys(found))
+
+    def _setting(self, change: dict[str, Any], where: str) -> Setting:
+        reviews = change.pop("reviews", None)
+        try:
+            rules = Rules.model_validate(self.model_dump(include=RULES) | change)
+        except ValidationError as error:
+            raise ValueError(describe(error, where)) from None
+        if reviews and all(agent.options.get("reviews", True) for agent in self.agents):
+            reviews = None  # the same setting as one that leaves the option alone
+        return Setting(reviews=reviews, **rules.model_dump())
+
+    def choice(self, detector: str) -> Choice:
+        """`judge` and `rubric` belong to the first detector, unless the second is the judge."""
+        if detector != ("judge" if self.second_detector == "judge" else self.detector):
+            return Choice(detector)
+        judge = self.judge and Endpoint(**self.judge.model_dump())
+        return Choice(detector, judge, {} if self.rubric is None else {"rubric": self.rubric})
+
+
+def _at(shared: dict[str, Any], own: object) -> object:
+    """An agent or team member at the shared endpoint, unless it says where it is served."""
+    if not isinstance(own, dict) or own.keys() & {"url", "protocol"}:
+        return own
+    if isinstance(own.get("team"), list):
+        return own | {"team": [_at(shared, member) for member in own["team"]]}
+    if own.get("model", shared.get("model")) != shared.get("model"):
+        return {key: value for key, value in shared.items() if not key.endswith("_price")} | own
+    return shared | own
+
+
+def load(path: Path) -> ExperimentFile:
+    try:
+        text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
+        return ExperimentFile.model_validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Refused(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise Refused(f"{path}: {describe(error)}") from None

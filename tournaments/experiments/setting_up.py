@@ -1,0 +1,129 @@
+"""Stores an experiment, and makes the boards, rounds and runs that it still lacks."""
+
+import hashlib
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from matches import starter
+from matches.boards import create_board
+from matches.files import read_bytes, read_rows
+from matches.models import Board, Round, Task, TaskSet
+from matches.rounds import fresh_tasks, practice_tasks
+from matches.task_import import TASK_COLUMNS, import_tasks
+from roster.errors import Refused
+from roster.models import Endpoint
+from roster.specs import enrol
+from tournaments.experiments.design import Design
+from tournaments.experiments.file import ExperimentFile
+from tournaments.experiments.plan import Plan, Stage, deal
+from tournaments.models import Experiment, Tournament
+from tournaments.scheduling import enter
+
+
+@transaction.atomic
+def set_up(spec: ExperimentFile, folder: Path) -> tuple[Experiment, list[str]]:
+    """The file's experiment, with nothing started, and notes on the tasks that were left out."""
+    version, second_version = (_version(spec, key) for key in ("detector", "second_detector"))
+    task_set, notes = _task_set(spec, folder)
+    tasks = task_set.tasks.filter(withdrawn=False).order_by("id").values_list("id", flat=True)
+    plan = Plan(spec, (version, list(tasks)))
+    design = Design(
+        agents=[agent.name for agent in spec.agents],
+        conditions=plan.conditions,
+        trials=spec.rounds,
+        second_version=second_version,
+        **spec.model_dump(include=set(Design.model_fields) - {"agents"}),
+    )
+    facts = {"name": spec.name, "private": spec.private, "task_set": task_set}
+    experiment, _ = Experiment.objects.update_or_create(
+        slug=spec.board, defaults=facts | {"stored_design": design.model_dump()}
+    )
+    hands: dict[str, list[list[int]]] = {}
+    for slug, stage in plan.stages.items():
+        board = _board(spec, slug, stage, task_set)
+        if board.kind not in hands:
+            hands[board.kind] = deal(
+                _pool(spec, board), spec.rounds, board.tasks_per_match, spec.seed
+            )
+        _enter_trials(board, stage, hands[board.kind])
+    return experiment, notes
+
+
+def _version(spec: ExperimentFile, key: str) -> str:
+    name = getattr(spec, key)
+    if key == "second_detector" and not name:
+        return ""
+    try:
+        return f"{name} {spec.choice(name).detector().version}"
+    except Refused as error:
+        raise Refused(f"{key}: {error}") from None
+
+
+def _task_set(spec: ExperimentFile, folder: Path) -> tuple[TaskSet, list[str]]:
+    """A file gets a private set for each content that it has, so a task taken out of it is gone."""
+    path = folder / Path(spec.tasks).expanduser()
+    if path.is_file():
+        content = read_bytes(path)
+        slug = f"experiment-{hashlib.sha256(content).hexdigest()[:12]}"
+        try:
+            rows = read_rows(path.name, content, TASK_COLUMNS)
+            made, report = import_tasks(rows, slug, public=False)
+        except Refused as error:
+            raise Refused(f"tasks: {path.name}: {error}") from None
+        return made, report.notes() if report.added else []
+    if spec.tasks == starter.SLUG:
+        starter.install()
+    if task_set := TaskSet.objects.filter(slug=spec.tasks).first():
+        return task_set, []
+    raise Refused(f"tasks: {spec.tasks!r} is neither a file in {folder} nor a task set.")
+
+
+def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> Board:
+    """Closed from the start, so that no tournament or practice run is ever put on it."""
+    choice = spec.choice(spec.detector)
+    if board := Board.objects.filter(slug=slug).first():
+        if spec.judge and board.judge_id:
+            Endpoint.objects.filter(id=board.judge_id).update(**spec.judge.model_dump())
+        return board
+    if choice.judge:
+        choice.judge.save()
+    judging = {"judge": choice.judge, "detector_options": dict(choice.options)}
+    return create_board(
+        slug, task_set, hidden=True, closed=True, **judging, **stage.rules.model_dump()
+    )
+
+
+def _pool(spec: ExperimentFile, board: Board) -> list[int]:
+    pool = sorted(fresh_tasks(board) + practice_tasks(board))
+    if len(pool) < board.tasks_per_match:
+        raise Refused(f"tasks_per_match: {spec.tasks} has {len(pool)} tasks of kind {board.kind}.")
+    if spec.choice(spec.second_detector).needs_answers:
+        bare = Task.objects.filter(task_set=board.task_set, answers=[]).values_list("id", flat=True)
+        if board.kind == "summary" or not set(bare).isdisjoint(pool):
+            raise Refused("second_detector: it needs a question with answers in every task.")
+    return pool
+
+
+def _enter_trials(board: Board, stage: Stage, hands: list[list[int]]) -> None:
+    """A round is named by its trial's number. New ones wait, paused, for their turn to play."""
+    agents = enrol(stage.agents, board.slug)
+    wanted = {str(number): hand for number, hand in enumerate(hands, 1)}
+    board.rounds.filter(over=False).exclude(name__in=wanted).delete()
+    present = set(board.rounds.values_list("name", flat=True))
+    rounds = Round.objects.bulk_create(
+        Round(board=board, name=name, task_ids=hand, rated=False, practice=True)
+        for name, hand in wanted.items()
+        if name not in present
+    )
+    if rounds:
+        now = timezone.now()
+        tournament = board.tournaments.create(
+            name=" v ".join(agent.name for agent in agents)[:100],
+            practice=True,
+            state=Tournament.State.PAUSED,
+            paused=now,
+            deadline=now,
+        )
+        enter(tournament, rounds, agents)
