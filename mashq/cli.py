@@ -7,14 +7,17 @@ from importlib.metadata import version
 
 COMMANDS = {
     "up": "Run the site, the worker and the scheduler",
+    "web": "Run the site alone, beside Celery workers",
     "play": "Play a tournament file to its end and print the standings",
     "standings": "Print a board's leaderboard",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",
     "import_results": "Add measurements recorded elsewhere to a board",
+    "export_results": "Print a board's measurements, for import_results or an audit",
     "score": "Judge the answers in a file",
     "rescore": "Judge a board's stored answers with another detector, into a new board",
     "validate_detector": "Measure a detector against a file of labelled answers",
+    "rotate_keys": "Encrypt the stored endpoint keys with a new secret",
     "check_endpoint": "Try an agent or a model on two sample tasks",
 }
 WITHOUT_DATABASE = {
@@ -24,6 +27,7 @@ WITHOUT_DATABASE = {
     "check",
     "help",
     "migrate",
+    "accept_keys",
     "makemigrations",
     "collectstatic",
 }
@@ -49,11 +53,15 @@ def _run(command: str) -> None:
     import django
     from django.core.management import execute_from_command_line
 
-    from mashq.database import prepare_sqlite
+    from mashq import database
+    from roster.errors import Refused
 
     django.setup()
     if command not in WITHOUT_DATABASE and not {"-h", "--help"} & set(sys.argv):
-        prepare_sqlite()
+        try:
+            database.prepare(migrate=command == "up")
+        except Refused as error:
+            sys.exit(str(error))
     execute_from_command_line(["mashq", *sys.argv[1:]])
 
 

@@ -14,10 +14,12 @@ from matches.scoring import Floats
 from roster.errors import Refused
 
 LARGEST_COST = 1e12
+STATES = ("done", "missed", "dropped")
+_NOTHING = Row("", dict.fromkeys(scoring.FIELDS, 0))
 _REQUIRED = ["round", "agent", "task", "h", *scoring.COST_NAMES]
-_OPTIONAL = ["valid", "usd", "text", "reason", "match", "run", "tournament"]
+_OPTIONAL = ["valid", "usd", "text", "reason", "match", "run", "tournament", "estimated", "state"]
 _OF_AGENT = ["version", "model", "strategy", "metered", "verified", "retired"]
-_OF_RUN = ["tournament", "round", "match", "run", "agent", *_OF_AGENT]
+_OF_RUN = ["tournament", "round", "match", "run", "agent", "state", *_OF_AGENT]
 RESULT_COLUMNS = Columns(
     {name: [name] for name in _REQUIRED + _OPTIONAL + _OF_AGENT} | {"h": ["h", "h_score"]},
     _REQUIRED,
@@ -46,6 +48,8 @@ class RunRows:
     entrant: Entrant
     label: str
     where: str
+    state: str
+    estimated: bool = False
     rows: dict[str, int] = field(default_factory=dict)
     """Each task's row number in `Results.measures`."""
 
@@ -83,14 +87,14 @@ class _Reader:
 
     def add(self, row: Row) -> None:
         index = len(self._valid)
+        run = self._run_of(row)
         for column in self._numbers:
-            column.add(row)
+            column.add(row if run.state == "done" else _NOTHING)
+        run.estimated = run.estimated or row.flag("estimated", False)
         self._valid.append(row.flag("valid", True))
-        if any(words := (row.text("text"), row.text("reason"))):
+        if any(words := (_unescaped(row.text("text")), _unescaped(row.text("reason")))):
             self._words[index] = words
-        earlier = self._run_of(row).rows.setdefault(
-            row.label("task", required=True, most=200), index
-        )
+        earlier = run.rows.setdefault(row.label("task", required=True, most=200), index)
         if earlier != index:
             self._repeats.append((earlier, index, row.where))
 
@@ -126,7 +130,14 @@ class _Reader:
         if matches and ("" in matches) == bool(match):
             raise row.fault(f"some rows of round {key.name} name a match, and others do not.")
         label = (row.label("run") or match) if match else ""
-        run = self._runs.setdefault((key, entrant, label), RunRows(entrant, label, row.where))
+        state = row.label("state").lower() or "done"
+        if state not in STATES:
+            raise row.fault(f"state must be {', '.join(STATES)} or empty, not {state!r}.")
+        run = self._runs.setdefault(
+            (key, entrant, label), RunRows(entrant, label, row.where, state)
+        )
+        if run.state != state:
+            raise row.fault(f"state is {state} here, but {run.state} in {run.where.lower()}.")
         players = matches.setdefault(match, [])
         if run not in players:
             if any(other.entrant == entrant for other in players):
@@ -139,9 +150,9 @@ class _Reader:
         if not version.isdecimal() or not int(version):
             raise row.fault(f"version must be a whole number from 1, not {version!r}.")
         entrant = Entrant(
-            row.label("agent", required=True),
+            _unescaped(row.label("agent", required=True)),
             int(version),
-            row.label("model", most=200),
+            _unescaped(row.label("model", most=200)),
             row.label("strategy", most=30),
             row.flag("metered", True),
             row.flag("verified", False),
@@ -152,6 +163,11 @@ class _Reader:
             if was != now:
                 raise row.fault(f"{name} of {entrant.name} is {now!r} here, but {was!r} earlier.")
         return entrant
+
+
+def _unescaped(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return text[1:] if text[:1] == "'" and text.lstrip(" '")[:1] in tuple("=+-@") else text
 
 
 def _check_match(key: RoundKey, match: str, runs: list[RunRows]) -> None:

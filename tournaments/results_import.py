@@ -154,7 +154,8 @@ class _Import:
 
     def _run(self, sitting: _Sitting, player: RunRows) -> Run:
         agent = self.agents[player.entrant]
-        rows = [player.rows[self.task_keys[task_id]] for task_id in sitting.round.task_ids]
+        answered = sitting.round.task_ids if player.state == Run.State.DONE else []
+        rows = [player.rows[self.task_keys[task_id]] for task_id in answered]
         measures = self.results.measures[rows]
         run = sitting.runs.get((agent.id, player.label))
         if run is None:
@@ -162,7 +163,8 @@ class _Import:
                 round=sitting.round,
                 agent=agent,
                 label=player.label,
-                state=Run.State.DONE,
+                state=player.state,
+                estimated=player.estimated,
                 answered=len(rows),
                 measures=scoring.pack(measures),
             )
@@ -194,7 +196,7 @@ class _Import:
     def _answers(self) -> Iterator[tuple[object, ...]]:
         for run, rows in self.new_runs:
             numbers = self.results.measures[rows].tolist()
-            for task_id, row, found in zip(run.round.task_ids, rows, numbers, strict=True):
+            for task_id, row, found in zip(run.round.task_ids, rows, numbers, strict=False):
                 h, valid, *costs, usd = found
                 words = self.results.words.get(row, ("", ""))
                 yield (
