@@ -17,7 +17,7 @@ from django.db import transaction  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from benchmarks.ratings_worlds import World  # noqa: E402
-from mashq.database import prepare_sqlite  # noqa: E402
+from mashq.database import prepare  # noqa: E402
 from matches import bulk, scoring  # noqa: E402
 from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp  # noqa: E402
 from roster.models import Agent  # noqa: E402
@@ -77,7 +77,7 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--answers", action="store_true", help="write a row for every answer")
     args = parser.parse_args()
-    prepare_sqlite()
+    prepare()
     rng = np.random.default_rng(args.seed)
     measures = World.random(args.agents, rng).play(args.rounds, args.tasks, rng)
     seed(args.slug, measures, answers=args.answers)

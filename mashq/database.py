@@ -6,14 +6,46 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from filelock import FileLock
 
+from roster.errors import Refused
 
-def prepare_sqlite() -> None:
-    """Migrate a SQLite home whose schema is not this release's. Other databases are left alone."""
-    if connection.vendor != "sqlite":
+
+def prepare(*, migrate: bool = False) -> None:
+    """Raises Refused if this process cannot use the database.
+
+    One that other processes may be using is migrated only on request.
+    """
+    if connection.vendor == "sqlite":
+        _migrate_sqlite()
         return
+    from mashq import site_keys
+
+    if migrate:
+        _connect()
+        call_command("migrate", verbosity=0, skip_checks=True)
+    require_migrated()
+    site_keys.require_same()
+
+
+def require_migrated() -> None:
+    from django.db.migrations.executor import MigrationExecutor
+
+    _connect()
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise Refused("The database is not up to date. Run `mashq migrate`.")
+
+
+def _connect() -> None:
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise Refused(f"Cannot reach DATABASE_URL: {' '.join(str(error).split())}") from None
+
+
+def _migrate_sqlite() -> None:
     wanted = _schema_number()
     # The lock also covers a new file's switch to WAL, which no timeout protects.
     with FileLock(settings.HOME / "migrate.lock"), connection.cursor() as cursor:

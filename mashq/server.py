@@ -1,5 +1,6 @@
 """The web server, in a process of its own so that no page adds to an agent's seconds."""
 
+import json
 import os
 import signal
 import socket
@@ -7,20 +8,26 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+
+from django.conf import settings
 
 from roster.errors import Refused
 
 THREADS = 8
+"""Of each web process. Each holds at most one database connection."""
+EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 @contextmanager
 def serving(host: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     address = _free_address(host, port)
-    hosts = ",".join(filter(None, [os.environ.get("MASHQ_HOSTS"), host_in_url(host)]))
+    hosts = ",".join(filter(None, [os.environ.get("MASHQ_HOSTS"), *names_of(host)]))
     # Leaving the block closes the pipe and waits. So does this process's death, however sudden.
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, address, str(port)],
+        [sys.executable, "-P", "-m", __name__, address, str(port), json.dumps(settings.LOGGING)],
         stdin=subprocess.PIPE,
         env=os.environ | {"MASHQ_HOSTS": hosts},
         start_new_session=True,
@@ -28,8 +35,15 @@ def serving(host: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
         yield server
 
 
-def host_in_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+@cache
+def names_of(host: str) -> list[str]:
+    """How a URL may name a server that listens on `host`."""
+    names = [host]
+    if host in EVERY_ADDRESS:
+        names = ["localhost", socket.gethostname().lower(), host]
+        with suppress(OSError):
+            names += socket.gethostbyname_ex(socket.gethostname())[2]
+    return [f"[{name}]" if ":" in name else name for name in dict.fromkeys(names)]
 
 
 def _free_address(host: str, port: int) -> str:
@@ -47,7 +61,7 @@ def _stop_when_parent_does() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _serve(address: str, port: int) -> None:
+def _serve(address: str, port: int, logging: dict[str, Any]) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -61,6 +75,7 @@ def _serve(address: str, port: int) -> None:
         blocking_threads=THREADS,
         websockets=False,
         log_level=LogLevels.error,
+        log_dictconfig=logging,
         respawn_failed_workers=True,
         workers_kill_timeout=2,
     )
@@ -69,4 +84,4 @@ def _serve(address: str, port: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1], int(sys.argv[2]))
+    _serve(sys.argv[1], int(sys.argv[2]), json.loads(sys.argv[3]))

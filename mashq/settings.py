@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+from mashq import logs
 from mashq.accounts import *  # noqa: F403
 from mashq.accounts import ACCOUNT_APPS
 from mashq.home import home, secret
@@ -16,18 +17,40 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
+REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL:
+    # Left to their defaults, these would differ from one container to the next.
+    _shared = ("DATABASE_URL", "MASHQ_SECRET_KEY", "MASHQ_SEALING_KEYS")
+    if _unset := [name for name in _shared if not env.str(name, "").strip()]:
+        raise SystemExit(f"With REDIS_URL, also set {', '.join(_unset)}: alike in all processes.")
+    CACHES = {
+        "default": {
+            "BACKEND": "mashq.shared_cache.SharedCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
+        }
+    }
+
 DEBUG = False
 SECRET_KEY = env.str("MASHQ_SECRET_KEY", "") or secret("secret-key")
 # The first seals endpoint keys; the others still open what they sealed.
 SEALING_KEYS = env.str("MASHQ_SEALING_KEYS", "").split() or secret("sealing-keys").split()
 ENDPOINT_HOSTS = frozenset(h.strip().lower() for h in env.list("MASHQ_ENDPOINT_HOSTS", default=[]))
 LEASE_SECONDS = env.float("MASHQ_LEASE_SECONDS", 6)
+SCORING_SECONDS = env.float("MASHQ_SCORING_SECONDS", 20)
+SCORING_BATCHES = env.int("MASHQ_SCORING_BATCHES", 4)
 
 SITE_URL = env.str("MASHQ_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("MASHQ_HOSTS", default=[])]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if SITE_URL.startswith("https://"):
+    # The site speaks no TLS itself, so a proxy stands before it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = env.int("MASHQ_HSTS_SECONDS", 30 * 24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
@@ -40,6 +63,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+else:
+    # So that a server that has vanished is noticed in seconds.
+    _timeouts = {"connect_timeout": 5, "keepalives_idle": 15, "tcp_user_timeout": 30_000}
+    DATABASES["default"]["OPTIONS"] = _timeouts | DATABASES["default"].get("OPTIONS", {})
+_postgres = DATABASES["default"]["ENGINE"].endswith("postgresql")
+if (REDIS_URL and not find_spec("celery")) or (_postgres and not find_spec("psycopg")):
+    raise SystemExit('PostgreSQL and Redis need an extra: pip install ".[scale]" in a clone.')
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -58,8 +88,9 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "mashq.health.middleware",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "mashq.assets.Middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -91,6 +122,10 @@ _plotly = find_spec("plotly")
 assert _plotly and _plotly.origin
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
 WHITENOISE_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "mashq.assets.VersionedStorage"},
+}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -107,11 +142,6 @@ CONTENT_SECURITY_POLICY = {
 
 USE_I18N = False
 TIME_ZONE = "UTC"
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+JSON_LOGS = env.bool("MASHQ_JSON_LOGS", bool(REDIS_URL))
+_level = env.str("MASHQ_LOG_LEVEL", "").upper() or ("INFO" if JSON_LOGS else "WARNING")
+LOGGING = logs.configuration(as_json=JSON_LOGS, level=_level)

@@ -1,6 +1,25 @@
 import os
+import threading
+import weakref
+from typing import Any
 
 from django.core.wsgi import get_wsgi_application
+from django.db.backends.signals import connection_created
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+_thread = threading.local()
+
+
+class _Lifetime:
+    """Freed with the thread that holds it."""
+
+
+def _close_with_thread(connection: Any, **_: Any) -> None:
+    """The server ends idle threads, whose connections would wait for the garbage collector."""
+    if connection.vendor == "postgresql":
+        _thread.lifetime = _Lifetime()
+        weakref.finalize(_thread.lifetime, connection.connection.close)
+
+
+connection_created.connect(_close_with_thread)
 application = get_wsgi_application()

@@ -7,6 +7,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        by_fixture = {"db", "transactional_db"} & set(item.fixturenames)
+        if by_fixture or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
 def pytest_runtest_setup(item):
     wanted = os.environ.get("CI") or os.environ.get("MASHQ_TEST_MODELS")
     if item.get_closest_marker("models") and not wanted:

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["MASHQ_HOME"] = tempfile.mkdtemp(prefix="mashq-tests-")
 atexit.register(shutil.rmtree, os.environ["MASHQ_HOME"], ignore_errors=True)
+# Tests that need Redis start their own.
+os.environ.pop("REDIS_URL", None)
 
 from mashq.settings import *  # noqa: F403
 from mashq.settings import DATABASES, HOME

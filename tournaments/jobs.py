@@ -9,15 +9,19 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
+from django.dispatch import Signal
 from django.utils import timezone
 
 from matches.models import Run
 from roster.models import Endpoint
-from tournaments import notices
+from tournaments import frozen, notices
 from tournaments.models import Job, Tournament
 
 FIRST_RETRY = timedelta(seconds=30)
 LAST_RETRY = timedelta(minutes=15)
+
+woken = Signal()
+"""Sent when stalled jobs are put back in the queue."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,27 +44,27 @@ class Stall:
     needs_owner: bool = False
 
 
-def claim(worker: str, most: int, tournament_id: int | None = None) -> list[Job]:
-    """Lease up to `most` waiting jobs.
+def waiting() -> QuerySet[Job]:
+    jobs = Job.objects.filter(state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING)
+    return jobs.order_by("-tournament__practice", "id")
+
+
+def claim(worker: str, most: int, wanted: Q) -> list[Job]:
+    """Lease up to `most` of the wanted jobs that are waiting.
 
     An endpoint is called by one worker at a time, which is what makes its concurrency limit hold
     across workers: a job is left alone while another worker uses any of its endpoints.
     """
-    waiting = Job.objects.filter(
-        state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING
-    )
-    if tournament_id is not None:
-        waiting = waiting.filter(tournament_id=tournament_id)
-    if most <= 0 or not waiting.exists():
+    free = waiting().filter(wanted)
+    if most <= 0 or not free.exists():
         return []
     with transaction.atomic():
         jobs = list(
-            waiting.select_for_update(skip_locked=True, of=["self"])
+            free.select_for_update(skip_locked=True, of=["self"])
             .select_related("tournament__board", "agent")
             .prefetch_related("agent__members__endpoint")
-            .order_by("-tournament__practice", "id")
         )
-        busy = _lock_endpoints({e.id for job in jobs for e in job.agent.team}, worker)
+        busy = _lock_endpoints({id_ for job in jobs for id_ in _endpoint_ids(job)}, worker)
         jobs = [job for job in jobs if _playable(job, busy)][:most]
         Job.objects.filter(id__in=[job.id for job in jobs]).update(
             state=Job.State.RUNNING,
@@ -75,11 +79,19 @@ def claim(worker: str, most: int, tournament_id: int | None = None) -> list[Job]
     return jobs
 
 
+def _endpoint_ids(job: Job) -> list[int]:
+    judge_id = job.tournament.board.judge_id
+    return [endpoint.id for endpoint in job.agent.team] + ([judge_id] if judge_id else [])
+
+
 def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
     """Keep other claims off these endpoints, and return those that other workers are calling."""
-    list(Endpoint.objects.select_for_update().filter(id__in=ids).order_by("id").values("id"))
+    # A lock on the key would hold up every write that refers to the endpoint.
+    endpoints = Endpoint.objects.select_for_update(no_key=True).filter(id__in=ids)
+    list(endpoints.order_by("id").values("id"))
     running = Job.objects.filter(state=Job.State.RUNNING).exclude(worker=worker)
-    return set(running.values_list("agent__members__endpoint_id", flat=True))
+    rows = running.values_list("agent__members__endpoint_id", "tournament__board__judge_id")
+    return {id_ for row in rows for id_ in row}
 
 
 def _playable(job: Job, busy: set[int]) -> bool:
@@ -87,7 +99,7 @@ def _playable(job: Job, busy: set[int]) -> bool:
     # A key from the environment is left to a process that has it, while there is still time.
     has_keys = all(os.environ.get(e.key_env) for e in team if e.key_env)
     overdue = job.tournament.deadline < timezone.now()
-    return (has_keys or overdue) and busy.isdisjoint(e.id for e in team)
+    return (has_keys or overdue) and busy.isdisjoint(_endpoint_ids(job))
 
 
 def _lease_end() -> object:
@@ -106,8 +118,8 @@ def open_runs(job: Job) -> QuerySet[Run]:
 
 
 @transaction.atomic
-def release(job: Job, stall: Stall | None) -> bool:
-    """Give a job back: done if no run is left, or else stalled or waiting. False if it was lost."""
+def release(job: Job, stall: Stall | None) -> str | None:
+    """Give a job back, done, stalled or waiting. Returns which, or None if its lease was lost."""
     changes: dict[str, object] = {"state": Job.State.WAITING, "status": "", "detail": ""}
     if not open_runs(job).exists():
         changes["state"] = Job.State.DONE
@@ -130,10 +142,29 @@ def release(job: Job, stall: Stall | None) -> bool:
     news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
     if released and stall and news and changes["state"] == Job.State.STALLED:
         notices.stalled(job, stall.detail or stall.status)
-    return released
+    return str(changes["state"]) if released else None
+
+
+def release_all(worker: str) -> None:
+    _requeue(Job.objects.filter(state=Job.State.RUNNING, worker=worker))
+
+
+def expire_leases(spared: Collection[int]) -> None:
+    ended = Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now()).exclude(id__in=spared)
+    if ended.exists() and not frozen.database_just_started():
+        with transaction.atomic():
+            # A locked one is being renewed, or its holder is about to be evicted.
+            ids = list(ended.select_for_update(skip_locked=True).values_list("id", flat=True))
+            _requeue(Job.objects.filter(id__in=ids))
+
+
+def _requeue(jobs: QuerySet[Job]) -> int:
+    cleared = {"status": "", "worker": "", "lease_ends": None, "retry_at": None}
+    return jobs.update(state=Job.State.WAITING, since=timezone.now(), **cleared)
 
 
 def wake(jobs: QuerySet[Job]) -> int:
     """Put the stalled ones among these jobs back in the queue."""
-    stalled = jobs.filter(state=Job.State.STALLED)
-    return stalled.update(state=Job.State.WAITING, since=timezone.now(), status="", retry_at=None)
+    if count := _requeue(jobs.filter(state=Job.State.STALLED)):
+        woken.send(Job)
+    return count

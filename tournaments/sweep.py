@@ -1,8 +1,11 @@
 """The scheduler: moves on whatever time has made due. Any number may run at once."""
 
-from django.db import transaction
+import logging
+from collections.abc import Callable, Collection
+from datetime import datetime
+
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from matches.models import Run, restamp
@@ -11,31 +14,48 @@ from roster.models import Agent
 from tournaments import checks, jobs, notices, recurrences
 from tournaments.models import Job, Tournament
 
+log = logging.getLogger(__name__)
+RUNNING = Q(tournament__state=Tournament.State.RUNNING)
 CALLED_OFF = (Tournament.State.CANCELLED, Tournament.State.VOID)
 
 
-def sweep() -> None:
+def sweep(in_play: Collection[int] = ()) -> None:
+    """`in_play` are the caller's own jobs, whose leases it will renew however late it is."""
     now = timezone.now()
-    recurrences.start_due(now)
-    checks.expire(now)
-    scheduled = Tournament.objects.filter(state=Tournament.State.SCHEDULED, starts__lte=now)
-    scheduled.update(state=Tournament.State.RUNNING)
+    steps: list[Callable[[], object]] = [
+        lambda: recurrences.start_due(now),
+        lambda: checks.expire(now),
+        lambda: _start_tournaments(now),
+        lambda: jobs.expire_leases(in_play),
+        # One whose retry came due while the site was down gets that try before the deadline counts.
+        lambda: jobs.wake(Job.objects.filter(RUNNING, retry_at__lte=now)),
+        lambda: _end_hopeless_jobs(now),
+        finish_tournaments,
+    ]
+    for step in steps:
+        try:
+            step()
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            log.exception("A step of the sweep failed. The others go on.")
 
-    abandoned = Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now())
-    abandoned.update(state=Job.State.WAITING, since=now, status="", worker="", lease_ends=None)
 
-    # One whose retry came due while the site was down gets that try before the deadline counts.
-    running = Q(tournament__state=Tournament.State.RUNNING)
-    jobs.wake(Job.objects.filter(running, retry_at__lte=now))
+def _start_tournaments(now: datetime) -> None:
+    due = Tournament.objects.filter(state=Tournament.State.SCHEDULED, starts__lte=now)
+    if due.exists():
+        with transaction.atomic():
+            Job.objects.filter(tournament__in=due, state=Job.State.WAITING).update(since=now)
+            due.update(state=Tournament.State.RUNNING)
 
-    overdue = running & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
+
+def _end_hopeless_jobs(now: datetime) -> None:
+    overdue = RUNNING & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
     unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
     idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.STALLED))
     for job in idle.filter(overdue | unwanted).select_related("tournament"):
         blameless = job.our_fault or job.tournament.state in CALLED_OFF
         give_up(job, Run.State.DROPPED if blameless else Run.State.MISSED)
-
-    finish_tournaments()
 
 
 @transaction.atomic

@@ -1,19 +1,22 @@
 """What the jobs of one worker share."""
 
 import asyncio
+from collections.abc import Callable
 
 from matches.detector_choice import detector_of
+from matches.detectors import Detector
 from matches.models import Board
 from roster.strategies.seat import Snapshot
 from tournaments.engine import journal, rivals
-from tournaments.engine.judges import Judge
+from tournaments.engine.judges import Judge, Scorer, ThreadScorer
 from tournaments.engine.lines import Switchboard
 from tournaments.engine.threads import Batcher, Database
 from tournaments.limits import Signal
 
 
 class Services:
-    def __init__(self) -> None:
+    def __init__(self, scorer_for: Callable[[Detector], Scorer] = ThreadScorer) -> None:
+        self._scorer_for = scorer_for
         self.db = Database()
         self.switchboard = Switchboard()
         self.journal: Batcher[journal.Entry, Signal] = Batcher(
@@ -29,7 +32,7 @@ class Services:
         detector = await self.db(detector_of, board)
         key = (detector.name, board.judge_id, detector.version)
         if key not in self._judges:
-            self._judges[key] = Judge(detector)
+            self._judges[key] = Judge(self._scorer_for(detector))
         return self._judges[key]
 
     async def pace(self) -> None:

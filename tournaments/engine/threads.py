@@ -10,6 +10,8 @@ from typing import Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
+from tournaments import frozen
+
 T = TypeVar("T")
 R = TypeVar("R")
 log = logging.getLogger(__name__)
@@ -27,7 +29,7 @@ class Database:
         loop = asyncio.get_running_loop()
         while True:
             try:
-                return await loop.run_in_executor(self._thread, function, *args)
+                return await loop.run_in_executor(self._thread, _connected, function, *args)
             except (OperationalError, InterfaceError) as error:
                 if not self.patient:
                     raise
@@ -38,6 +40,12 @@ class Database:
     def close(self) -> None:
         self._thread.submit(_disconnect)
         self._thread.shutdown()
+
+
+def _connected(function: Callable[..., R], *args: object) -> R:
+    if connection.connection is None:
+        frozen.mark_session()
+    return function(*args)
 
 
 def _disconnect() -> None:
@@ -60,28 +68,32 @@ async def unattended(function: Callable[..., R], *args: object) -> R:
 
 
 class Batcher(Generic[T, R]):
-    """Gathers the items that arrive while one batch is being handled into the next."""
+    """Gathers the items that arrive while `at_once` batches are being handled into the next."""
 
-    def __init__(self, handle: Callable[[list[T]], Awaitable[Sequence[R]]], most: int) -> None:
+    def __init__(
+        self, handle: Callable[[list[T]], Awaitable[Sequence[R]]], most: int, at_once: int = 1
+    ) -> None:
+        self._at_once = at_once
         self._handle = handle
         self.most = most
         self._waiting: deque[tuple[T, asyncio.Future[R]]] = deque()
-        self._drain: asyncio.Task[None] | None = None
+        self._drains: list[asyncio.Task[None]] = []
 
     def __call__(self, item: T) -> asyncio.Future[R]:
         future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, future))
-        if self._drain is None or self._drain.done():
-            self._drain = asyncio.create_task(self._handle_all())
+        self._drains = [drain for drain in self._drains if not drain.done()]
+        if len(self._drains) < self._at_once:
+            self._drains.append(asyncio.create_task(self._handle_all()))
         return future
 
     async def drained(self) -> None:
-        if self._drain:
-            await self._drain
+        if self._drains:
+            await asyncio.wait(self._drains)
 
     def abandon(self) -> None:
-        if self._drain:
-            self._drain.cancel()
+        for drain in self._drains:
+            drain.cancel()
 
     async def _handle_all(self) -> None:
         while self._waiting:

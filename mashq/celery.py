@@ -1,0 +1,81 @@
+"""The Celery app: `celery -A mashq worker` and `celery -A mashq beat`."""
+
+import logging
+import os
+from contextlib import ExitStack
+from typing import Any
+
+from celery import Celery, signals
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+if not settings.REDIS_URL:
+    raise SystemExit("Celery needs REDIS_URL. Without it, `mashq up` runs everything.")
+
+SWEEP_SECONDS = 2
+
+app = Celery("mashq")
+app.set_default()
+app.conf.update(
+    broker_url=settings.REDIS_URL,
+    # A page that wakes the workers must not wait for a Redis that is down. Workers outwait it.
+    broker_transport_options={"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2},
+    broker_connection_max_retries=None,
+    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+    accept_content=["json"],
+    task_ignore_result=True,
+    task_default_queue="play",
+    task_queues={"play": {}, "score": {"routing_key": "score"}},
+    task_routes={"tournaments.tasks.score": {"queue": "score"}},
+    # One thread runs the loop that plays all of a process's jobs, and the others hand it more.
+    worker_pool="threads",
+    worker_concurrency=8,
+    worker_enable_remote_control=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={"sweep": {"task": "tournaments.tasks.sweep", "schedule": SWEEP_SECONDS}},
+)
+
+_chores = ExitStack()
+
+
+def _on_setup_logging(**_: Any) -> None:
+    """That a receiver exists stops Celery from replacing Django's logging."""
+    logging.captureWarnings(True)
+
+
+def _on_worker_init(sender: Any, **_: Any) -> None:
+    plays = "play" in app.amqp.queues.consume_from
+    threads = "thread" in str(sender.pool_cls)
+    if not threads or (plays and sender.concurrency < 2):
+        raise SystemExit("A worker needs --pool threads, and to play, --concurrency 2 or more.")
+    _report_as("worker" if plays else "scorer")
+
+
+def _on_beat_init(**_: Any) -> None:
+    _report_as("scheduler")
+
+
+def _report_as(role: str) -> None:
+    from mashq import database
+    from roster.errors import Refused
+    from tournaments import chores
+
+    try:
+        database.prepare()
+    except Refused as error:
+        # Celery logs an ordinary exception from a signal, and goes on.
+        raise SystemExit(str(error)) from None
+    _chores.enter_context(chores.repeating(chores.of_role(role)))
+
+
+def _on_shutting_down(**_: Any) -> None:
+    """A warm shutdown waits for running tasks, which would play on for hours."""
+    from tournaments.tasks import stopping
+
+    stopping.set()
+
+
+signals.setup_logging.connect(_on_setup_logging)
+signals.worker_init.connect(_on_worker_init)
+signals.beat_init.connect(_on_beat_init)
+signals.worker_shutting_down.connect(_on_shutting_down)
