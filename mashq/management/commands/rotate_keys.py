@@ -1,0 +1,15 @@
+from typing import Any
+
+from matches.management.base import ArenaCommand
+from roster import keys
+
+
+class Command(ArenaCommand):
+    help = "Encrypt every endpoint key with a new secret. The site can keep running."
+
+    def handle(self, **options: Any) -> None:
+        count = keys.rotate()
+        if path := keys.secrets_file():
+            self.stdout.write(f"Keys sealed with a new secret: {count}. Back up {path} again.")
+        else:
+            self.stdout.write(f"Keys sealed with the first of MASHQ_SEALING_KEYS: {count}.")
