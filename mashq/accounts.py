@@ -15,6 +15,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
 ]
+ACCOUNT_ADAPTER = "mashq.account_adapter.Adapter"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "my-agents"
 AGENTS_PER_OWNER = _env.int("MASHQ_AGENTS_PER_OWNER", 5)

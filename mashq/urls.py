@@ -6,7 +6,7 @@ from mashq import first_admin
 urlpatterns = [
     path("setup/<given>/", first_admin.set_up, name="first-admin"),
     path("api/v1/", api.urls),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("mashq.account_urls")),
     path("", include("leaderboard.urls")),
     path("", include("tournaments.urls")),
     path("manage/", include("tournaments.manage_urls")),
