@@ -1,32 +1,169 @@
-"""Agents that people enter on the site."""
+"""The rules for agents that people enter on the site, and the rows that they become."""
 
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
+from roster import strategies
 from roster.errors import Refused
+from roster.keys import seal
 from roster.models import Agent, Endpoint, Member
-from roster.protocols.urls import is_known_provider
+from roster.protocols import LABELS, needs_model
+from roster.protocols.guard import check_url
+from roster.protocols.urls import clean_url, is_known_provider, origin, provider_of
+from roster.targets import price_of
+
+PROTOCOLS = {name: label for name, label in LABELS.items() if name != "local"}
+NO_KEY = "none"
+
+
+class Invalid(Refused):
+    """A refusal that one field is to blame for."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """What a version is made of. Its endpoints come from `endpoint`, cheapest first."""
+
+    strategy: str
+    options: Mapping[str, object]
+    team: Sequence[Endpoint]
+    spending_cap: float | None = None
+
+
+def team_sizes(strategy: str) -> range:
+    return getattr(strategies.STRATEGIES[strategy], "team_sizes", range(1, 2))
+
+
+def public_url(protocol: str, pasted: str) -> str:
+    """The URL in its one spelling, if a stranger may have the site call it."""
+    if protocol not in PROTOCOLS:
+        raise Invalid("protocol", f"The protocol must be one of: {', '.join(PROTOCOLS)}.")
+    try:
+        url = clean_url(protocol, pasted)
+        check_url(url, settings.ENDPOINT_HOSTS)
+    except ValueError as error:
+        raise Invalid("url", str(error)) from None
+    return url
+
+
+def endpoint(protocol: str, url: str, model: str, key: str, before: Endpoint | None) -> Endpoint:
+    """An unsaved endpoint. Without a key it takes that of `before`, if it has the same origin."""
+    url = public_url(protocol, url)
+    if not model and needs_model(protocol):
+        raise Invalid("model", "Name the model, as the endpoint spells it.")
+    sealed = sealed_key(key)
+    if not key and before and before.sealed_key:
+        if origin(before.url) != origin(url):
+            again = f"The address has changed, so give the key again (or type {NO_KEY})."
+            raise Invalid("key", again)
+        sealed = before.sealed_key
+    if not sealed and (provider := provider_of(url)):
+        raise Invalid("key", f"{provider.name} needs a key.")
+    return Endpoint(protocol=protocol, url=url, model=model, sealed_key=sealed)
+
+
+def sealed_key(pasted: str) -> str:
+    key = pasted.strip().removeprefix("Bearer ")
+    if not re.fullmatch("[!-~]{0,4000}", key):
+        raise Invalid("key", "A key has no spaces or accents, and at most 4,000 characters.")
+    return "" if key == NO_KEY else seal(key)
+
+
+def check_cap(cap: float | None, team: Sequence[Endpoint]) -> None:
+    if cap is not None and (unpriced := [each for each in team if price_of(each) is None]):
+        raise Invalid("spending_cap", f"A cap needs a price. State the prices of {unpriced[0]}.")
+
+
+def versions(agent: Agent) -> QuerySet[Agent]:
+    return Agent.objects.filter(scope=agent.scope, name=agent.name).order_by("version")
+
+
+def editable(agent: Agent) -> bool:
+    """Whether a change leaves it the same version: no admin or rating relies on it yet."""
+    return agent.state in (Agent.State.DRAFT, Agent.State.REJECTED) and not agent.played
+
+
+def names_in_use(owner: User) -> set[str]:
+    active = Agent.objects.filter(owner=owner).exclude(state=Agent.State.RETIRED)
+    return set(active.values_list("name", flat=True))
+
+
+def take_turn() -> None:
+    """Wait for other changes to entries, until the transaction ends.
+
+    Names and counts are rules over all rows, so all writers lock the same one.
+    """
+    User.objects.select_for_update(no_key=True).order_by("id").first()
 
 
 @transaction.atomic
-def submit(
-    owner: User, name: str, strategy: str, options: Mapping[str, object], team: list[Endpoint]
-) -> Agent:
-    if Agent.objects.filter(scope="", name__iexact=name).exists():
-        raise Refused(f"The name {name} is taken.")
-    agent = Agent.objects.create(
-        owner=owner,
-        name=name,
-        strategy=strategy,
-        options=dict(options),
-        model=team[-1].model,
-        state=Agent.State.PENDING,
-        metered=all(is_known_provider(endpoint.url) for endpoint in team),
-    )
-    for position, endpoint in enumerate(team):
-        endpoint.owner = owner
-        endpoint.save()
-        Member.objects.create(agent=agent, endpoint=endpoint, position=position)
+def create(owner: User, name: str, design: Design) -> Agent:
+    name = " ".join(name.split())
+    if not name or not name.isprintable():
+        raise Invalid("name", "A name needs visible characters, and no others.")
+    take_turn()
+    taken = Agent.objects.filter(scope="").values_list("name", flat=True)
+    if _folded(name) in map(_folded, taken):
+        raise Invalid("name", f"The name {name} is taken.")
+    _check_room(owner, name)
+    return _build(Agent(owner=owner, name=name), design)
+
+
+@transaction.atomic
+def revise(agent: Agent, design: Design) -> Agent:
+    """The agent itself, changed, if it is `editable`; otherwise its next version."""
+    take_turn()
+    agent.refresh_from_db()
+    assert agent.owner
+    if versions(agent).last() != agent:
+        raise Refused(f"{agent} has a newer version. Change that one.")
+    _check_room(agent.owner, agent.name)
+    if not editable(agent):
+        return _build(Agent(owner=agent.owner, name=agent.name, version=agent.version + 1), design)
+    erase_keys(agent)
+    agent.members.all().delete()
+    return _build(agent, design)
+
+
+def erase_keys(agent: Agent) -> None:
+    Endpoint.objects.filter(agents=agent).exclude(owner=None).update(sealed_key="")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _check_room(owner: User, name: str) -> None:
+    if len(names_in_use(owner) - {name}) >= (most := settings.AGENTS_PER_OWNER):
+        raise Refused(f"You have reached this site's limit of {most} agents. Retire one first.")
+
+
+def _build(agent: Agent, design: Design) -> Agent:
+    team = design.team
+    agent.options = strategies.build(design.strategy, design.options).model_dump()
+    if len(team) not in (sizes := team_sizes(design.strategy)):
+        wanted = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
+        raise Refused(f"The {design.strategy} strategy takes {wanted} endpoints, not {len(team)}.")
+    strategies.check_fit(design.strategy, [each.protocol for each in team])
+    check_cap(design.spending_cap, team)
+    agent.strategy, agent.model = design.strategy, team[-1].model
+    agent.spending_cap = design.spending_cap
+    agent.metered, agent.verified = all(is_known_provider(each.url) for each in team), False
+    agent.save()
+    agent.move_to(Agent.State.DRAFT)
+    for position, each in enumerate(team):
+        each.owner = agent.owner
+        each.save()
+        Member.objects.create(agent=agent, endpoint=each, position=position)
     return agent

@@ -30,9 +30,13 @@ def results(tournament: Tournament) -> None:
             _write(subject, "", tournament.get_absolute_url(), user=job.agent.owner_id)
 
 
+def page_of(agent: Agent) -> str:
+    return reverse("my-agent", args=[agent.id])
+
+
 def tell_owner(agent: Agent, subject: str, body: str) -> None:
     if agent.owner_id:
-        _write(subject, body, reverse("my-agents"), user=agent.owner_id)
+        _write(subject, body, page_of(agent), user=agent.owner_id)
 
 
 def tell_admins(text: str, path: str) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from matches import starter
 from matches.boards import create_board
 from matches.detector_choice import detector_shipped
-from matches.models import Board, TaskSet
+from matches.models import Board, Run, TaskSet
 from matches.rounds import practice_tasks
 from roster.errors import Refused
 from roster.models import Agent
@@ -40,6 +40,16 @@ def practise(agent: Agent) -> Tournament:
     )
     enter(tournament, [round_], [agent])
     return tournament
+
+
+def latest(agent: Agent) -> Tournament | None:
+    return Tournament.objects.filter(practice=True, jobs__agent=agent).order_by("id").last()
+
+
+def finished_run(practice: Tournament | None) -> Run | None:
+    if practice is None:
+        return None
+    return Run.objects.filter(round__tournaments=practice, state=Run.State.DONE).first()
 
 
 def practice_board(agent: Agent) -> Board:

@@ -8,7 +8,10 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django_htmx.http import HttpResponseClientRefresh
+
+from roster.models import Agent
 
 View = Callable[..., HttpResponse]
 
@@ -39,3 +42,14 @@ def admins_only(view: View) -> View:
         return view(request, **kwargs)
 
     return signed_in(guarded)
+
+
+def own_agent(request: HttpRequest, agent_id: int) -> Agent:
+    """Being an admin does not help. To anyone but its owner, the agent does not exist."""
+    return get_object_or_404(Agent, id=agent_id, owner=user_of(request))
+
+
+def visible_agent(request: HttpRequest, agent_id: int) -> Agent:
+    if user_of(request).is_staff:
+        return get_object_or_404(Agent, id=agent_id)
+    return own_agent(request, agent_id)

@@ -1,0 +1,150 @@
+import re
+from typing import ClassVar, Literal
+
+import pytest
+from pydantic import Field
+
+from roster import keys
+from roster.models import Agent, Endpoint
+from roster.strategies import STRATEGIES, build
+from roster.strategies.drafts import Single
+from tests.tournaments.submitting import KEY, enter, fields, page, press, refusal, signed_in
+from tournaments.models import Check, Job
+
+pytestmark = pytest.mark.django_db
+
+
+class Relay(Single):
+    """Passes a task along the team."""
+
+    team_sizes: ClassVar[range] = range(2, 5)
+    mode: Literal["quick", "slow"] = "quick"
+    eager: bool = True
+    floor: float | None = Field(default=None, ge=0, le=1, description="Stop at this H.")
+
+
+@pytest.fixture
+def owner():
+    return signed_in("owner")
+
+
+def key_of(agent):
+    return keys.unseal(agent.team[0].sealed_key)
+
+
+def test_a_provider_gives_the_url_and_makes_costs_metered(owner):
+    agent = enter(owner, "", provider="anthropic", key=f" Bearer {KEY} ")
+    (endpoint,) = agent.team
+    assert (endpoint.protocol, endpoint.url) == ("anthropic", "https://api.anthropic.com/v1")
+    assert (agent.state, agent.metered, key_of(agent)) == ("draft", True, KEY)
+    assert agent.jobs.get().tournament.practice
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"url": "https://127.0.0.1/v1"}, "not on the public internet"),
+        ({"url": "http://api.example.com/v1"}, "must use HTTPS"),
+        ({"url": f"https://api.example.com/v1?key={KEY}"}, "Take the key or password out"),
+        ({"url": "", "protocol": "local", "model": "/etc"}, "Select a valid choice"),
+        ({"model": ""}, "Name the model"),
+        ({"key": "two words"}, "A key has no spaces"),
+        ({"provider": "openai", "key": ""}, "OpenAI needs a key"),
+        ({"input_price": 1}, "Give both prices"),
+        ({"input_price": "nan", "output_price": 1}, "Enter a number"),
+        ({"protocol": "mashq"}, "its strategy must be remote"),
+        ({"name": "a\u202eb"}, "needs visible characters"),
+        ({"strategy": "psychic"}, "Select a valid choice"),
+        ({"strategy": "best-of-n", "more": {"best-of-n-n": 99}}, "less than or equal to 32"),
+        ({"more": {"spending_cap": 5}}, "A cap needs a price"),
+    ],
+)
+def test_bad_input_is_refused_with_its_reason(owner, changes, reason):
+    assert reason in refusal(owner, **changes)
+    assert not Endpoint.objects.exists()
+
+
+def test_a_submission_cannot_name_an_environment_variable(owner):
+    agent = enter(owner, key="", key_env="HOME", more={"key_env": "HOME"})
+    assert (agent.team[0].key_env, agent.team[0].owner) == ("", owner.user)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_each_strategy_keeps_its_defaults_when_its_fields_are_left_as_shown(owner, strategy):
+    shown = owner.get("/agents/new/").context["form"].options[strategy]
+    data = {field.html_name: field.value() for field in shown if field.value() is not None}
+    form = type(shown)(strategy, data, {})
+    assert form.is_valid(), form.errors
+    assert build(strategy, form.cleaned_data) == build(strategy, {})
+
+
+def test_a_new_strategy_gets_its_fields_and_its_team(owner, monkeypatch):
+    monkeypatch.setitem(STRATEGIES, "relay", Relay)
+    blank = page(owner, "/agents/new/")
+    assert "Passes a task along the team." in blank
+    assert "Stop at this H." in blank
+    assert "Give the endpoint's URL" in refusal(owner, strategy="relay")
+    more = {"e1-url": "b.example.com", "e1-model": "large", "relay-mode": "slow", "relay-floor": 1}
+    agent = enter(owner, strategy="relay", more=more)
+    assert agent.options == {"mode": "slow", "eager": False, "floor": 1}
+    assert [endpoint.model for endpoint in agent.team] == ["m", "large"]
+
+
+def test_names_are_unique_whatever_their_case(owner):
+    enter(owner, name="Éclair one")
+    assert "is taken" in refusal(signed_in("other"), name="éCLAIR  ONE")
+
+
+def test_entries_are_capped_and_retiring_frees_a_place(owner, settings):
+    settings.AGENTS_PER_OWNER = 1
+    first = enter(owner)
+    assert "limit of 1 agents" in refusal(owner, name="second")
+    press(owner, first, "retire")
+    enter(owner, name="second")
+    assert "limit of 1 agents" in refusal(owner, path=f"/agents/{first.id}/change/")
+
+
+def test_without_javascript_the_form_keeps_the_key_sealed_for_one_owner_and_origin(owner):
+    tested = owner.post("/agents/new/", fields(name="") | {"test": "e0"}).text
+    assert "Waiting for a worker" in tested
+    assert "is required" not in tested
+    assert KEY not in tested + str(Check.objects.get().endpoint)
+    held = re.search(r'name="e0-held" value="([^"]+)"', tested)[1]
+    assert "Type the key again" in refusal(signed_in("other"), key="", held=held)
+    assert "Type the key again" in refusal(owner, "https://b.example.com", key="", held=held)
+    assert "Type the key again" in refusal(owner, key="", held=keys.seal(KEY))
+    assert key_of(enter(owner, key="", held=held)) == KEY
+
+
+def test_a_draft_is_changed_in_place_and_its_key_stays_with_its_origin(owner):
+    agent = enter(owner)
+    path = f"/agents/{agent.id}/change/"
+    assert "has not ended" in refusal(owner, path=path)
+    Job.objects.update(state="done")
+    assert "give the key again" in refusal(owner, "https://b.example.com", key="", path=path)
+    changed = enter(owner, "https://api.example.com/v2", key="", model="new", path=path)
+    assert (changed, changed.model, key_of(changed)) == (agent, "new", KEY)
+    assert Endpoint.objects.exclude(sealed_key="").count() == 1
+
+
+@pytest.mark.parametrize("state", [{"state": "pending"}, {"state": "approved"}, {"played": True}])
+def test_an_agent_that_others_rely_on_is_never_changed_in_place(owner, state):
+    agent = enter(owner)
+    Agent.objects.update(**state)
+    newer = enter(owner, model="new", path=f"/agents/{agent.id}/change/")
+    agent.refresh_from_db()
+    assert (newer.version, newer.state, agent.model, agent.team[0].model) == (2, "draft", "m", "m")
+    assert owner.get(f"/agents/{agent.id}/change/").url == f"/agents/{newer.id}/change/"
+
+
+def test_names_stay_text(owner):
+    markup = "<img src=x>"
+    agent = enter(owner, name=markup, model=markup)
+    for path in ("/agents/", f"/agents/{agent.id}/", f"/agents/{agent.id}/change/"):
+        text = owner.get(path).text
+        assert "&lt;img src=x&gt;" in text
+        assert markup not in text
+
+
+def test_the_turn_protocols_schema_is_public(client):
+    assert {"Turn", "Move"} <= client.get("/protocol/schema.json").json()["$defs"].keys()
