@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 from ninja.renderers import BaseRenderer
 
 from leaderboard.standings import View, standings
-from matches.models import Board
+from leaderboard.views.access import board_for
 from roster.errors import Refused
 
 OPENSKILL_WAIT_SECONDS = 60
@@ -33,6 +33,7 @@ class ViewQuery(Schema):
     system: str = "elo"
     unverified: str = "false"
     retired: str = "false"
+    prices: str = "stored"
 
 
 @api.exception_handler(Refused)
@@ -43,7 +44,7 @@ def _refused(request: HttpRequest, error: Exception) -> HttpResponse:
 @api.get("/boards/{slug}/standings")
 def board_standings(request: HttpRequest, slug: str, query: Query[ViewQuery]) -> HttpResponse:
     """The leaderboard at the given weights, best first. They default to the board's own."""
-    board = Board.objects.filter(slug=slug).first() if slug.isprintable() else None
+    board = board_for(request, slug) if slug.isprintable() else None
     if board is None:
         raise HttpError(404, f"There is no board {slug[:60]!r}.")
     table = standings(board, View.from_query(board, query.dict()), wait=OPENSKILL_WAIT_SECONDS)

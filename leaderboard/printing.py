@@ -71,6 +71,9 @@ def _print_table(table: Standings, console: Console) -> None:
         console.print(_grid(rows, columns))
     dollars = "; $/1k is dollars per 1,000 tasks" if "$/1k" in columns else ""
     console.print(f"Costs are means per task{dollars}.", style="dim")
+    if dollars and table.priced:
+        days = " to ".join(dict.fromkeys(map(str, table.priced)))
+        console.print(f"Dollars are at the prices of {days}.", style="dim")
     if apart:
         console.print("Groups have not met, so their ratings cannot be compared.")
     for row in table.rows:

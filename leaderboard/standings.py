@@ -1,12 +1,13 @@
 """A board's table at one setting of the weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
+from django.utils import timezone
 
-from leaderboard import cache, skill
+from leaderboard import cache, pricing, skill
 from leaderboard.ratings import elo
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.online import Skills
@@ -18,6 +19,8 @@ from roster.errors import Refused
 
 System = Literal["elo", "openskill"]
 SYSTEMS: tuple[System, ...] = get_args(System)
+Prices = Literal["stored", "today"]
+PRICES: tuple[Prices, ...] = get_args(Prices)
 STATIC = Weights(1, 0)
 _SWITCH = dict.fromkeys(["1", "on", "true", "yes"], True)
 _SWITCH |= dict.fromkeys(["", "0", "off", "false", "no"], False)
@@ -31,15 +34,21 @@ class View:
     system: System = "elo"
     unverified: bool = False  # rank provisional agents too
     retired: bool = False  # list retired agents too
+    prices: Prices = "stored"
 
     @classmethod
     def from_query(cls, board: Board, query: Mapping[str, Any]) -> "View":
-        """Read `alpha`, `beta`, `system`, `unverified` and `retired`, or raise `Refused`."""
-        system = query.get("system") or "elo"
-        if system not in SYSTEMS:
-            raise Refused(f"system must be {' or '.join(SYSTEMS)}, not {system[:30]!r}")
+        """Read `alpha`, `beta` and the other fields by their names, or raise `Refused`."""
+        system, prices = _one_of(query, "system", SYSTEMS), _one_of(query, "prices", PRICES)
         weights = board.weights.replaced(query.get("alpha"), query.get("beta"))
-        return cls(weights, system, _switch(query, "unverified"), _switch(query, "retired"))
+        return cls(weights, system, _switch(query, "unverified"), _switch(query, "retired"), prices)
+
+
+def _one_of(query: Mapping[str, Any], name: str, allowed: tuple[str, ...]) -> Any:
+    value = query.get(name) or allowed[0]
+    if value not in allowed:
+        raise Refused(f"{name} must be {' or '.join(allowed)}, not {value[:30]!r}")
+    return value
 
 
 def _switch(query: Mapping[str, Any], name: str) -> bool:
@@ -100,6 +109,8 @@ class Standings:
     rows: tuple[Row, ...]  # group by group, best first, with unranked agents after the ranked
     # False while OpenSkill is still being worked out. The rows are then those of Elo.
     ready: bool = True
+    # The first and last day of the prices behind its dollars, if they are known.
+    priced: pricing.Dates | None = None
 
     def as_json(self) -> dict[str, Any]:
         rows = [vars(row).copy() for row in self.rows]
@@ -111,6 +122,8 @@ class Standings:
             "alpha": self.view.weights.alpha,
             "beta": self.view.weights.beta,
             "system": self.view.system,
+            "prices": self.view.prices,
+            "priced": self.priced and [day.isoformat() for day in self.priced],
             "standings": rows,
         }
 
@@ -122,11 +135,16 @@ def standings(board: Board, view: View, *, wait: float | None = 0) -> Standings:
     give it, or None for as long as it takes.
     """
     snapshot = cache.snapshot(board)
-    if view.system == "elo":
-        return Standings(board.slug, view, _remembered_rows(snapshot, view, None))
-    field_ = snapshot.field(view.unverified, view.retired)
-    skills = skill.skills(snapshot, field_, [view.weights, STATIC], wait)
-    return Standings(board.slug, view, _remembered_rows(snapshot, view, skills), bool(skills))
+    skills = None
+    if view.system == "openskill":
+        field_ = snapshot.field(view.unverified, view.retired)
+        skills = skill.skills(snapshot, field_, [view.weights, STATIC], wait)
+    rows, ready = _remembered_rows(snapshot, view, skills), view.system == "elo" or bool(skills)
+    if view.prices == "stored":
+        return Standings(board.slug, view, rows, ready, pricing.stored_dates(snapshot))
+    dollars, today = pricing.todays_dollars(snapshot), timezone.now().date()
+    rows = tuple(replace(row, usd=dollars.get(row.agent_id)) for row in rows)
+    return Standings(board.slug, view, rows, ready, (today, today))
 
 
 def _remembered_rows(

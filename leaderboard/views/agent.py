@@ -4,22 +4,23 @@ from dataclasses import replace
 from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 
 from leaderboard import cache
 from leaderboard.agent_matches import agent_matches
 from leaderboard.charts.skill import skill_history
 from leaderboard.history import history
 from leaderboard.standings import standings
+from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore
-from matches.models import Board
+from leaderboard.views.tabs import breakdown_tables
 from roster.models import Agent
+from tournaments.agent_status import public_answerers
 
 MATCHES_PER_PAGE = 20
 
 
 def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
-    board = get_object_or_404(Board.objects.select_related("task_set"), slug=slug)
+    board = board_or_404(request, slug)
     snapshot = cache.snapshot(board)
     if agent_id not in snapshot.index:
         raise Http404
@@ -35,6 +36,7 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         agent=found,
         name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
         insider=insider,
+        answerers=public_answerers(found),
         # Text options can hold a prompt, which is its owner's to publish.
         options={k: v for k, v in found.options.items() if insider or isinstance(v, int | float)},
     )
@@ -44,7 +46,8 @@ def _results(agent: Agent, visit: Visit) -> Context:
     board = visit.board
     retired = visit.view.retired or agent.state == Agent.State.RETIRED
     view = replace(visit.view, system="elo", retired=retired)
-    rows = standings(board, view).rows
+    table = standings(board, view)
+    rows = table.rows
     row = next((row for row in rows if row.agent_id == agent.id), None)
     if row is None:
         raise Http404
@@ -55,6 +58,8 @@ def _results(agent: Agent, visit: Visit) -> Context:
     matches = agent_matches(board, view, agent.id, rival.agent_id if rival else None)
     return {
         "row": row,
+        "priced": table.priced,
+        "breakdowns": breakdown_tables(visit, [row]),
         "field": sum(1 for other in rows if other.rank and other.group == row.group),
         "ready": past is not None,
         "skill": points[-1] if points else None,

@@ -8,12 +8,14 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
+from leaderboard.breakdown import has_labels
 from leaderboard.standings import Standings, View, standings
 from leaderboard.views import tabs
+from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.progress import PUBLIC, live_on
 from matches.models import Board, Run
@@ -29,6 +31,7 @@ class Tab:
     title: str
     build: Callable[[Visit, Standings], Context]
     charted: bool = False
+    needs_labels: bool = False
 
 
 TABS = (
@@ -36,6 +39,7 @@ TABS = (
     Tab("sensitivity", "sensitivity/", "Sensitivity", tabs.lead_changes, charted=True),
     Tab("head-to-head", "head-to-head/", "Head to head", tabs.records),
     Tab("compare", "compare/", "Compare", tabs.comparisons, charted=True),
+    Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, needs_labels=True),
     Tab("choose", "choose/", "Choose for me", tabs.choices),
 )
 
@@ -51,8 +55,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def board(request: HttpRequest, slug: str, tab: Tab) -> HttpResponse:
-    found = get_object_or_404(Board.objects.select_related("task_set"), slug=slug)
-    return _tab(request, found, tab)
+    return _tab(request, board_or_404(request, slug), tab)
 
 
 def _by_relevance() -> QuerySet[Board]:
@@ -81,7 +84,7 @@ def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
         partial(_results, tab),
         here=reverse(tab.name, args=[board.slug]),
         tab=tab,
-        tabs=TABS,
+        tabs=[each for each in TABS if each is tab or not each.needs_labels or has_labels(board)],
         progress=SimpleLazyObject(partial(live_on, board)),
     )
 
@@ -93,7 +96,7 @@ def _results(tab: Tab, visit: Visit) -> Context:
     if not _rated(table):
         everyone = View(view.weights, retired=True)
         return {"has_retired": _rated(standings(visit.board, everyone))}
-    return {"rated": True, **tab.build(visit, table)}
+    return {"rated": True, "priced": table.priced, **tab.build(visit, table)}
 
 
 def _rated(table: Standings) -> bool:

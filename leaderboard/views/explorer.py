@@ -22,7 +22,7 @@ from roster.errors import Refused
 Context = dict[str, Any]
 
 PRESETS = {"Free": "0", "Light": "0.01", "Heavy": "0.1", "Steep": "1"}
-_SHARED = ("alpha", "beta", "system", "unverified", "retired")
+_SHARED = ("alpha", "beta", "system", "unverified", "retired", "prices")
 # Requests from these elements are not steps that Back should retrace.
 _PASSING = ("slider", "refresh")
 

@@ -1,12 +1,19 @@
 """How far a live tournament has come, in a panel that keeps itself up to date."""
 
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
+from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context
 from matches.models import Board, Run
-from tournaments.models import Job, Tournament
+from tournaments import spending
+from tournaments.models import Job, Spend, Tournament
+from tournaments.progress import seconds_left
 
 PUBLIC = Tournament.objects.filter(practice=False)
 # On a board's page the panel names this many entrants, those in trouble first.
@@ -17,7 +24,7 @@ _URGENCY = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING, Job.State.D
 
 
 def board_progress(request: HttpRequest, slug: str) -> HttpResponse:
-    board = get_object_or_404(Board, slug=slug)
+    board = board_or_404(request, slug)
     return _panel(request, board, live_on(board))
 
 
@@ -59,6 +66,21 @@ def progress(tournament: Tournament) -> Context:
         "entrants": list(entrants.values()),
         "answered": sum(entrant["answered"] for entrant in entrants.values()),
         "tasks": sum(entrant["tasks"] for entrant in entrants.values()),
+        "account": SimpleLazyObject(partial(_account, tournament)),
+    }
+
+
+def _account(tournament: Tournament) -> Context:
+    """What only admins are shown."""
+    spend, budget = (
+        spending.total(Spend.objects.filter(job__tournament=tournament)),
+        tournament.budget,
+    )
+    return {
+        "spend": spend,
+        "spent_out": budget is not None and (spend["dollars"] or 0) >= budget,
+        "seconds_left": seconds_left(tournament, timezone.now()),
+        "stalled": tournament.jobs.filter(state=Job.State.STALLED).count(),
     }
 
 

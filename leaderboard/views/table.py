@@ -58,6 +58,7 @@ FILTERS = {
     "ranked": "Ranked",
     "frontier": "On the frontier",
     "metered": "With metered costs",
+    "self-reported": "With self-reported costs",
     "priced": "With a known price",
 }
 _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
@@ -85,6 +86,7 @@ def _filtered(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> l
         "ranked": lambda row: row.rank is not None,
         "frontier": lambda row: row.agent_id in frontier,
         "metered": lambda row: row.metered,
+        "self-reported": lambda row: not row.metered,
         "priced": lambda row: row.usd is not None,
     }
     shown = tests[visit.choice("show", FILTERS, "all")]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+from leaderboard.breakdown import breakdowns
 from leaderboard.charts import cost_quality, gaps, sweep
 from leaderboard.choose import Needs, choose
 from leaderboard.compare import Comparison, compare
@@ -14,7 +15,7 @@ from leaderboard.sensitivity import sensitivity
 from leaderboard.standings import Row, Standings
 from leaderboard.views.explorer import Context, Visit
 from leaderboard.views.matrix import matrix
-from leaderboard.views.table import table
+from leaderboard.views.table import PAGE_SIZE, table
 from matches.scoring import DRAW
 from roster.errors import Refused
 
@@ -117,6 +118,22 @@ def _comparison(visit: Visit, own: Row, rival: Row, made: Comparison | None) -> 
         "chart": f"gaps-{rival.agent_id}",
         "figure": gaps.task_gaps(made.tasks),
     }
+
+
+def by_kind(visit: Visit, standings: Standings) -> Context:
+    page = visit.page([row for row in standings.rows if row.tasks], PAGE_SIZE)
+    return {"page": page, "breakdowns": breakdown_tables(visit, list(page))}
+
+
+def breakdown_tables(visit: Visit, rows: Sequence[Row]) -> list[Context]:
+    return [
+        {
+            "facet": each.facet,
+            "labels": each.labels,
+            "lines": [(row, each.cells[row.agent_id]) for row in rows],
+        }
+        for each in breakdowns(visit.board, [row.agent_id for row in rows])
+    ]
 
 
 def choices(visit: Visit, standings: Standings) -> Context:

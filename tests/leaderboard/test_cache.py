@@ -58,7 +58,7 @@ def test_only_changed_rounds_are_read_again(db, monkeypatch):
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_queries_do_not_grow_with_the_board(db, django_assert_num_queries, rounds):
     board = random_board(rounds)
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(9):
         standings(board, View())
     with django_assert_num_queries(1):
         standings(board, View(Weights(1, 0.3)))

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from leaderboard.printing import FORMATS, print_standings
-from leaderboard.standings import SYSTEMS, View
+from leaderboard.standings import PRICES, SYSTEMS, View
 from matches.management.base import ArenaCommand, board_named
 
 
@@ -15,6 +15,9 @@ class Command(ArenaCommand):
         parser.add_argument("--alpha", help="weight of factuality (default: the board's)")
         parser.add_argument("--beta", help="weight of cost (default: the board's)")
         parser.add_argument("--system", choices=SYSTEMS, default="elo")
+        parser.add_argument(
+            "--prices", choices=PRICES, help="for dollars (default: stored, from when it played)"
+        )
         parser.add_argument("--format", choices=FORMATS, default="table")
         parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
         parser.add_argument("--retired", action="store_true", help="list retired agents too")
