@@ -87,7 +87,8 @@ class ReAct(Strategy):
 async def _finish(desk: Desk, move: Move, draft: Reply, checked: list[tuple[Reply, Score]]) -> None:
     if move.action == "finish" and move.text:
         await desk.note("finish", move.thought)
-        return await desk.hand_in(draft)
+        await desk.hand_in(draft)
+        return
     if not move.text:
         cause = "The reply held no answer"
     else:

@@ -14,6 +14,12 @@ correct or leave out what was unsupported.
 
 {task}"""
 
+# A non-answer has nothing to keep, and a small model that is shown one writes it again.
+_START_OVER = """\
+You have tried the task below before. {feedback}
+
+{task}"""
+
 
 @dataclass(frozen=True, slots=True)
 class Review:
@@ -22,10 +28,8 @@ class Review:
     sheet: Sheet
 
     async def write(self) -> Reply:
-        sheet = self.sheet
-        text = sheet.desk.task.prompt
-        if sheet.draft.text:
-            draft = quoted(sheet.draft.text)
-            text = _REVISE.format(draft=draft, feedback=feedback(sheet.score), task=text)
+        desk, draft, score = self.sheet.desk, self.sheet.draft, self.sheet.score
+        template = _START_OVER if score.reason else _REVISE
+        parts = {"draft": quoted(draft.text), "feedback": feedback(score), "task": desk.task.prompt}
         # Without sampling, a review that failed would fail in the same way again.
-        return await sheet.desk.ask(Prompt(text, temperature=REDRAFT_TEMPERATURE))
+        return await desk.ask(Prompt(template.format(**parts), temperature=REDRAFT_TEMPERATURE))

@@ -1,10 +1,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roster.strategies.q_agent.evaluation import Sheet, Spending, spending
 from roster.strategies.q_agent.policy import Choice, Policy, about
 from roster.strategies.seat import Costs, Desk, Snapshot
+
+Floats = NDArray[np.float64]
 
 PRIOR_RECOVERY = 0.25
 """The share of an answer's shortfall, 1 − H, that a review is expected to recover at first."""
@@ -59,18 +62,17 @@ class RulePolicy(Policy):
         first = self.evaluation.first_drafts
         return first.spent * len(self.seat.desks) / first.drafts
 
-    def _margin_lost(self, most: int, rivals: tuple[Snapshot, ...]) -> Spending:
+    def _margin_lost(self, most: int, rivals: tuple[Snapshot, ...]) -> Floats:
         """What 1 to `most` more reviews would take from its lead over the best rival, in Q."""
         rules, first = self.seat.rules, self.evaluation.first_drafts
-        own = self._unreviewed_cost + self.evaluation.revisions.spent
-        own = own + np.arange(most + 1)[:, None] * self._review_cost  # (plans, 4)
-        theirs = np.array([self._final_cost(rival) for rival in rivals] or [self._unreviewed_cost])
         usual_h = first.gained / first.drafts
-        their_h = [usual_h if rival.mean_h is None else rival.mean_h for rival in rivals]
-        largest = np.maximum(own, theirs.max(axis=0))
-        unit = 1 / np.where(largest > 0, largest, 1)
-        their_q = rules.alpha * np.array(their_h or [usual_h]) - rules.beta * unit @ theirs.T
-        behind: Spending = their_q.max(axis=1) + rules.beta * (own * unit).sum(axis=1)
+        their_h = [usual_h if r.mean_h is None else r.mean_h for r in rivals] or [usual_h]
+        theirs = np.array([self._final_cost(r) for r in rivals] or [self._unreviewed_cost])
+        spent = self.evaluation.revisions.spent
+        planned = np.arange(most + 1)[:, None] * self._review_cost
+        own_p, their_p = _penalties(self._unreviewed_cost + spent + planned, theirs)
+        best_rival = (rules.alpha * np.array(their_h) - rules.beta * their_p).max(axis=1)
+        behind = best_rival + rules.beta * own_p
         return np.asarray(behind[1:] - behind[0])
 
     def _final_cost(self, rival: Snapshot) -> Spending:
@@ -78,3 +80,10 @@ class RulePolicy(Policy):
         if rival.costs is None:
             return self._unreviewed_cost + self._review_cost
         return spending(rival.costs) * len(self.seat.desks) / max(rival.answered, 1)
+
+
+def _penalties(own: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    """From (plans, 4) and (rivals, 4) totals, its own P (plans,) and theirs (plans, rivals)."""
+    largest = np.maximum(own, theirs.max(axis=0))
+    largest[largest == 0] = 1
+    return (own / largest).sum(axis=1), (theirs / largest[:, None]).sum(axis=2)
