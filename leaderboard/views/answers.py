@@ -2,21 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from leaderboard.failures import plain_failure
+from leaderboard.stretches import stretches
 from leaderboard.views.explorer import Context
 from matches.models import Answer, Run, Step, Task
-from matches.referee import SUPPORTED
 from matches.steps import Reviewed, read_step
-
-
-@dataclass(frozen=True, slots=True)
-class Stretch:
-    """Part of an answer. `support` is set only on a sentence that the detector doubts."""
-
-    text: str
-    support: float | None = None
-    evidence: tuple[str, ...] = ()
 
 
 def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[Context]:
@@ -50,22 +41,17 @@ def _drafts(runs: Sequence[Run], positions: list[int]) -> dict[tuple[int, int], 
 
 def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> Context:
     kept = next((draft for draft in drafts if draft.text == answer.text), None)
-    stretches = _stretches(answer, task.text)
+    parts = stretches(answer.text, answer.claims, task.text)
     return {
         "agent": run.agent,
         "answer": answer,
-        "stretches": stretches,
-        "doubts": [stretch for stretch in stretches if stretch.support is not None],
-        "discarded": [draft for draft in drafts if draft is not kept],
+        "fault": _fault(answer.text, answer.reason),
+        "stretches": parts,
+        "doubts": [part for part in parts if part.support is not None],
+        "discarded": [(d, _fault(d.text, d.verdict.reason)) for d in drafts if d is not kept],
     }
 
 
-def _stretches(answer: Answer, passage: str) -> list[Stretch]:
-    stretches, done = [], 0
-    for (start, end), support, evidence in sorted(answer.claims):
-        if support < SUPPORTED and start >= done:
-            quoted = tuple(passage[a:b] for a, b in evidence)
-            stretches.append(Stretch(answer.text[done:start]))
-            stretches.append(Stretch(answer.text[start:end], support, quoted))
-            done = end
-    return [*stretches, Stretch(answer.text[done:])]
+def _fault(text: str, reason: str) -> str:
+    """Where there is no text, the reason is that of a failed call."""
+    return plain_failure(reason) if reason and not text else reason

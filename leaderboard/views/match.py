@@ -1,4 +1,4 @@
-"""One match: how each Q-Score adds up, and the answers behind it."""
+"""One match: how each Q-Score adds up, its replay, and the answers behind it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from leaderboard.views.answers import side_by_side
 from leaderboard.views.explorer import Context, Visit, explore
+from leaderboard.views.replay import replay
 from matches import scoring
 from matches.models import Run
 from matches.scoring import Floats, Weights
@@ -68,6 +69,7 @@ def _results(runs: list[Run], tasks: list[tuple[int, int]], visible: bool, visit
         ],
         "winner": _winner(sides, weights),
         "pairs": [_pair(a, b, weights.alpha) for a, b in islice(combinations(sides, 2), MAX_PAIRS)],
+        "replay": replay(runs, positions, measures, visible, visit),
         "page": page,
         "tasks": side_by_side(runs, list(page)) if visible else [],
     }

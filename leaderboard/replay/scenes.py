@@ -1,0 +1,116 @@
+"""What the replay says of a step: a headline that anyone may see, and a scene with its words."""
+
+from functools import cached_property
+from typing import Any
+
+from leaderboard.failures import plain_failure
+from leaderboard.replay.details import detail_rows
+from leaderboard.replay.diff import word_diff
+from leaderboard.replay.timeline import Beat
+from leaderboard.stretches import stretches
+from matches.cases import Verdict
+from matches.models import Run, Step
+from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData, read_step
+
+
+def headline(beat: Beat, step: StepData) -> str:
+    """Holds no text of a task, an answer or a reason."""
+    match step:
+        case Called():
+            return "Call failed" if step.reply.failure and not step.reply.decision else "Model call"
+        case Reviewed():
+            return f"{'Review' if any(beat.costs) else 'Draft'} scored: {_result(step.verdict)}"
+        case Noted():
+            return f"Decision: {step.decision}"
+        case HandedIn():
+            return f"Handed in: {_result(step.verdict)}"
+        case Revealed():
+            return "Revealed to rivals"
+        case Looked():
+            return "Looked at rivals"
+
+
+def _result(verdict: Verdict) -> str:
+    return f"H {verdict.h:.3f}" if verdict.valid else "non-answer"
+
+
+class Scene:
+    """One step in full."""
+
+    def __init__(self, run: Run, row: Step) -> None:
+        self._run = run
+        self._row = row
+        self._siblings = Step.objects.filter(run=run, position=row.position).order_by("number")
+        self.step = read_step(row.kind, row.data)
+
+    def figures(self) -> dict[str, Any]:
+        """What may be shown even while the match's text is hidden."""
+        match step := self.step:
+            case Called():
+                usage, failure = step.reply.usage, step.reply.failure
+                call = {"member": self._member(step.member), "tokens": usage.input + usage.output}
+                call |= {"seconds": step.reply.seconds, "overlapped": step.overlapped}
+                failed = failure and not step.reply.decision
+                return {
+                    "call": call | {"usd": step.usd},
+                    "fault": failed and plain_failure(failure),
+                }
+            case Revealed():
+                return {"snapshots": [step.snapshot]}
+            case Looked():
+                return {"snapshots": step.snapshots, "nothing_seen": not step.snapshots}
+        return {}
+
+    def words(self) -> dict[str, Any]:
+        match step := self.step:
+            case Called():
+                return {"stretches": stretches(step.reply.text, ())}
+            case Reviewed():
+                return self._judged(step.text, step.verdict) | self._changes(step)
+            case Noted():
+                rows = [(name, self._public(value)) for name, value in detail_rows(step.details)]
+                return {"reason": self._public(step.reason), "details": rows}
+            case HandedIn():
+                return self._judged(self._handed_in(step), step.verdict)
+        return {}
+
+    def _member(self, member: int) -> str:
+        team = self._run.agent.team
+        if len(team) < 2:
+            return ""
+        return f"Member {member + 1}" + (f", {team[member].model}" if team[member].model else "")
+
+    def _judged(self, text: str, verdict: Verdict) -> dict[str, Any]:
+        claims = [(claim.span, claim.support, ()) for claim in verdict.claims]
+        return {"stretches": stretches(text, claims), "fault": self._public(verdict.reason)}
+
+    def _changes(self, step: Reviewed) -> dict[str, Any]:
+        """Against the best draft before it, which is the one that it must beat."""
+        best = max(self._drafts, key=lambda d: (d.verdict.valid, d.verdict.h), default=None)
+        if best is None or not step.text:
+            return {}
+        return {"before": best.verdict.h, "diff": word_diff(best.text, step.text)}
+
+    def _handed_in(self, step: HandedIn) -> str:
+        """The step holds no text. That of an answer replaced later is known if it was scored."""
+        if self._siblings.filter(kind=HandedIn.kind, number__gt=self._row.number).exists():
+            return next((d.text for d in self._drafts[::-1] if d.verdict == step.verdict), "")
+        return self._run.answers.get(task=self._run.round.task_ids[self._row.position]).text
+
+    @cached_property
+    def _drafts(self) -> list[Reviewed]:
+        rows = self._siblings.filter(kind=Reviewed.kind, number__lt=self._row.number)
+        steps = (read_step(row.kind, row.data) for row in rows)
+        return [step for step in steps if isinstance(step, Reviewed)]
+
+    @cached_property
+    def _failures(self) -> list[str]:
+        calls = self._siblings.filter(kind=Called.kind)
+        failures = set(calls.values_list("data__reply__failure", flat=True))
+        return sorted(map(str, filter(None, failures)), key=len, reverse=True)
+
+    def _public(self, text: str) -> str:
+        """Verdicts and notes repeat the failures of their task's calls."""
+        for failure in self._failures:
+            text = text.replace(failure, plain_failure(failure))
+        return text

@@ -1,0 +1,100 @@
+"""The order in which a match's steps are played back, and what each adds to the score."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import Count
+
+from matches.models import Step
+from matches.steps import Called, HandedIn, Reviewed
+
+MOST_STEPS = 10_000
+
+_FIGURES = (
+    "data__reply__calls",
+    "data__reply__usage__input",
+    "data__reply__usage__output",
+    "data__reply__seconds",
+    "data__overlapped",
+    "data__verdict__faithfulness",
+    "data__verdict__reason",
+)
+
+
+@dataclass(slots=True)
+class Beat:
+    """A step without its text. `side` is its run's place in the match."""
+
+    id: int
+    side: int
+    position: int
+    kind: str
+    costs: tuple[float, float, float, float] = (0, 0, 0, 0)
+    """The calls, tokens, reviews and seconds that it adds."""
+    answer: tuple[float, bool] | None = None
+    """The H and validity of what it hands in."""
+    stage: int = 0
+    """How many tasks its run had answered before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    beats: list[Beat]
+    whole: bool
+    """If not, it covers only the match's first tasks."""
+
+
+def timeline(run_ids: Sequence[int], counted: Collection[int]) -> Timeline:
+    """Runs take turns, a task each, which puts every reveal before the look that sees it.
+
+    `counted` holds the positions of the tasks that are not withdrawn.
+    """
+    steps = Step.objects.filter(run_id__in=run_ids)
+    sizes = steps.values_list("position").annotate(Count("id")).order_by("position")
+    totals = list(accumulate(size for _, size in sizes))
+    fitting = max(1, sum(total <= MOST_STEPS for total in totals))
+    early = steps.filter(position__lt=fitting).order_by("position", "number")
+    by_run: dict[int, list[Sequence[Any]]] = {run_id: [] for run_id in run_ids}
+    for run_id, *row in early.values_list("run", "id", "position", "kind", *_FIGURES)[:MOST_STEPS]:
+        by_run[run_id].append(row)
+    runs = (_staged(list(_beats(side, rows))) for side, rows in enumerate(by_run.values()))
+    beats = [beat for run in runs for beat in run if beat.position in counted]
+    return Timeline(sorted(beats, key=attrgetter("stage")), max(totals, default=0) <= MOST_STEPS)
+
+
+def _beats(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[Beat]:
+    scored: set[int] = set()
+    waited: dict[int, float] = {}
+    for id_, position, kind, calls, sent, received, seconds, overlapped, h, reason in rows:
+        beat = Beat(id_, side, position, kind)
+        if kind == Called.kind:
+            already = waited.get(position, 0.0) if overlapped else 0.0
+            waited[position] = max(already, seconds)
+            beat.costs = (calls, sent + received, 0, waited[position] - already)
+        elif kind == Reviewed.kind:
+            beat.costs = (0, 0, position in scored, 0)
+            scored.add(position)
+        elif kind == HandedIn.kind:
+            beat.answer = (0.0, False) if reason else (h, True)
+        yield beat
+
+
+def _staged(by_task: list[Beat]) -> list[Beat]:
+    """In the order taken, unless the run worked on several tasks at once: then task by task."""
+    taken = sorted(by_task, key=attrgetter("id"))
+    _count_answers(taken)
+    if all(beat.position <= beat.stage for beat in taken):
+        return taken
+    _count_answers(by_task)
+    return by_task
+
+
+def _count_answers(beats: list[Beat]) -> None:
+    answered: set[int] = set()
+    for beat in beats:
+        beat.stage = len(answered)
+        if beat.answer:
+            answered.add(beat.position)

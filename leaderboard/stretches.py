@@ -1,0 +1,29 @@
+"""An answer cut at the sentences that the detector doubts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from matches.referee import SUPPORTED
+
+Span = Sequence[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Part of an answer. `support` is set only on a sentence that the detector doubts."""
+
+    text: str
+    support: float | None = None
+    evidence: tuple[str, ...] = ()
+
+
+def stretches(
+    text: str, claims: Iterable[tuple[Span, float, Sequence[Span]]], passage: str = ""
+) -> list[Stretch]:
+    parts, done = [], 0
+    for (start, end), support, evidence in sorted(claims):
+        if support < SUPPORTED and start >= done:
+            quoted = tuple(passage[a:b] for a, b in evidence)
+            parts += [Stretch(text[done:start]), Stretch(text[start:end], support, quoted)]
+            done = end
+    return [part for part in (*parts, Stretch(text[done:])) if part.text]
