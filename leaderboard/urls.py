@@ -1,6 +1,6 @@
 from django.urls import path, register_converter
 
-from leaderboard.views import agent, boards, match, methods, progress, tournaments
+from leaderboard.views import agent, boards, experiments, match, methods, progress, tournaments
 
 
 class RunIds:
@@ -34,5 +34,8 @@ urlpatterns = [
         name="tournament-progress",
     ),
     path("matches/<runs:run_ids>/", match.match, name="match"),
+    path("experiments/", experiments.index, name="experiments"),
+    path("experiments/<slug:slug>/", experiments.experiment, name="experiment"),
+    path("experiments/<slug:slug>/<slug:name>.csv", experiments.table, name="experiment-table"),
     path("methods/", methods.methods, name="methods"),
 ]

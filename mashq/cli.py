@@ -9,6 +9,7 @@ COMMANDS = {
     "up": "Run the site, the worker and the scheduler",
     "web": "Run the site alone, beside Celery workers",
     "play": "Play a tournament file to its end and print the standings",
+    "experiment": "Repeat a match over seeded trials and varied settings",
     "standings": "Print a board's leaderboard",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",

@@ -1,0 +1,1 @@
+"""The results of experiments, derived from their stored runs."""

@@ -1,0 +1,127 @@
+"""An experiment's estimate and results, for a terminal."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import IO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from leaderboard.experiments.report import Report, Findings
+from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
+from leaderboard.templatetags.experiments import (
+    caveats,
+    change_per_thousand,
+    label,
+    p_value,
+    reversal,
+    spread,
+)
+from leaderboard.templatetags.figures import dollars, fixed, per_thousand
+from tournaments.estimates import Estimate, Share
+
+Cells = dict[str, str]
+GAP = "+z.3f"
+
+
+def print_estimate(parts: Sequence[Estimate], file: IO[str]) -> None:
+    console, shares = _console(file), [share for part in parts for share in part.shares]
+    if not shares:
+        console.print("Nothing is left to play.")
+        return
+    names = dict.fromkeys(share.agent.name for share in shares)
+    rows = [_planned(name, [s for s in shares if s.agent.name == name]) for name in names]
+    console.print("Left to play, estimated:", style="bold")
+    console.print(_grid([*rows, _planned("All", shares)]))
+    time = timedelta(seconds=round(sum(part.seconds for part in parts)))
+    console.print(f"About {time} of waiting on endpoints. Scoring is not included.")
+
+
+def _planned(name: str, shares: Sequence[Share]) -> Cells:
+    whole = Estimate(0, list(shares))
+    partly = " + unknown" if whole.usd is not None and whole.unpriced else ""
+    return {
+        "Agent": name,
+        "Calls": f"{whole.calls:,.0f}",
+        "Tokens": f"{whole.tokens:,.0f}",
+        "Dollars": dollars(whole.usd) + partly,
+    }
+
+
+def print_report(report: Report, file: IO[str]) -> None:
+    console = _console(file)
+    for views in report.settings:
+        told: list[str] = []
+        for view in views:
+            _print_view(view, console)
+            notes = [note for note in caveats(view.outcome, report.design) if note not in told]
+            console.print(*notes, "", sep="\n")
+            told += notes
+    console.print(
+        f"α = {report.design.alpha:g}. ± is the standard deviation over trials. Costs are means "
+        "per task; $/1k is dollars per 1,000 tasks. Each p is of a paired t-test over distinct "
+        "tasks, Bonferroni-corrected for the rows of its table.",
+        style="dim",
+    )
+
+
+def _print_view(view: Findings, console: Console) -> None:
+    setting, baseline = (each.condition.setting for each in (view.outcome, view.baseline))
+    console.print(f"{label(setting)} · scored by {view.outcome.detector}", style="bold")
+    if view.agents:
+        console.print(_grid(map(_agent, view.agents)), "", _grid(map(_pair, view.pairs)), sep="\n")
+        console.print(*(f"{p.agent} v {p.rival}: {reversal(p)}." for p in view.pairs), sep="\n")
+    if view.changes:
+        console.print(f"\nChange from {label(baseline)}", _grid(map(_change, view.changes)))
+
+
+def _agent(row: AgentRow) -> Cells:
+    return {
+        "Agent": row.agent,
+        "Q": f"{fixed(row.mean_q, '.3f')}{spread(row.sd_q)}",
+        "H": f"{row.mean_h:.3f}{spread(row.sd_h)}",
+        "Wins": f"{row.win_share:.0%}",
+        "Valid": f"{row.answer_rate:.0%}",
+        "Calls": f"{row.calls:.1f}",
+        "Tokens": f"{row.tokens:,.0f}",
+        "$/1k": per_thousand(row.usd),
+    }
+
+
+def _pair(row: PairRow) -> Cells:
+    return {
+        "Pair": f"{row.agent} v {row.rival}",
+        "W-D-L": f"{row.wins}-{row.draws}-{row.losses}",
+        "H gap": fixed(row.h_gap.mean, GAP),
+        "p (H)": p_value(row.h_gap),
+        "Q gap": fixed(row.q_gap.mean, GAP),
+        "p (Q)": p_value(row.q_gap),
+    }
+
+
+def _change(row: ChangeRow) -> Cells:
+    return {
+        "Agent": row.agent,
+        "H": fixed(row.h_change.mean, GAP),
+        "p (H)": p_value(row.h_change),
+        "Calls": fixed(row.calls_change, "+z.1f"),
+        "Tokens": fixed(row.tokens_change, "+z,.0f"),
+        "$/1k": change_per_thousand(row.usd_change),
+    }
+
+
+def _console(file: IO[str]) -> Console:
+    return Console(file=file, markup=False, emoji=False, highlight=False)
+
+
+def _grid(rows: Iterable[Cells]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    for row in rows:
+        if not grid.columns:
+            name, *figures = row
+            grid.add_column(name, overflow="fold")
+            for heading in figures:
+                grid.add_column(heading, justify="right", no_wrap=True)
+        grid.add_row(*row.values())
+    return grid

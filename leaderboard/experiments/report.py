@@ -1,0 +1,88 @@
+"""All of an experiment's results, worked out when first asked for and kept until they change."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+
+from leaderboard.experiments.outcome import Outcome
+from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
+from leaderboard.experiments.trials import load_trials
+from leaderboard.memo import Memo
+from leaderboard.ratings.paired import PairedTest
+from leaderboard.tables import csv_lines
+from matches.models import Board
+from tournaments.experiments.design import Design, Setting
+from tournaments.models import Experiment, SecondScore
+
+TABLES = {"agents": AgentRow, "pairs": PairRow, "changes": ChangeRow}
+_SETTING_COLUMNS = {name: f"setting_{name}" for name in Setting.model_fields}
+_recent = Memo(4)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One setting's outcome by one detector, beside that of the first setting of its task kind."""
+
+    outcome: Outcome
+    baseline: Outcome
+
+    @property
+    def agents(self) -> list[AgentRow]:
+        return self.outcome.agents
+
+    @property
+    def pairs(self) -> list[PairRow]:
+        return self.outcome.pairs
+
+    @cached_property
+    def changes(self) -> list[ChangeRow]:
+        return self.outcome.changes_from(self.baseline)
+
+
+@dataclass(frozen=True)
+class Report:
+    design: Design
+    settings: list[list[Findings]]
+    """For each setting, one view for each detector."""
+
+    def rows(self, table: str) -> Iterator[dict[str, object]]:
+        for views in self.settings:
+            for view in views:
+                setting = view.outcome.condition.setting
+                shared = {column: getattr(setting, k) for k, column in _SETTING_COLUMNS.items()}
+                shared |= {"alpha": self.design.alpha, "detector": view.outcome.detector}
+                yield from (shared | _flat(asdict(row)) for row in getattr(view, table))
+
+    def csv(self, table: str) -> Iterator[str]:
+        columns = [*_SETTING_COLUMNS.values(), "alpha", "detector"]
+        for field in fields(TABLES[table]):
+            parts = [f"{field.name}_{part.name}" for part in fields(PairedTest)]
+            columns += parts if field.type is PairedTest else [field.name]
+        return csv_lines(columns, self.rows(table))
+
+
+def report_of(experiment: Experiment) -> Report:
+    boards = experiment.design.boards
+    stamps = Board.objects.filter(slug__in=boards).values_list("stamp", flat=True)
+    scored = SecondScore.objects.filter(run__round__board__slug__in=boards).count()
+    key = (experiment.id, experiment.updated, frozenset(stamps), scored)
+    return _recent.get(key, lambda: _report(experiment))
+
+
+def _report(experiment: Experiment) -> Report:
+    design = experiment.design
+    settings: list[list[Findings]] = [[] for _ in design.conditions]
+    for detector in design.detectors:
+        trials = load_trials(experiment, detector)
+        baselines: dict[str, Outcome] = {}
+        for views, condition in zip(settings, design.conditions, strict=True):
+            outcome = Outcome(design, condition, detector, trials)
+            views.append(Findings(outcome, baselines.setdefault(condition.setting.kind, outcome)))
+    return Report(design, settings)
+
+
+def _flat(row: dict[str, object]) -> dict[str, object]:
+    tests = {name: value for name, value in row.items() if isinstance(value, dict)}
+    return {name: value for name, value in row.items() if name not in tests} | {
+        f"{name}_{part}": value for name, test in tests.items() for part, value in test.items()
+    }

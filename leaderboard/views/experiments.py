@@ -1,0 +1,53 @@
+"""The list of experiments, and each one's results: aggregates, never a task or an answer."""
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+
+from leaderboard.charts.win_shares import win_shares
+from leaderboard.experiments.report import TABLES, report_of
+from tournaments.models import Experiment
+
+EXPERIMENTS_PER_PAGE = 20
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    listed = _visible(request).order_by("-updated", "-id")
+    page = Paginator(listed, EXPERIMENTS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "leaderboard/experiments.html", {"page": page})
+
+
+def experiment(request: HttpRequest, slug: str) -> HttpResponse:
+    found = get_object_or_404(_visible(request), slug=slug)
+    report = report_of(found)
+    chosen = Paginator(report.settings, 1).get_page(request.GET.get("setting"))
+    scored = [
+        {"view": view, "chart": f"wins-{number}", "figure": win_shares(view.outcome)}
+        for number, view in enumerate(chosen[0])
+    ]
+    context = {
+        "experiment": found,
+        "design": report.design,
+        "overview": [views[0].outcome for views in report.settings],
+        "chosen": chosen.number,
+        "scored": scored,
+        "tables": list(TABLES),
+    }
+    return render(request, "leaderboard/experiment.html", context)
+
+
+def table(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    found = get_object_or_404(_visible(request), slug=slug)
+    if name not in TABLES:
+        raise Http404
+    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.csv")}
+    # The mark tells a spreadsheet that names are in UTF-8.
+    lines = ["\ufeff", *report_of(found).csv(name)]
+    return HttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def _visible(request: HttpRequest) -> QuerySet[Experiment]:
+    experiments = Experiment.objects.select_related("task_set")
+    return experiments if request.user.is_staff else experiments.filter(private=False)
