@@ -25,7 +25,7 @@ from tests.leaderboard.pages import (
 
 pytestmark = pytest.mark.django_db
 URL = "/boards/news/"
-TAB_URLS = [URL + tab.path for tab in TABS]
+TAB_URLS = [URL + tab.path for tab in TABS if not tab.needs_labels]
 
 
 def test_a_site_without_boards_says_what_to_do(client):

@@ -1,0 +1,105 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.cache import cache
+from django.db import connections
+from playwright.sync_api import expect
+
+from matches.boards import create_board
+from matches.models import TaskSet
+from roster.models import Agent
+from tests.mock_endpoint import MockEndpoint
+from tests.playing import run, summariser, write_passages
+from tests.tournaments.submitting import KEY, enter, settle, signed_in
+from tournaments import scheduling
+
+pytestmark = pytest.mark.browser
+PASSWORD = "correct horse battery"
+
+
+@pytest.fixture
+def board(transactional_db, tmp_path):
+    cache.clear()
+    run("import_tasks", write_passages(tmp_path / "p.jsonl"), "--name", "news")
+    return create_board("news", TaskSet.objects.get(), "lexical", tasks_per_match=3)
+
+
+@pytest.fixture
+def mock(settings):
+    with MockEndpoint(summariser) as endpoint:
+        settings.ENDPOINT_HOSTS = frozenset({f"127.0.0.1:{endpoint.port}"})
+        yield endpoint
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def work_off():
+    """In a thread, since Playwright's event loop has this one."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(settle).result()
+        pool.submit(connections.close_all).result()
+
+
+def sign_up_and_fill_in(page, url):
+    page.goto("/agents/new/")
+    page.get_by_role("link", name="sign up").click()
+    page.get_by_label("Username").fill("ada")
+    for name in ("password1", "password2"):
+        page.locator(f"[name={name}]").fill(PASSWORD)
+    click(page, "Sign Up")
+    page.get_by_label("Name", exact=True).fill("<i>careful</i>")
+    for name, value in {"url": f" {url}/chat/completions ", "model": "m", "key": KEY}.items():
+        page.locator(f"[name=e0-{name}]").fill(value)
+
+
+def test_from_sign_up_to_a_rated_agent(page, board, mock):
+    sign_up_and_fill_in(page, mock.url)
+    expect(page.locator("[name=best-of-n-n]")).to_be_hidden()
+    page.locator("[name=strategy][value=best-of-n]").check()
+    page.locator("[name=best-of-n-n]").fill("2")
+    click(page, "Test connection")
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    work_off()
+    expect(page.get_by_text("It works.")).to_be_visible()
+
+    click(page, "Save and start practice")
+    expect(page.get_by_text("Its answers appear here")).to_be_visible()
+    work_off()
+    expect(page.get_by_text("answers are valid")).to_be_visible()
+    click(page, "Submit for approval")
+    expect(page.get_by_text("Waiting for an admin")).to_be_visible()
+
+    agent, admin = Agent.objects.get(), signed_in("admin", is_staff=True)
+    session = {"name": "sessionid", "value": admin.cookies["sessionid"].value}
+    page.context.add_cookies([session | {"domain": "localhost", "path": "/"}])
+    page.reload()
+    click(page, "Approve")
+    click(page, "Mark costs as verified")
+    expect(page.get_by_text("Withdraw verification")).to_be_visible()
+
+    rival = enter(admin, mock.url, name="sloppy", model="sloppy")
+    Agent.objects.filter(id=rival.id).update(state="approved", verified=True)
+    scheduling.schedule(board, list(Agent.objects.all()), 2, seed=1)
+    work_off()
+    page.goto("/?beta=0")
+    expect(page.locator("#leader")).to_have_text("<i>careful</i>")
+    assert (agent.options, agent.owner.username) == ({"n": 2}, "ada")
+
+
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
+def test_the_form_works_without_javascript(page, board, mock):
+    sign_up_and_fill_in(page, mock.url)
+    click(page, "Test connection")
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    work_off()
+    click(page, "Show the result")
+    expect(page.get_by_text("It works.")).to_be_visible()
+    assert KEY not in page.content()
+    click(page, "Save and start practice")
+    expect(page.get_by_text("Its answers appear here")).to_be_visible()
+    work_off()
+    page.get_by_role("link", name="Reload").click()
+    expect(page.get_by_text("answers are valid")).to_be_visible()
+    assert {headers["Authorization"] for headers in mock.headers} == {f"Bearer {KEY}"}
