@@ -8,14 +8,15 @@ from matches.detectors import Detector
 from matches.models import Board
 from roster.strategies.seat import Snapshot
 from tournaments.engine import journal, rivals
-from tournaments.engine.judges import Judge, Scorer, ThreadScorer
+from tournaments.engine.judges import Judge, Scorer
 from tournaments.engine.lines import Switchboard
+from tournaments.engine.scoring_process import local_scorer
 from tournaments.engine.threads import Batcher, Database
 from tournaments.limits import Signal
 
 
 class Services:
-    def __init__(self, scorer_for: Callable[[Detector], Scorer] = ThreadScorer) -> None:
+    def __init__(self, scorer_for: Callable[[Detector], Scorer] = local_scorer) -> None:
         self._scorer_for = scorer_for
         self.db = Database()
         self.switchboard = Switchboard()
