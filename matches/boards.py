@@ -4,7 +4,7 @@ from typing import Any
 
 from matches.detector_choice import detector_of, detector_shipped
 from matches.models import Board, TaskSet
-from matches.rounds import fresh_tasks
+from matches.rounds import recount
 from roster.errors import Refused
 
 
@@ -16,10 +16,20 @@ def create_board(slug: str, task_set: TaskSet, detector: str = "default", **rule
     except ValueError as error:
         raise Refused(f"detector: {error}") from None
     board.save()
-    if not fresh_tasks(board):
+    recount([board])
+    if not board.tasks_left:
         needs = "a passage of 100 words or more" if board.kind == "summary" else "a question"
         raise Refused(f"The task set {task_set} has no task to rate: each needs {needs}.")
     return board
+
+
+def outdated(board: Board) -> bool:
+    """Its detector's version is no longer shipped, which closes it."""
+    return bool(board.detector) and not board.imported and not detector_shipped(board)
+
+
+def playable(board: Board) -> bool:
+    return not (board.imported or board.closed or outdated(board))
 
 
 def require_open(board: Board) -> None:

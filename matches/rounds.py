@@ -12,10 +12,8 @@ from roster.errors import Refused
 
 def fresh_tasks(board: Board) -> list[int]:
     """The ids of the tasks that the board can still rate, in the order they were imported."""
-    used = _used_by([board.id])
-    # To a summariser, two questions on one passage are the same task.
-    identity = "text_digest" if board.kind == "summary" else "id"
-    rows = list(_fitting(board).values_list("id", identity, "practice", "withdrawn"))
+    used = drawn_by([board])
+    rows = list(_fitting(board).values_list("id", _identity(board), "practice", "withdrawn"))
     seen = {same for id_, same, practice, gone in rows if id_ in used or practice or gone}
     fresh = []
     for task_id, same, *_ in rows:
@@ -25,8 +23,25 @@ def fresh_tasks(board: Board) -> list[int]:
     return fresh
 
 
+def recount(boards: Iterable[Board]) -> None:
+    """Bring `tasks_left` up to date, after tasks were added, withdrawn or given back."""
+    for board in boards:
+        _note_left(board, len(fresh_tasks(board)))
+
+
+def _note_left(board: Board, left: int) -> None:
+    board.tasks_left = left
+    board.save(update_fields=["tasks_left"])
+
+
 def practice_tasks(board: Board) -> list[int]:
-    return list(_fitting(board).filter(practice=True, withdrawn=False).values_list("id", flat=True))
+    tasks = _fitting(board).filter(practice=True, withdrawn=False)
+    return list(dict(tasks.values_list(_identity(board), "id")).values())
+
+
+def _identity(board: Board) -> str:
+    """To a summariser, two questions on one passage are the same task."""
+    return "text_digest" if board.kind == "summary" else "id"
 
 
 def _fitting(board: Board) -> QuerySet[Task]:
@@ -37,28 +52,36 @@ def _fitting(board: Board) -> QuerySet[Task]:
     return tasks.exclude(answers=[]) if needs_answers(board) else tasks
 
 
-def _used_by(board_ids: list[int]) -> set[int]:
-    rounds = Round.objects.filter(board__in=board_ids, practice=False)
+def drawn_by(boards: Iterable[Board]) -> set[int]:
+    rounds = Round.objects.filter(board__in=boards, practice=False)
     return {task for task_ids in rounds.values_list("task_ids", flat=True) for task in task_ids}
 
 
-def _earlier_seasons(board: Board) -> list[int]:
-    return [board.previous.id, *_earlier_seasons(board.previous)] if board.previous else []
+def earlier_seasons(board: Board) -> list[Board]:
+    """The latest first."""
+    return [board.previous, *earlier_seasons(board.previous)] if board.previous else []
+
+
+def enough_tasks(board: Board, rounds: int) -> list[int]:
+    """The board's fresh tasks. Raises `Refused` if they are too few for that many rounds."""
+    fresh, size = fresh_tasks(board), board.tasks_per_match
+    if len(fresh) < rounds * size:
+        raise Refused(
+            f"{rounds} rounds of {size} tasks need {rounds * size} fresh tasks, but the task set "
+            f"{board.task_set} has {len(fresh)} left for this board (practice tasks are never "
+            f"rated). Play fewer rounds, or add tasks to the set."
+        )
+    return fresh
 
 
 def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
     """Make `count` rounds. Call it in a transaction, which then holds the board until it ends."""
     Board.objects.select_for_update().get(id=board.id)
-    fresh, size = fresh_tasks(board), board.tasks_per_match
-    if len(fresh) < count * size:
-        raise Refused(
-            f"{count} rounds of {size} tasks need {count * size} fresh tasks, but the task set "
-            f"{board.task_set} has {len(fresh)} left for this board (practice tasks are never "
-            f"rated). Play fewer rounds, or add tasks to the set."
-        )
+    fresh, size = enough_tasks(board, count), board.tasks_per_match
+    _note_left(board, len(fresh) - count * size)
     random.Random(seed).shuffle(fresh)
     # What an earlier season has published is drawn only when nothing else is left.
-    drawn = sorted(fresh, key=_used_by(_earlier_seasons(board)).__contains__)
+    drawn = sorted(fresh, key=drawn_by(earlier_seasons(board)).__contains__)
     before = board.rounds.filter(practice=False).count()
     return Round.objects.bulk_create(
         Round(board=board, name=str(before + i + 1), task_ids=drawn[i * size : (i + 1) * size])

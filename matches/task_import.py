@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 
 import orjson
 from django.core.exceptions import ValidationError
@@ -15,9 +16,9 @@ from matches.cases import Brief
 from matches.checks import unfit
 from matches.files import Columns, Row
 from matches.models import Task, TaskSet
+from matches.task_sets import keep_practice_tasks, recount_boards
 from roster.errors import Refused
 
-PRACTICE_TASKS = 3
 MOST_CHARACTERS = 500_000
 TASK_COLUMNS = Columns(
     {
@@ -67,43 +68,55 @@ class Report:
         ]
 
 
-def sort_out(rows: Iterable[Row], task_set: TaskSet | None) -> Report:
-    """Which rows are new tasks for the set. Changes nothing."""
-    stored = task_set.tasks.values_list("key", "text_digest", "question_digest") if task_set else []
-    keys = {key: "the set" for key, _, _ in stored}
-    present = {(text, question) for _, text, question in stored}
-    seen, report = set(), Report()
-    for row in rows:
-        task = _task_from(row)
-        content = task.text_digest, task.question_digest
-        if content in present:
-            report.present.append(row.where)
-        elif content in seen:
-            report.repeated.append(row.where)
-        elif not task.summarisable and not task.question:
-            report.too_short.append(row.where)
-        elif task.key in keys:
-            raise row.fault(f"the id {task.key!r} is that of a different task in {keys[task.key]}.")
-        else:
-            seen.add(content)
-            keys[task.key] = row.where.lower()
-            report.added.append(task)
-    if not report.added and not report.present:
-        raise Refused(" ".join(["The file has no task that can be judged.", *report.notes()]))
-    return report
+def preview(rows: Iterable[Row], slug: str) -> Report:
+    """What `import_tasks` would do with these rows. Changes nothing."""
+    check_slug(slug, "The task set's name")
+    return _sort_out(map(_task_from, rows), slug)
 
 
 def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[TaskSet, Report]:
     """Add to the set of that name. `details` are a TaskSet's fields, and replace those it has."""
     check_slug(slug, "The task set's name")
-    rows = list(rows)  # read before the transaction, which on SQLite holds up every other writer
+    # Read, checked and hashed before the transaction, which on SQLite holds up every other writer.
+    tasks = [_task_from(row) for row in rows]
     with transaction.atomic():
         task_set, _ = TaskSet.objects.update_or_create(slug=slug, defaults=details)
-        if task_set.boards.filter(imported=True).exists():
-            raise Refused(f"The task set {slug} belongs to imported results. Choose another name.")
-        report = sort_out(rows, task_set)
-        _store(task_set, report.added)
+        report = _sort_out(tasks, slug)
+        if report.added:
+            _store(task_set, report.added)
+            keep_practice_tasks(task_set)
+    if report.added:
+        recount_boards(task_set)
     return task_set, report
+
+
+def _sort_out(tasks: Iterable[NewTask], slug: str) -> Report:
+    if TaskSet.objects.filter(slug=slug, boards__imported=True).exists():
+        raise Refused(f"The task set {slug} belongs to imported results. Choose another name.")
+    in_set = Task.objects.filter(task_set__slug=slug)
+    stored = in_set.values_list("key", "text_digest", "question_digest")
+    keys = {key: "the set" for key, _, _ in stored}
+    present = {(text, question) for _, text, question in stored}
+    seen, report = set(), Report()
+    for task in tasks:
+        content = task.text_digest, task.question_digest
+        if content in present:
+            report.present.append(task.where)
+        elif content in seen:
+            report.repeated.append(task.where)
+        elif not task.summarisable and not task.question:
+            report.too_short.append(task.where)
+        elif other := keys.get(task.key):
+            raise Refused(
+                f"{task.where}: the id {task.key!r} is that of a different task in {other.lower()}."
+            )
+        else:
+            seen.add(content)
+            keys[task.key] = task.where
+            report.added.append(task)
+    if not report.added and not report.present:
+        raise Refused(" ".join(["The file has no task that can be judged.", *report.notes()]))
+    return report
 
 
 def check_slug(slug: str, what: str) -> None:
@@ -121,19 +134,9 @@ def free_slug(wanted: str) -> str:
 
 
 def _store(task_set: TaskSet, tasks: list[NewTask]) -> None:
-    wanted = PRACTICE_TASKS - task_set.tasks.filter(practice=True).count()
-    first_practice = len(tasks) - wanted
     copied = [f.name for f in fields(NewTask) if f.name not in ("where", "answers")]
-    rows = (
-        (
-            task_set.id,
-            as_json(t.answers),
-            i >= first_practice,
-            False,
-            *(getattr(t, f) for f in copied),
-        )
-        for i, t in enumerate(tasks)
-    )
+    values = attrgetter(*copied)
+    rows = ((task_set.id, as_json(t.answers), False, False, *values(t)) for t in tasks)
     insert(Task, ("task_set_id", "answers", "practice", "withdrawn", *copied), rows)
 
 

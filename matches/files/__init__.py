@@ -8,7 +8,7 @@ from matches.files.columns import Columns, Row
 from matches.files.limits import MAX_BYTES, check_size
 from roster.errors import Refused
 
-__all__ = ["Columns", "Row", "read_bytes", "read_rows"]
+__all__ = ["SUFFIXES", "Columns", "Row", "read_bytes", "read_rows"]
 
 _READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
     ".csv": grids.read_delimited,
@@ -20,6 +20,7 @@ _READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
     ".jsonl": records.read_json,
     ".ndjson": records.read_json,
 }
+SUFFIXES = tuple(_READERS)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:

@@ -28,9 +28,12 @@ def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
         check_size(
             sum(f.file_size for f in ZipFile(io.BytesIO(data)).filelist), "Unpacked, the file"
         )
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         # Empty leading rows stay, so that rows are numbered as the spreadsheet shows them.
-        sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            for name in book.sheet_names
+        }
     except (BadZipFile, CalamineError) as error:
         raise Refused(f"The file is not an .xlsx workbook: {error}") from None
     fitting = [

@@ -1,0 +1,93 @@
+"""Looking after a task set: its practice tasks, its refusals, and withdrawing a task."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from matches.models import Answer, Task, TaskSet, restamp
+from matches.rounds import drawn_by, recount
+
+PRACTICE_TASKS = 3
+
+
+def keep_practice_tasks(task_set: TaskSet) -> None:
+    """Make up the set's three, on passages that can be summarised wherever it has such.
+
+    One that was a practice task stays so, since agents have seen it.
+    """
+    tasks = task_set.tasks.filter(withdrawn=False)
+    kept = list(tasks.filter(practice=True).values_list("text_digest", "summarisable"))
+    passages = {passage for passage, summarisable in kept if summarisable}
+    if len(passages) >= PRACTICE_TASKS:
+        return
+    spare, chosen = _spare(task_set), []
+    for task_id, passage, summarisable in spare:
+        if summarisable and passage not in passages and len(passages) < PRACTICE_TASKS:
+            passages.add(passage)
+            chosen.append(task_id)
+    others = (task_id for task_id, _, _ in spare if task_id not in chosen)
+    chosen += list(islice(others, max(0, PRACTICE_TASKS - len(kept) - len(chosen))))
+    Task.objects.filter(id__in=chosen).update(practice=True)
+
+
+def _spare(task_set: TaskSet) -> list[tuple[int, str, bool]]:
+    """Tasks on passages that no board has drawn; first those that suit most kinds of board."""
+    tasks = task_set.tasks.filter(withdrawn=False, practice=False)
+    tasks = tasks.alias(unasked=Q(question=""), unanswered=Q(answers=[]))
+    tasks = tasks.order_by("unasked", "unanswered", "-id")
+    rows = list(tasks.values_list("id", "text_digest", "summarisable"))
+    drawn = drawn_by(task_set.boards.all())
+    passages = {passage for task_id, passage, _ in rows if task_id in drawn}
+    return [row for row in rows if row[1] not in passages]
+
+
+def recount_boards(task_set: TaskSet) -> None:
+    recount(task_set.boards.filter(closed=False, imported=False))
+
+
+def set_withdrawn(task: Task, withdrawn: bool) -> None:
+    """Leave the task out of every run on every board of its set, or count it again."""
+    with transaction.atomic():
+        task.withdrawn = withdrawn
+        task.save(update_fields=["withdrawn"])
+        for board_id in task.task_set.boards.order_by("id").values_list("id", flat=True):
+            restamp(board_id)
+        if task.practice:
+            keep_practice_tasks(task.task_set)
+    recount_boards(task.task_set)
+
+
+def most_refused(task_set: TaskSet) -> QuerySet[Any, int]:
+    """The ids of rated tasks with a non-answer, by how many agents gave one."""
+    refused = Answer.objects.filter(
+        valid=False, task__task_set=task_set, task__practice=False, task__withdrawn=False
+    )
+    counted = refused.values("task").annotate(agents=Count("run__agent", distinct=True))
+    return counted.order_by("-agents", "task").values_list("task", flat=True)
+
+
+@dataclass(slots=True)
+class Refusals:
+    asked: int = 0
+    refused: int = 0
+    """Both count agents, so that an answer which a board scored again counts once."""
+    reason: str = ""
+    """The commonest."""
+
+
+def refusals(task_ids: Collection[int]) -> dict[int, Refusals]:
+    answers = Answer.objects.filter(task__in=task_ids)
+    counts = answers.values_list("task").annotate(
+        asked=Count("run__agent", distinct=True),
+        refused=Count("run__agent", distinct=True, filter=Q(valid=False)),
+    )
+    found = defaultdict(Refusals, {task: Refusals(*numbers) for task, *numbers in counts})
+    reasons = answers.filter(valid=False).values_list("task", "reason").annotate(times=Count("id"))
+    for task_id, reason, _ in reasons.order_by("times", "reason"):
+        found[task_id].reason = reason
+    return found
