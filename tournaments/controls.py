@@ -1,10 +1,11 @@
-"""What an admin can do to a tournament or a board. Each action is logged."""
+"""What an admin can do to a tournament. Each action is logged."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from matches.models import Board, restamp
+from matches.models import restamp
+from matches.rounds import recount
 from roster.errors import Refused
 from tournaments import jobs, limits
 from tournaments.models import Event, Job, Tournament
@@ -38,7 +39,9 @@ def resume(tournament: Tournament, actor: User) -> None:
 
 @transaction.atomic
 def set_budget(tournament: Tournament, actor: User, budget: float | None) -> None:
-    Tournament.objects.filter(id=tournament.id).update(budget=budget)
+    live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+    if not live.update(budget=budget):
+        raise Refused(f"{tournament} has ended, so its budget no longer applies.")
     amount = "no limit" if budget is None else f"${budget:g}"
     log(actor, f"Set the budget of {tournament} to {amount}.", tournament)
 
@@ -49,6 +52,7 @@ def cancel(tournament: Tournament, actor: User) -> None:
     _move(tournament, Tournament.LIVE, State.CANCELLED, finished=timezone.now())
     if not tournament.jobs.select_for_update().filter(attempt__gt=0).exists():
         tournament.rounds.all().delete()  # no agent saw their tasks, which are fresh again
+        recount([tournament.board])
     restamp(tournament.board_id)
     log(actor, f"Cancelled {tournament}.", tournament)
 
@@ -67,17 +71,6 @@ def retry(job: Job, actor: User) -> None:
     if not jobs.wake(Job.objects.filter(id=job.id)):
         raise Refused(f"{job.agent} is not stalled.")
     log(actor, f"Retried {job.agent}.", job.tournament)
-
-
-@transaction.atomic
-def close_board(board: Board, actor: User) -> None:
-    board = Board.objects.select_for_update().get(id=board.id)
-    if live := board.tournaments.filter(state__in=Tournament.LIVE, practice=False).first():
-        raise Refused(f"{live} has not ended. Let it finish, or cancel it, before closing {board}.")
-    Board.objects.filter(id=board.id).update(closed=True)
-    board.recurrences.update(next_at=None)
-    restamp(board.id)
-    log(actor, f"Closed the board {board}.")
 
 
 def _move(tournament: Tournament, allowed: tuple[str, ...], state: str, **changes: object) -> None:

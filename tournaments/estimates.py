@@ -60,7 +60,7 @@ class Estimate:
     def seconds(self) -> float:
         """Remote agents play at the same time; local ones take turns. Scoring is not included."""
         local = [s for s in self.shares if s.agent.team[0].protocol == "local"]
-        return max(sum(s.seconds for s in local), *(s.seconds for s in self.shares))
+        return max([sum(s.seconds for s in local), *(s.seconds for s in self.shares)])
 
 
 def estimate(board: Board, agents: Sequence[Agent], rounds: int, field: int = 0) -> Estimate:

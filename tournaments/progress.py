@@ -1,8 +1,9 @@
 """How far a tournament has come."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.db.models import Count, Sum
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
 from matches.models import Run
 from tournaments.models import Job, Tournament
@@ -30,3 +31,22 @@ def progress_of(tournament: Tournament) -> Progress:
     status = min(filter(None, statuses), default="")
     total = sums["runs"] * tournament.board.tasks_per_match
     return Progress(sums["answered"], total, status, bool(statuses))
+
+
+def seconds_left(tournament: Tournament, now: datetime) -> float | None:
+    """Until the slowest entrant in play ends, at its pace since a worker last took it up.
+
+    None until one of them has answered. Stalled and waiting entrants have no pace to go by.
+    """
+    if tournament.state != Tournament.State.RUNNING:
+        return None
+    job = tournament.jobs.filter(state=Job.State.RUNNING, agent=OuterRef("agent"))
+    runs = Run.objects.filter(round__tournaments=tournament)
+    runs = runs.annotate(since=Subquery(job.values("since"))).filter(since__isnull=False)
+    unfinished = Q(state=Run.State.OPEN)
+    paces = runs.values_list("agent", "since").annotate(
+        lately=Sum("answered", filter=unfinished | Q(finished__gte=F("since")), default=0),
+        left=Sum(tournament.board.tasks_per_match - F("answered"), filter=unfinished, default=0),
+    )
+    waits = [(now - since).total_seconds() * left / done for _, since, done, left in paces if done]
+    return max(waits, default=None)

@@ -1,5 +1,6 @@
 """Setting up a round robin."""
 
+import secrets
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,11 +13,11 @@ from django.utils import timezone
 
 from matches.boards import require_open
 from matches.models import Board, Round, Run, restamp
-from matches.rounds import draw_rounds, fresh_tasks
+from matches.rounds import draw_rounds, earlier_seasons
 from roster import strategies
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments import notices
+from tournaments import notices, supply
 from tournaments.models import Event, Job, Tournament
 from tournaments.pairings import Lineups, lineups
 
@@ -52,10 +53,21 @@ def schedule(
     restamp(board.id)
     text = f"Scheduled {tournament} on {board}: {len(agents)} agents, {rounds} rounds."
     Event.objects.create(actor=actor, tournament=tournament, text=text)
-    if (left := len(fresh_tasks(board))) < 2 * rounds * board.tasks_per_match:
-        warning = f"The board {board} is running out of tasks: {left} are left."
-        notices.tell_admins(warning, reverse("manage"))
+    if supply.running_out().filter(id=board.id).exists():
+        warning = f"The board {board} is running out of tasks: {board.tasks_left} are left."
+        notices.tell_admins(warning, reverse("task-set", args=[board.task_set.slug]))
     return tournament
+
+
+@transaction.atomic
+def schedule_once(
+    key: str, board: Board, agents: Sequence[Agent], rounds: int, **details: Any
+) -> Tournament:
+    """Asked again with the same key, as by a double click, it gives the same tournament."""
+    board = Board.objects.select_for_update().get(id=board.id)
+    return board.tournaments.filter(fingerprint=key).first() or schedule(
+        board, agents, rounds, seed=secrets.randbits(62), fingerprint=key, **details
+    )
 
 
 def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agent]) -> None:
@@ -82,9 +94,14 @@ def _seat(round_: Round, agents: Sequence[Agent], matches: Lineups, *, shared: b
 
 
 def eligible(board: Board) -> QuerySet[Agent]:
-    """The approved agents of the site, and those that tournament files entered on this board."""
-    approved = Agent.objects.filter(Q(scope="") | Q(scope=board.slug), state=Agent.State.APPROVED)
-    return approved.order_by("name", "id")
+    """The site's approved agents, and those that files entered on this or an earlier season."""
+    wanted, later = Q(scope=""), list[str]()
+    for season in [board, *earlier_seasons(board)]:
+        if not season.imported:
+            replaced = Agent.objects.filter(scope__in=later).values("name")
+            wanted |= Q(scope=season.slug) & ~Q(name__in=replaced)
+            later = [*later, season.slug]
+    return Agent.objects.filter(wanted, state=Agent.State.APPROVED).order_by("name", "id")
 
 
 def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:

@@ -72,10 +72,8 @@ def progress(tournament: Tournament) -> Context:
 
 def _account(tournament: Tournament) -> Context:
     """What only admins are shown."""
-    spend, budget = (
-        spending.total(Spend.objects.filter(job__tournament=tournament)),
-        tournament.budget,
-    )
+    spend = spending.total(Spend.objects.filter(job__tournament=tournament))
+    budget = tournament.budget
     return {
         "spend": spend,
         "spent_out": budget is not None and (spend["dollars"] or 0) >= budget,

@@ -17,9 +17,11 @@ from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import matrix
 from leaderboard.views.progress import PUBLIC, progress
 from matches.scoring import Weights
+from tournaments import operations
 from tournaments.models import Tournament
 
 TOURNAMENTS_PER_PAGE = 50
+LATEST_EVENTS = 10
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -44,6 +46,7 @@ def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
         partial(_crosstable, found),
         tournament=found,
         progress=SimpleLazyObject(partial(progress, found)),
+        events=operations.events(found)[:LATEST_EVENTS],
     )
 
 

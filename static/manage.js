@@ -1,0 +1,21 @@
+// Conveniences on the admin's pages. The server checks everything again.
+
+// A file over the limit is refused before it is sent.
+for (const input of document.querySelectorAll("input[data-most]")) {
+  input.addEventListener("change", () => {
+    input.setCustomValidity(input.files[0]?.size > input.dataset.most ? input.dataset.over : "");
+    input.reportValidity();
+  });
+}
+
+// A new schedule starts in the browser's time zone.
+const zones = document.querySelector("[data-own-zone] select");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (zones && [...zones.options].some((option) => option.value === ownZone)) zones.value = ownZone;
+
+// A slow action shows that it has begun. Back finds its button usable again.
+for (const form of document.querySelectorAll("form[data-once]")) {
+  const button = form.querySelector("button");
+  form.addEventListener("submit", () => (button.disabled = true));
+  addEventListener("pageshow", () => (button.disabled = false));
+}

@@ -1,0 +1,85 @@
+"""What an admin can do to boards, task sets and other admins. Each action is logged."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from matches import task_sets
+from matches.boards import create_board
+from matches.files import Row
+from matches.models import Board, Task, TaskSet, restamp
+from matches.task_import import Report, check_slug, import_tasks
+from roster.errors import Refused
+from roster.keys import seal
+from roster.models import Endpoint
+from tournaments.controls import log
+from tournaments.models import Tournament
+
+
+@transaction.atomic
+def make_board(
+    slug: str, task_set: TaskSet, actor: User, judge: Endpoint | None = None, **rules: Any
+) -> Board:
+    """With `previous` among the rules it is that board's next season, and closes it."""
+    check_slug(slug, "The board's name")
+    if Board.objects.filter(slug=slug).exists():
+        raise Refused(f"There is already a board named {slug}.")
+    previous = rules.get("previous")
+    if previous and not previous.closed:
+        close_board(previous, actor)
+    if judge:
+        judge.save()
+    board = create_board(slug, task_set, judge=judge, **rules)
+    log(actor, f"Made the board {board}{f', the season after {previous}' if previous else ''}.")
+    return board
+
+
+@transaction.atomic
+def close_board(board: Board, actor: User) -> None:
+    board = Board.objects.select_for_update().get(id=board.id)
+    if board.closed:
+        raise Refused(f"The board {board} is already closed.")
+    if live := board.tournaments.filter(state__in=Tournament.LIVE, practice=False).first():
+        raise Refused(f"{live} has not ended. Let it finish, or cancel it, before closing {board}.")
+    Board.objects.filter(id=board.id).update(closed=True)
+    board.recurrences.update(next_at=None)
+    restamp(board.id)
+    log(actor, f"Closed the board {board}.")
+
+
+@transaction.atomic
+def replace_judge_key(board: Board, actor: User, key: str) -> None:
+    if board.judge is None:
+        raise Refused(f"The board {board} has no judge.")
+    Endpoint.objects.filter(id=board.judge.id).update(sealed_key=seal(key), key_env="")
+    log(actor, f"Replaced the key of the judge of {board}.")
+
+
+def add_tasks(rows: Iterable[Row], slug: str, actor: User, **details: object) -> Report:
+    task_set, report = import_tasks(rows, slug, **details)
+    log(actor, f"Added {len(report.added):,} tasks to the set {task_set}.")
+    return report
+
+
+@transaction.atomic
+def describe_tasks(task_set: TaskSet, actor: User, *, public: bool, credit: str) -> None:
+    TaskSet.objects.filter(id=task_set.id).update(public=public, credit=credit)
+    access = "public" if public else "private"
+    log(actor, f"Set the task set {task_set} to {access}, with the credit “{credit}”.")
+
+
+def set_withdrawn(task: Task, actor: User, withdrawn: bool) -> None:
+    if task.withdrawn != withdrawn:
+        task_sets.set_withdrawn(task, withdrawn)
+        log(actor, f"{'Withdrew' if withdrawn else 'Restored'} the task {task} of {task.task_set}.")
+
+
+@transaction.atomic
+def set_admin(user: User, actor: User, admin: bool) -> None:
+    if not admin and (user == actor or user.is_superuser):
+        raise Refused("You cannot remove yourself or the site's first admin.")
+    if not User.objects.filter(id=user.id, is_staff=not admin).update(is_staff=admin):
+        raise Refused(f"{user} is {'already' if admin else 'not'} an admin.")
+    log(actor, f"Made {user} an admin." if admin else f"Removed {user} from the admins.")

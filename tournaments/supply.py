@@ -1,0 +1,22 @@
+"""Which boards are running out of fresh tasks."""
+
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from matches.models import Board
+from tournaments.models import Tournament
+
+TOURNAMENTS_AHEAD = 2
+
+
+def with_supply(boards: QuerySet[Board]) -> QuerySet[Board]:
+    """Adds `running_out`: it is open, with too few tasks for two tournaments like its last."""
+    played = Tournament.objects.filter(board=OuterRef("id"), practice=False)
+    sizes = played.annotate(size=Count("rounds")).filter(size__gt=0).order_by("-id")
+    rounds = Coalesce(Subquery(sizes.values("size")[:1]), 1)
+    short = Q(tasks_left__lt=TOURNAMENTS_AHEAD * rounds * F("tasks_per_match"))
+    return boards.annotate(running_out=short & Q(closed=False, imported=False, hidden=False))
+
+
+def running_out() -> QuerySet[Board]:
+    return with_supply(Board.objects.all()).filter(Q(running_out=True))
