@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from leaderboard.experiments.report import Report, Findings
+from leaderboard.experiments.report import Findings, Report
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.templatetags.experiments import (
     caveats,

@@ -63,4 +63,6 @@ def in_play(part: Tournament, hours: float, dollars_left: float | None) -> Itera
 def stalls(part: Tournament) -> dict[str, str]:
     """Why each stalled agent is so, by its name. The words may be the endpoint's own."""
     stalled = part.jobs.filter(state=Job.State.STALLED).select_related("agent")
-    return {job.agent.name: job.detail or job.status for job in stalled}
+    # With vision, an agent also stalls by waiting for a rival that has.
+    causes = stalled.filter(our_fault=False) or stalled
+    return {job.agent.name: job.detail or job.status for job in causes}

@@ -41,7 +41,7 @@ class Command(ArenaCommand):
             parts = running.estimates(experiment)
             if estimate:
                 transaction.set_rollback(True)
-            elif parts:
+            elif running.unfinished(experiment).exists():
                 running.require_keys(spec)
         for note in notes:
             self.stderr.write(note)
@@ -49,7 +49,7 @@ class Command(ArenaCommand):
         if estimate:
             return
         stop_on_terminate()
-        stalled = _play(spec, experiment)
+        stalled = _play(spec, experiment, self.stderr)
         _score_again(spec, experiment)
         self._print(report_of(experiment), options["format"], options["table"])
         self.stderr.write(f"Its page on the site is {experiment.get_absolute_url()}")
@@ -71,14 +71,16 @@ def _file(wrapper: OutputWrapper) -> IO[str]:
     return file
 
 
-def _play(spec: ExperimentFile, experiment: Experiment) -> dict[str, str]:
+def _play(spec: ExperimentFile, experiment: Experiment, log: OutputWrapper) -> dict[str, str]:
     """Returns why each stalled agent is so. One holds up only its own matches."""
     stalled: dict[str, str] = {}
-    for part in running.unfinished(experiment):
+    parts = list(running.unfinished(experiment))
+    for number, part in enumerate(parts, 1):
         left = None if spec.budget is None else spec.budget - running.spent(experiment)
         if left is not None and left <= 0:
             break
         if not part.jobs.filter(agent__name__in=stalled).exists():
+            log.write(f"Part {number} of {len(parts)}: {part}")
             with running.in_play(part, spec.deadline_hours, left):
                 _work_on(part)
             stalled |= running.stalls(part)
