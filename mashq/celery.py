@@ -9,6 +9,7 @@ from celery import Celery, signals
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # they would import every page
 if not settings.REDIS_URL:
     raise SystemExit("Celery needs REDIS_URL. Without it, `mashq up` runs everything.")
 
@@ -40,10 +41,10 @@ _chores = ExitStack()
 
 def _on_setup_logging(**_: Any) -> None:
     """That a receiver exists stops Celery from replacing Django's logging."""
-    logging.captureWarnings(True)
 
 
 def _on_worker_init(sender: Any, **_: Any) -> None:
+    logging.captureWarnings(True)
     plays = "play" in app.amqp.queues.consume_from
     threads = "thread" in str(sender.pool_cls)
     if not threads or (plays and sender.concurrency < 2):

@@ -29,6 +29,7 @@ WITHOUT_DATABASE = {
     "help",
     "migrate",
     "accept_keys",
+    "loaddata",
     "makemigrations",
     "collectstatic",
 }

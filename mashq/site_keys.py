@@ -2,11 +2,12 @@
 
 from cryptography.fernet import InvalidToken
 from django.conf import settings
+from django.db import connection
 from django.utils.crypto import salted_hmac
 
 from mashq.models import KeyRecord
 from roster.errors import Refused
-from roster.keys import unseal
+from roster.keys import sealing_secrets, unseal
 from roster.models import Endpoint
 
 _VARIABLES = {"secret": "MASHQ_SECRET_KEY", "sealing": "MASHQ_SEALING_KEYS"}
@@ -27,6 +28,9 @@ def require_same() -> None:
 
 
 def accept() -> None:
+    """SQLite keeps no record, since its keys lie beside it."""
+    if connection.vendor == "sqlite":
+        return
     _require_readable_endpoint_keys()
     KeyRecord.objects.update_or_create(id=1, defaults=_fingerprints())
 
@@ -43,7 +47,7 @@ def _require_readable_endpoint_keys() -> None:
 
 
 def _fingerprints() -> dict[str, str]:
-    keys = {"secret": settings.SECRET_KEY, "sealing": " ".join(settings.SEALING_KEYS)}
+    keys = {"secret": settings.SECRET_KEY, "sealing": " ".join(sealing_secrets())}
     return {
         name: salted_hmac("mashq.site_keys", name, secret=key, algorithm="sha256").hexdigest()
         for name, key in keys.items()

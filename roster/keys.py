@@ -55,7 +55,7 @@ def rotate() -> int:
     if path is None:
         return _reseal()
     with FileLock(path.with_suffix(".lock")):
-        ring = [secrets.token_urlsafe(48), *_secrets()]
+        ring = [secrets.token_urlsafe(48), *sealing_secrets()]
         _store(path, ring)
         count = _reseal()
         # The one before stays, for a key that another process was sealing just then.
@@ -96,12 +96,12 @@ def _store(path: Path, ring: list[str]) -> None:
         os.close(folder)
 
 
-def _secrets() -> list[str]:
+def sealing_secrets() -> list[str]:
     """The file is read at each use, so that running processes follow a rotation."""
     path = secrets_file()
     return path.read_text().split() if path else list(settings.SEALING_KEYS)
 
 
 def _cipher() -> MultiFernet:
-    digests = (hashlib.sha256(secret.encode()).digest() for secret in _secrets())
+    digests = (hashlib.sha256(secret.encode()).digest() for secret in sealing_secrets())
     return MultiFernet([Fernet(base64.urlsafe_b64encode(digest)) for digest in digests])

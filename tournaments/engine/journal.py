@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from matches.models import Step
 from matches.outcomes import Outcome
 from matches.referee import Place
 from matches.runs import OpenRun, finish_runs, save_steps
@@ -61,6 +62,17 @@ def commit(entries: Sequence[Entry]) -> list[Signal]:
     for board_id in sorted(finished):
         finish_runs(board_id, finished[board_id])
     return [signals.get(entry.lease, Signal.LOST) for entry in entries]
+
+
+def commit_again(entries: Sequence[Entry]) -> list[Signal]:
+    """After a lost connection, when the commit may have been made, and its replies billed."""
+    steps = Step.objects.filter(run_id__in={e.run_id for e in entries if isinstance(e, StepTaken)})
+    saved = set(steps.values_list("run_id", "position", "number"))
+
+    def is_saved(entry: Entry) -> bool:
+        return isinstance(entry, StepTaken) and (entry.run_id, *entry.place) in saved
+
+    return commit([Asking(entry.lease) if is_saved(entry) else entry for entry in entries])
 
 
 def _save_steps(taken: list[StepTaken]) -> None:

@@ -21,7 +21,7 @@ class Services:
         self.db = Database()
         self.switchboard = Switchboard()
         self.journal: Batcher[journal.Entry, Signal] = Batcher(
-            lambda entries: self.db(journal.commit, entries), most=1000
+            lambda entries: self.db(journal.commit, entries, again=journal.commit_again), most=1000
         )
         self.rivals: Batcher[rivals.Question, tuple[Snapshot, ...] | rivals.Behind] = Batcher(
             lambda questions: self.db(rivals.look, questions), most=200

@@ -25,7 +25,10 @@ class Database:
         """Whether to outwait a database that is down or full. Paid replies are held meanwhile."""
         self._thread = ThreadPoolExecutor(1, "database")
 
-    async def __call__(self, function: Callable[..., R], *args: object) -> R:
+    async def __call__(
+        self, function: Callable[..., R], *args: object, again: Callable[..., R] | None = None
+    ) -> R:
+        """`again` takes the place of `function` after a failure."""
         loop = asyncio.get_running_loop()
         while True:
             try:
@@ -35,6 +38,7 @@ class Database:
                     raise
                 log.warning("Waiting for the database: %s", error)
                 self._thread.submit(_disconnect)
+                function = again or function
                 await asyncio.sleep(1)
 
     def close(self) -> None:

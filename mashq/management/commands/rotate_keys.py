@@ -1,5 +1,6 @@
 from typing import Any
 
+from mashq import site_keys
 from matches.management.base import ArenaCommand
 from roster import keys
 
@@ -10,6 +11,7 @@ class Command(ArenaCommand):
     def handle(self, **options: Any) -> None:
         count = keys.rotate()
         if path := keys.secrets_file():
+            site_keys.accept()
             self.stdout.write(f"Keys sealed with a new secret: {count}. Back up {path} again.")
         else:
             self.stdout.write(f"Keys sealed with the first of MASHQ_SEALING_KEYS: {count}.")
