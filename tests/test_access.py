@@ -1,0 +1,150 @@
+"""Who can reach each URL of the site. A new URL fails here until it is listed."""
+
+import copy
+import uuid
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from matches.models import Board, Task
+from roster.models import Agent
+from tests.boards import make_board, make_tournament
+from tests.leaderboard.pages import trio
+from tests.playing import write_tournament
+from tests.tournaments.submitting import ELSEWHERE, KEY, enter, signed_in
+from tournaments import checks
+from tournaments.experiments.file import load
+from tournaments.experiments.setting_up import set_up
+from tournaments.models import Recurrence
+
+pytestmark = pytest.mark.django_db
+
+# What an anonymous visitor, another user, the agent's owner and an admin get.
+EVERYONE = ("in", "in", "in", "in")
+USERS = ("sign in", "in", "in", "in")
+OWNER = ("sign in", 404, "in", 404)
+OWNER_AND_ADMINS = ("sign in", 404, "in", "in")
+ADMINS = ("sign in", 403, 403, "in")
+HIDDEN = (404, 404, 404, "in")
+NOBODY = (404, 404, 404, 404)
+
+BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
+    api-1:board_standings"""
+EXPERIMENT_PAGES = "experiment experiment-table"
+TABLE = {
+    EVERYONE: f"""home boards tournaments tournament tournament-progress match methods experiments
+        protocol-schema api-1:openapi-json account_login account_signup account_logout
+        account_inactive {BOARD_PAGES}""",
+    USERS: "my-agents submit-agent account_change_password account_set_password",
+    OWNER: "change-agent agent-limits replace-key practise retry-agent request-approval check",
+    OWNER_AND_ADMINS: "my-agent retire-agent",
+    ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
+        task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
+        discard-upload new-board manage-boards manage-board close-board next-season judge-key
+        schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
+        cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
+    HIDDEN: EXPERIMENT_PAGES,  # of a private one
+    NOBODY: "first-admin api-1:api-root",
+}
+RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
+
+
+def every_url(resolver=None, prefix="", outer=()):
+    """(name, the names of its arguments) for each pattern."""
+    for each in (resolver or get_resolver()).url_patterns:
+        arguments = (*outer, *each.pattern.regex.groupindex)
+        if isinstance(each, URLResolver):
+            inner = f"{prefix}{each.namespace}:" if each.namespace else prefix
+            yield from every_url(each, inner, arguments)
+        else:
+            yield f"{prefix}{each.name or each.pattern}", arguments
+
+
+@pytest.fixture
+def visitors():
+    return Client(), signed_in("other"), signed_in("owner"), signed_in("admin", is_staff=True)
+
+
+@pytest.fixture
+def arguments(visitors, tmp_path):
+    """A value for each argument that a URL takes, on a site where all those things exist."""
+    owner, board = visitors[2], make_board(detector="lexical")
+    tournament = make_tournament(board)
+    round_ = trio(board, tournament=tournament).rounds.get()
+    Agent.objects.update(strategy="single")
+    for each in Agent.objects.all():
+        each.endpoints.create(url=ELSEWHERE, model="m")
+    agent = enter(owner)
+    rated = round_.runs.order_by("id")
+    rated.filter(agent__name="weak").update(agent=agent)
+    entrants = [{"name": name, "url": ELSEWHERE} for name in "ab"]
+    keys = {"board": None, "rounds": None, "experiment": "news", "trials": 1}
+    experiment, _ = set_up(load(write_tournament(tmp_path, entrants, **keys)), tmp_path)
+    experiment.private = True
+    experiment.save()
+    recurrence = Recurrence.objects.create(
+        board=board, cron="0 0 * * *", zone="UTC", rounds=1, time_allowed=timedelta(hours=1)
+    )
+    return {
+        "slug": "news",
+        "name": "agents",
+        "given": "a-guess",
+        "token": uuid.uuid4(),
+        "agent_id": agent.id,
+        "check_id": checks.request(owner.user, agent.team[0]).id,
+        "job_id": tournament.jobs.first().id,
+        "recurrence_id": recurrence.id,
+        "run_ids": [each.id for each in rated[:2]],
+        "task_id": Task.objects.filter(task_set=board.task_set).first().id,
+        "tournament_id": tournament.id,
+        "user_id": visitors[1].user.id,
+    }
+
+
+def outcome(client, method, path, endpoint):
+    """Of one request, which leaves no trace."""
+    cookies = copy.deepcopy(client.cookies)
+    data = {"endpoint": endpoint.id} if method == "post" else {}
+    with transaction.atomic():
+        response = getattr(client, method)(path, data)
+        transaction.set_rollback(True)
+    client.cookies = cookies
+    assert KEY not in response.text
+    assert endpoint.sealed_key not in response.text
+    if response.get("Location", "").startswith("/accounts/login/?next="):
+        return "sign in"
+    return "in" if response.status_code < 400 else response.status_code
+
+
+def faults(visitors, arguments, rules):
+    found, endpoint = [], Agent.objects.get(id=arguments["agent_id"]).team[0]
+    for name, wanted in every_url():
+        if name in rules:
+            path = reverse(name, kwargs={each: arguments[each] for each in wanted})
+            for client, expected in zip(visitors, rules[name], strict=True):
+                got = {outcome(client, verb, path, endpoint) for verb in ("get", "post")} - {405}
+                if got != {expected}:
+                    found.append((path, getattr(client, "user", "anonymous"), got))
+    return found
+
+
+def test_every_url_is_listed():
+    assert {name for name, _ in every_url()} == RULES.keys()
+
+
+def test_each_url_lets_in_those_that_it_should_and_nobody_else(visitors, arguments):
+    assert faults(visitors, arguments, RULES) == []
+
+
+def test_a_hidden_board_exists_only_for_admins(visitors, arguments):
+    Board.objects.update(hidden=True)
+    assert faults(visitors, arguments, dict.fromkeys(BOARD_PAGES.split(), HIDDEN)) == []
+
+
+def test_a_practice_run_has_no_public_page(visitors, arguments):
+    practice = Agent.objects.get(id=arguments["agent_id"]).jobs.get().tournament
+    rules = dict.fromkeys(["tournament", "tournament-progress"], NOBODY)
+    assert faults(visitors, arguments | {"tournament_id": practice.id}, rules) == []
