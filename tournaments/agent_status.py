@@ -15,7 +15,7 @@ from tournaments.models import Job, Spend, Tournament
 from tournaments.scheduling import eligible, misfit
 
 USUAL_ROUNDS = 3
-_URGENCY = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING]
+_URGENCY: list[str] = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING]
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,8 +117,7 @@ def public_answerers(agent: Agent) -> list[list[Answerer]]:
 
 def forecast(agent: Agent) -> Forecast | None:
     """Its part in a tournament like the latest, on the newest open board."""
-    boards = Board.objects.filter(closed=False, imported=False)
-    board = boards.order_by("hidden", "-id").first()
+    board = practice.open_boards().first()
     if board is None or not agent.team:
         return None
     latest = board.tournaments.filter(practice=False).order_by("id").last()

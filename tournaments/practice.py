@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from matches import starter
@@ -18,6 +19,7 @@ from tournaments.scheduling import enter, misfit
 TIME_ALLOWED = timedelta(minutes=10)
 MOST_PER_HOUR = 20
 MOST_REVIEWS = 31
+SLUG_PREFIX = "practice-"
 
 
 @transaction.atomic
@@ -52,13 +54,18 @@ def finished_run(practice: Tournament | None) -> Run | None:
     return Run.objects.filter(round__tournaments=practice, state=Run.State.DONE).first()
 
 
+def open_boards() -> QuerySet[Board]:
+    """Newest first, and those made for practice last. An experiment's boards are left out."""
+    ours = Q(hidden=False) | Q(slug__startswith=SLUG_PREFIX)
+    return Board.objects.filter(ours, closed=False, imported=False).order_by("hidden", "-id")
+
+
 def practice_board(agent: Agent) -> Board:
     """The newest open board whose tasks a stranger may see, at no cost to the operator."""
-    boards = Board.objects.filter(closed=False, imported=False, task_set__public=True, judge=None)
-    for board in boards.order_by("hidden", "-id"):
+    for board in open_boards().filter(task_set__public=True, judge=None):
         if detector_shipped(board) and not misfit(board, agent) and practice_tasks(board):
             return board
     starter.install()
     task_set = TaskSet.objects.get(slug=starter.SLUG)
-    slug = f"practice-{timezone.now():%Y%m%d%H%M%S%f}"
+    slug = f"{SLUG_PREFIX}{timezone.now():%Y%m%d%H%M%S%f}"
     return create_board(slug, task_set, "lexical", hidden=True, review_budget=MOST_REVIEWS)

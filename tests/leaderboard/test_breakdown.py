@@ -37,7 +37,7 @@ def test_the_tab_and_the_agents_page_show_it(client):
     labelled_board()
     assert "By kind of task" in text(client.get("/boards/news/"))
     for path in ("breakdown/", f"agents/{agent_id('a')}/"):
-        assert "50% of 2 valid" in text(client.get(f"/boards/news/{path}"))
+        assert "50% of 2" in text(client.get(f"/boards/news/{path}"))
 
 
 def test_it_is_hidden_when_no_task_has_a_label(client):

@@ -47,7 +47,7 @@ def _field(name: str, option: Schema) -> forms.Field:
         "initial": option.get("default"),
         "required": False,
     }
-    bounds = {"min_value": option.get("minimum"), "max_value": option.get("maximum")}
+    bounds: Schema = {"min_value": option.get("minimum"), "max_value": option.get("maximum")}
     if values := {str(value): value for value in option.get("enum", [])}:
         choices = [("", "Not set")] * (common["initial"] is None) + [(v, v) for v in values]
         return forms.TypedChoiceField(choices=choices, coerce=values.get, **common)
