@@ -17,12 +17,12 @@ def running_q(
     traces = []
     for side, (name, hue) in enumerate(sides):
         points = {step: float(row[side]) for step, row in q.items() if not math.isnan(row[side])}
-        # Colours repeat beyond the palette, and scores can coincide.
-        style = {"color": hue, "shape": "hv", "dash": DASHES[side % len(DASHES)]}
+        repeats = sum(hue == other for _, other in sides[:side])
+        style = {"color": hue, "shape": "hv", "dash": DASHES[repeats % len(DASHES)]}
         past = [step for step in points if step <= now]
         label = plain(shortened(name))
         whole = line(list(points), list(points.values()), **style) | {
-            "opacity": 0.35,
+            "opacity": 0.45,
             "hoverinfo": "text",
             "hovertext": [f"{label}<br>Step {s}: Q {fixed(y, 'z.4f')}" for s, y in points.items()],
             "customdata": [links[step] for step in points],

@@ -43,7 +43,7 @@ def test_play_runs_to_the_end_and_stops(page):
 @pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
 def test_it_works_without_javascript(page):
     page.goto(f"{duel(1)}?beta=0.1")
-    page.get_by_role("link", name="Forward").click()
+    page.get_by_role("link", name="Next").click()
     expect(page).to_have_url(re.compile(r"beta=0\.1&step=2#replay"))
     page.get_by_role("slider", name="Step").press("End")
     page.get_by_role("button", name="Go").click()

@@ -38,7 +38,7 @@ class RulePolicy(Policy):
         }
         plan = f"its {best + 1} weakest answers" if best else f"task {weakest[0].number}"
         rival = "the rival it has seen" if rivals else "a rival that never reviews"
-        sums = f"gain {gain:.4f} and cost {cost:.4f} of its Q margin over {rival}"
+        sums = f"gain {gain:.3g} and cost {cost:.3g} of its Q margin over {rival}"
         if gain > cost:
             return Choice("review", f"Reviewing {plan} should {sums}.", details)
         reason = f"No review pays: at best, reviewing {plan} would {sums}."
