@@ -6,6 +6,7 @@ instead of being taken again, so a resumed run pays for nothing twice.
 
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -15,7 +16,7 @@ from matches.cases import Brief, Case, Verdict
 from matches.outcomes import Outcome, total_costs
 from matches.prompts import prompt_for
 from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
-from roster.calls import Prompt, Reply
+from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
 from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, Task, together
 
@@ -122,6 +123,11 @@ class MeteredDesk:
         self.outcome.charge(steps)
         return [step.reply for step in steps]
 
+    async def ask_any(self, prompt: Prompt, members: Sequence[int]) -> tuple[int, Reply]:
+        step = await self._call_any(self._next_place(), prompt, members)
+        self.outcome.charge([step])
+        return step.member, step.reply
+
     async def score(self, draft: Reply) -> Score:
         budget = self._referee.rules.review_budget
         if not self.scores_left:
@@ -154,8 +160,10 @@ class MeteredDesk:
         self.outcome.text, self.outcome.verdict = draft.text, step.verdict
         self._court.answered(self._position)
 
-    async def note(self, decision: str, reason: str, **details: JsonValue) -> None:
-        await self._record(Noted(decision, reason, details))
+    async def note(self, decision: str, reason: str, **details: JsonValue) -> Mapping[str, object]:
+        step = await self._record(Noted(decision, reason, details))
+        assert isinstance(step, Noted)
+        return step.details
 
     async def look(self) -> tuple[Snapshot, ...]:
         if not self._vision:
@@ -182,9 +190,17 @@ class MeteredDesk:
         assert isinstance(step, Called)
         return step
 
-    async def _record(self, step: StepData) -> None:
+    async def _call_any(self, place: Place, prompt: Prompt, members: Sequence[int]) -> Called:
+        """A stalled call saves no step, so a resumed run tries every member again."""
+        for member in members[:-1]:
+            with suppress(Stalled):
+                return await self._call(place, prompt, member, False, overlapped=False)
+        return await self._call(place, prompt, members[-1], False, overlapped=False)
+
+    async def _record(self, step: StepData) -> StepData:
         if (place := self._next_place()) not in self._referee.saved:
             await self._court.save(place, step)
+        return self._referee.saved.get(place, step)
 
     async def _judge(self, draft: Reply, brief: Brief) -> Verdict:
         if draft.failure:

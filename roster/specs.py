@@ -1,6 +1,7 @@
 """An agent as a tournament file describes it, and the rows that it becomes."""
 
 import os
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
@@ -64,10 +65,26 @@ class EndpointSpec(Spec):
         return bool(self.key_env) and not os.environ.get(self.key_env, "").strip()
 
 
+class _Team(Spec):
+    team: list[EndpointSpec] = Field(min_length=1)
+
+
 class AgentSpec(EndpointSpec):
     name: str = Field(min_length=1, max_length=100, pattern=r"^\P{Cc}*$")
     strategy: str = "single"
     options: dict[str, Any] = {}
+    team: list[EndpointSpec] = []
+    """Cheapest first. A team's own endpoint keys are filled in from its dearest member."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _team_or_endpoint(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or "team" not in keys:
+            return keys
+        if own := sorted(keys.keys() & EndpointSpec.model_fields.keys()):
+            raise ValueError(f"give {own[0]} for each member of the team, not for the agent")
+        dearest = _Team(team=keys["team"]).team[-1]
+        return {"strategy": "compete"} | keys | dearest.model_dump()
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -79,7 +96,7 @@ class AgentSpec(EndpointSpec):
 
     @property
     def endpoints(self) -> list[EndpointSpec]:
-        return [self]
+        return self.team or [self]
 
 
 def enrol(specs: list[AgentSpec], scope: str) -> list[Agent]:
@@ -108,6 +125,7 @@ def _endpoint(spec: EndpointSpec) -> Endpoint:
 
 def _agent(spec: AgentSpec, team: list[Endpoint], scope: str) -> Agent:
     agent = Agent.objects.filter(scope=scope, name=spec.name).order_by("version").last()
+    spec = with_training(spec, [agent] if agent else [])
     if agent is None:
         agent = Agent(scope=scope, name=spec.name)
     elif agent.played and _make_up(agent, agent.team) != _make_up(spec, team):
@@ -122,6 +140,22 @@ def _agent(spec: AgentSpec, team: list[Endpoint], scope: str) -> Agent:
     return agent
 
 
+def with_training(spec: AgentSpec, agents: Iterable[Agent]) -> AgentSpec:
+    """A team's spec, with the fitted state of the first of these that has the same members."""
+    if "fitted" not in spec.options or spec.options["fitted"]:
+        return spec
+    for agent in agents:
+        if (fitted := agent.options.get("fitted")) and models_of(agent.team) == models_of(
+            spec.team
+        ):
+            return spec.model_copy(update={"options": spec.options | {"fitted": fitted}})
+    return spec
+
+
+def models_of(team: Iterable[Endpoint | EndpointSpec]) -> list[tuple[str, str, str]]:
+    return [(each.protocol, each.url, each.model) for each in team]
+
+
 def _make_up(agent: Agent | AgentSpec, team: list[Endpoint]) -> object:
     """What a version stands for. Keys, prices and limits may change within one."""
-    return agent.strategy, agent.options, [(e.protocol, e.url, e.model) for e in team]
+    return agent.strategy, agent.options, models_of(team)

@@ -41,10 +41,6 @@ class Design:
     spending_cap: float | None = None
 
 
-def team_sizes(strategy: str) -> range:
-    return getattr(strategies.STRATEGIES[strategy], "team_sizes", range(1, 2))
-
-
 def public_url(protocol: str, pasted: str) -> str:
     """The URL in its one spelling, if a stranger may have the site call it."""
     if protocol not in PROTOCOLS:
@@ -152,9 +148,6 @@ def _check_room(owner: User, name: str) -> None:
 def _build(agent: Agent, design: Design) -> Agent:
     team = design.team
     agent.options = strategies.build(design.strategy, design.options).model_dump()
-    if len(team) not in (sizes := team_sizes(design.strategy)):
-        wanted = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
-        raise Refused(f"The {design.strategy} strategy takes {wanted} endpoints, not {len(team)}.")
     strategies.check_fit(design.strategy, [each.protocol for each in team])
     check_cap(design.spending_cap, team)
     agent.strategy, agent.model = design.strategy, team[-1].model

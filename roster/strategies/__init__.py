@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import ValidationError
 
 from roster.errors import Refused, describe
+from roster.strategies.compete import Compete
 from roster.strategies.drafts import BestOfN, Single
 from roster.strategies.q_agent import QAgent
 from roster.strategies.react import ReAct
@@ -16,6 +17,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "best-of-n": BestOfN,
     "q-agent": QAgent,
     "react": ReAct,
+    "compete": Compete,
     "remote": Remote,
 }
 
@@ -39,3 +41,6 @@ def check_fit(strategy: str, protocols: Sequence[str]) -> None:
         raise Refused("The remote strategy needs one endpoint, with the mashq protocol.")
     if strategy != "remote" and "mashq" in protocols:
         raise Refused("A mashq endpoint decides for itself, so its strategy must be remote.")
+    if len(protocols) not in (sizes := STRATEGIES[strategy].team_sizes):
+        wanted = f"{sizes[0]} to {sizes[-1]} endpoints" if len(sizes) > 1 else "one endpoint"
+        raise Refused(f"The {strategy} strategy takes {wanted}, not {len(protocols)}.")

@@ -5,7 +5,7 @@ does must follow from those replies alone.
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol, TypeVar, cast
 
@@ -93,14 +93,20 @@ class Desk(Protocol):
     ) -> list[Reply]:
         """Make (prompt, member) calls in parallel. Only the longest one's seconds count."""
 
+    async def ask_any(self, prompt: Prompt, members: Sequence[int]) -> tuple[int, Reply]:
+        """Call the first of these endpoints that is not down. If all are, the run stalls."""
+
     async def score(self, draft: Reply) -> Score:
         """Have a draft judged. Each score after a task's first is a review."""
 
     async def hand_in(self, draft: Reply) -> None:
         """Make this the task's answer, in place of any earlier one."""
 
-    async def note(self, decision: str, reason: str, **details: JsonValue) -> None:
-        """Record a decision for the replay. It costs nothing."""
+    async def note(self, decision: str, reason: str, **details: JsonValue) -> Mapping[str, object]:
+        """Record a decision for the replay. It costs nothing.
+
+        Returns the details as they were first recorded, which a resumed run can rely on.
+        """
 
     async def look(self) -> tuple[Snapshot, ...]:
         """What each rival's latest review revealed, once all have answered as many tasks.
@@ -131,6 +137,8 @@ class Strategy(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     parallel: ClassVar[bool] = True
     """Whether it works on a run's tasks all at once."""
+    team_sizes: ClassVar[range] = range(1, 2)
+    """How many endpoints it can play with."""
 
     @property
     def reviews_needed(self) -> int:

@@ -53,7 +53,9 @@ class RunCourt:
             step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
             await self.save(place, step)
         except Exception as error:
-            playing.halt(error)
+            # A team may have another member to turn to. If not, the run's failure halts the job.
+            if not (isinstance(error, Stalled) and len(playing.lines) > 1):
+                playing.halt(error)
             raise
         finally:
             line.slots.give_back()

@@ -1,0 +1,78 @@
+"""The aggregator: hands in the answer, with an account of how it was reached."""
+
+from pydantic import BaseModel
+
+from roster.strategies.compete.crew import Crew
+from roster.strategies.compete.drafts import Rated, Result
+from roster.strategies.compete.options import Mode
+
+ACCOUNT = "The team's answer"
+EXCERPT = 300
+
+
+class MemberCost(BaseModel):
+    member: int
+    """From 1."""
+    calls: int
+    failures: int
+    tokens: int
+    usd: float | None
+
+
+class Alternative(BaseModel):
+    author: str
+    quality: float
+    text: str
+
+
+class Account(BaseModel):
+    """The details of the note `ACCOUNT`, from which the team's page is made."""
+
+    mode: Mode
+    domain: str
+    confidence: float
+    escalated: bool
+    disagreement: str
+    costs: list[MemberCost]
+    alternatives: list[Alternative]
+
+
+async def hand_in(crew: Crew, mode: Mode, result: Result | None) -> None:
+    account = Account(
+        mode=mode,
+        domain=crew.analysis.domain,
+        confidence=round(result.answer.confidence, 4) if result else 0,
+        escalated=bool(result and result.escalated),
+        disagreement=result.disagreement if result else "",
+        costs=[_cost(crew, member) for member in range(len(crew.prices))],
+        alternatives=[_alternative(each) for each in result.alternatives] if result else [],
+    )
+    await crew.desk.note(ACCOUNT, _reason(crew, result), **account.model_dump())
+    if result:
+        await crew.desk.hand_in(result.answer.draft.reply)
+    elif crew.replies:
+        await crew.desk.hand_in(crew.replies[-1][1])
+
+
+def _reason(crew: Crew, result: Result | None) -> str:
+    if result:
+        return f"It is by the {result.answer.draft}, and was rated by the {result.answer.by}."
+    return "No member gave one." if crew.replies else "The allowance cannot pay for any call."
+
+
+def _cost(crew: Crew, member: int) -> MemberCost:
+    replies, price = [reply for m, reply in crew.replies if m == member], crew.prices[member]
+    usd = sum(price.dollars(reply.usage) for reply in replies) if price else None
+    return MemberCost(
+        member=member + 1,
+        calls=sum(reply.calls for reply in replies),
+        failures=sum(bool(reply.failure) for reply in replies),
+        tokens=sum(reply.usage.input + reply.usage.output for reply in replies),
+        usd=usd if replies else 0,
+    )
+
+
+def _alternative(rated: Rated) -> Alternative:
+    text = rated.draft.text
+    excerpt = text if len(text) <= EXCERPT else f"{text[:EXCERPT]}…"
+    return Alternative(author=str(rated.draft), quality=round(rated.quality, 3), text=excerpt)

@@ -1,0 +1,72 @@
+"""What a team has learnt. The defaults are the priors on which an untrained team plays."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Weights = dict[str, Annotated[float, Field(ge=-1e3, le=1e3)]]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Record(Part):
+    """A member's drafts in one role at one level of difficulty, as the sums of H and of 1 − H."""
+
+    good: float = Field(default=0, ge=0)
+    bad: float = Field(default=0, ge=0)
+
+
+class Report(Part):
+    """How training went. Each task's prediction came from a model fitted without that task."""
+
+    tasks: int = 0
+    drafts: int = 0
+    difficulty_error: float | None = None
+    calibration_error: float | None = None
+    mode_tasks: int = 0
+    mode_accuracy: float | None = None
+    mode_majority: float | None = None
+    """The accuracy of always taking the mode that won more often."""
+
+
+class Fitted(Part):
+    difficulty: Weights = {
+        "bias": -0.8,
+        "length": 0.6,
+        "numbers": 0.4,
+        "long words": 0.3,
+        "sentence length": 0.3,
+        "links": 0.3,
+        "constraints": 0.3,
+        "ambiguity": 0.3,
+        "type strategic": 0.8,
+    }
+    quality: Weights = {
+        "bias": 0.5,
+        "grounded": 1.5,
+        "new numbers": -1.5,
+        "new names": -1.5,
+        "copied": -1.0,
+        "repeated": -2.0,
+        "too short": -2.0,
+        "too long": -2.0,
+        "hedged": -1.0,
+        "tier": 0.5,
+        "difficulty": -0.5,
+    }
+    own_calibration: Weights = {"quality": 1.0, "hedged": -0.5}
+    detector_calibration: Weights = {"quality": 1.0, "hedged": -0.5}
+    competitive: Weights = {
+        "bias": 1.2,
+        "difficulty": -2.0,
+        "type strategic": -1.0,
+        "domain healthcare": -1.0,
+    }
+    records: dict[str, Record] = {}
+    """By `router.arm`."""
+    report: Report = Report()
+
+
+PRIORS = Fitted()

@@ -1,0 +1,127 @@
+"""From judged drafts, and from tasks played in both modes, to a team's fitted state."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from roster.strategies.compete import predictor, selector
+from roster.strategies.compete.analyser import analyse, level
+from roster.strategies.compete.fitted import PRIORS, Fitted, Record, Report
+from roster.strategies.compete.fitting import Example, calibration_error, fit, held_out
+from roster.strategies.compete.options import Options
+from roster.strategies.compete.probing import Probe
+from roster.strategies.compete.router import ANY_ROLE, arm, tier
+from roster.strategies.seat import Task
+
+TIE = 0.02
+"""Two modes whose H differs by no more are told apart by their cost."""
+
+
+@dataclass(frozen=True, slots=True)
+class Probed:
+    task: Task
+    drafts: Sequence[tuple[Probe, float]]
+    """Each with its H."""
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    h: float
+    cost: float
+
+
+@dataclass(frozen=True, slots=True)
+class Duel:
+    task: Task
+    competitive: Played
+    collaborative: Played
+
+    @property
+    def competing_won(self) -> bool:
+        gap = self.competitive.h - self.collaborative.h
+        return gap > 0 if abs(gap) > TIE else self.competitive.cost <= self.collaborative.cost
+
+
+def learn_members(probed: Sequence[Probed], options: Options, members: int) -> Fitted:
+    """All but the selector. Each part learns from the held-out outputs of the one before."""
+    tasks = [
+        Example(n, analyse(each.task, options).features, _lost_by_cheapest(each))
+        for n, each in enumerate(probed)
+    ]
+    difficulty = held_out(tasks, PRIORS.difficulty)
+    drafts = [(n, probe, h) for n, each in enumerate(probed) for probe, h in each.drafts]
+    quality = [
+        Example(
+            n, predictor.features(probed[n].task, p.text, tier(p.member, members), difficulty[n]), h
+        )
+        for n, p, h in drafts
+    ]
+    own = _to_calibrate(drafts, held_out(quality, PRIORS.quality))
+    shown = _to_calibrate(drafts, [probe.shown for _, probe, _ in drafts])
+    report = Report(
+        tasks=len(probed),
+        drafts=len(drafts),
+        difficulty_error=round(fmean(abs(difficulty[t.task] - t.target) for t in tasks), 4),
+        calibration_error=round(_held_out_error(own), 4),
+    )
+    return Fitted(
+        difficulty=fit(tasks, PRIORS.difficulty),
+        quality=fit(quality, PRIORS.quality),
+        own_calibration=fit(own, PRIORS.own_calibration),
+        detector_calibration=fit(shown, PRIORS.detector_calibration),
+        records=_records(drafts, difficulty),
+        report=report,
+    )
+
+
+def learn_modes(duels: Sequence[Duel], options: Options) -> Fitted:
+    """`options.fitted`, with the selector fitted too."""
+    analyses = [analyse(duel.task, options) for duel in duels]
+    examples = [
+        Example(n, selector.features(analysis.features, analysis.difficulty), duel.competing_won)
+        for n, (duel, analysis) in enumerate(zip(duels, analyses, strict=True))
+    ]
+    chosen = map(selector.mode_at, held_out(examples, PRIORS.competitive))
+    right = [(m == "competitive") == d.competing_won for m, d in zip(chosen, duels, strict=True)]
+    won = fmean(duel.competing_won for duel in duels)
+    figures = {
+        "mode_tasks": len(duels),
+        "mode_accuracy": round(fmean(right), 4),
+        "mode_majority": round(max(won, 1 - won), 4),
+    }
+    known = options.knowledge
+    weights, report = fit(examples, PRIORS.competitive), known.report.model_copy(update=figures)
+    return known.model_copy(update={"competitive": weights, "report": report})
+
+
+def _lost_by_cheapest(probed: Probed) -> float:
+    return 1 - fmean(h for probe, h in probed.drafts if probe.member == 0)
+
+
+def _to_calibrate(
+    drafts: Sequence[tuple[int, Probe, float]], qualities: Sequence[float | None]
+) -> list[Example]:
+    return [
+        Example(n, predictor.calibration_features(quality, probe.text), h)
+        for (n, probe, h), quality in zip(drafts, qualities, strict=True)
+        if quality is not None
+    ]
+
+
+def _held_out_error(examples: Sequence[Example]) -> float:
+    predicted = held_out(examples, PRIORS.own_calibration)
+    return calibration_error(predicted, [each.target for each in examples])
+
+
+def _records(
+    drafts: Sequence[tuple[int, Probe, float]], difficulty: Sequence[float]
+) -> dict[str, Record]:
+    scores = defaultdict(list)
+    for n, probe, h in drafts:
+        for role in (probe.role, ANY_ROLE):
+            scores[arm(level(difficulty[n]), role, probe.member)].append(h)
+    return {
+        name: Record(good=round(sum(hs), 4), bad=round(sum(1 - h for h in hs), 4))
+        for name, hs in sorted(scores.items())
+    }

@@ -1,0 +1,50 @@
+"""The play from which a team learns: every member tries every role, and each draft is judged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from roster.strategies.compete import prompts
+from roster.strategies.compete.crew import Crew
+from roster.strategies.compete.drafts import Draft, Request
+
+PROBE = "Probe"
+
+
+class Probe(BaseModel):
+    """The details of the note `PROBE`. The next step is the verdict on that draft."""
+
+    role: str
+    member: int
+    text: str
+    shown: float | None
+    """The detector's score as play would see it, which uses no reference answer."""
+
+
+async def probe(crew: Crew) -> None:
+    task, options, domain = crew.desk.task, crew.options, crew.analysis.domain
+    await _try(crew, prompts.candidate(task, options, domain, 0))
+    if not options.collaborates:
+        return
+    best = []
+    for role in options.specialists_for(domain).items():
+        drafts = await _try(crew, prompts.specialist(task, options, *role))
+        rated = [crew.predictor.guess(draft) for draft in drafts if draft.text]
+        best += sorted(rated, key=lambda each: each.quality)[-1:]
+    if best:
+        await _try(crew, prompts.synthesis(task, options, best))
+
+
+async def _try(crew: Crew, request: Request) -> Sequence[Draft]:
+    """No call is optional: an outage must stall training, or it would be learnt as bad answers."""
+    desk, drafts = crew.desk, []
+    replies = await desk.ask_together([(request.prompt, m) for m in range(len(crew.prices))])
+    for member, whole in enumerate(replies):
+        reply = replace(whole, text=prompts.final_answer(whole.text))
+        shown = (await desk.score(reply)).h if desk.scores_left else None
+        details = Probe(role=request.role, member=member, text=reply.text, shown=shown)
+        await desk.note(PROBE, "The team is in training.", **details.model_dump())
+        await desk.hand_in(reply)
+        drafts.append(Draft(request, member, reply))
+    return drafts

@@ -1,0 +1,78 @@
+"""The cost-aware router: which member takes a call."""
+
+import random
+from collections.abc import Sequence
+
+from roster.calls import Usage
+from roster.prices import Price
+from roster.strategies.compete.fitted import Fitted, Record
+from roster.strategies.compete.options import Options
+
+ANY_ROLE = "*"
+PRIOR_H = {"easy": (0.85, 0.9), "medium": (0.65, 0.85), "hard": (0.4, 0.8)}
+"""Of the cheapest member and of the dearest. Those between are spaced evenly."""
+PRIOR_DRAFTS = 4
+TYPICAL_CALL = Usage(input=600, output=150)
+CHEAPEST_ODDS = 100
+
+
+class Router:
+    """For one task. `thrift` scales λ: it is under 1 when the task has savings to spend."""
+
+    def __init__(
+        self,
+        options: Options,
+        prices: Sequence[Price | None],
+        level: str,
+        draws: random.Random,
+        thrift: float,
+    ) -> None:
+        self._options = options
+        self._costs = relative_costs(prices)
+        self._level = level
+        self._draws = draws
+        self._weight = options.cost_weight * thrift
+
+    def choose(self, role: str, members: Sequence[int]) -> tuple[int, str]:
+        """One of `members`, and the reason."""
+        if len(members) == 1:
+            return members[0], "no other can take the call"
+        if self._options.routing == "largest":
+            return members[-1], "it is the largest"
+        if self._options.routing == "random":
+            odds = [1 / max(self._costs[m], 1 / CHEAPEST_ODDS) for m in members]
+            return self._draws.choices(members, odds)[0], "drawn at random, the cheap more often"
+        rewards = {m: self._sample(role, m) - self._weight * self._costs[m] for m in members}
+        drawn = ", ".join(f"{reward:.2f} for member {m + 1}" for m, reward in rewards.items())
+        return max(rewards, key=rewards.__getitem__), f"the rewards drawn were {drawn}"
+
+    def _sample(self, role: str, member: int) -> float:
+        low, high = PRIOR_H[self._level]
+        prior = low + (high - low) * tier(member, len(self._costs))
+        record = _record(self._options.knowledge, self._level, role, member)
+        return self._draws.betavariate(
+            PRIOR_DRAFTS * prior + record.good, PRIOR_DRAFTS * (1 - prior) + record.bad
+        )
+
+
+def arm(level: str, role: str, member: int) -> str:
+    return f"{level}/{role}/{member}"
+
+
+def tier(member: int, members: int) -> float:
+    """0 for the cheapest and 1 for the dearest."""
+    return member / max(members - 1, 1)
+
+
+def relative_costs(prices: Sequence[Price | None]) -> list[float]:
+    """Shares of the dearest member's. If a price is unknown, member k of n costs k / n."""
+    known = [price.dollars(TYPICAL_CALL) for price in prices if price]
+    if len(known) < len(prices):
+        return [(member + 1) / len(prices) for member in range(len(prices))]
+    return [cost / (max(known) or 1) for cost in known]
+
+
+def _record(fitted: Fitted, level: str, role: str, member: int) -> Record:
+    """A role that training never met is judged by all the member's drafts at that level."""
+    pooled = fitted.records.get(arm(level, ANY_ROLE, member), Record())
+    return fitted.records.get(arm(level, role, member), pooled)
