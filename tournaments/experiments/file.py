@@ -98,7 +98,7 @@ class ExperimentFile(TournamentFile):
         """`judge` and `rubric` belong to the first detector, unless the second is the judge."""
         if detector != ("judge" if self.second_detector == "judge" else self.detector):
             return Choice(detector)
-        judge = self.judge and Endpoint(**self.judge.model_dump())
+        judge = Endpoint(**self.judge.model_dump()) if self.judge else None
         return Choice(detector, judge, {} if self.rubric is None else {"rubric": self.rubric})
 
 

@@ -89,10 +89,8 @@ def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> 
         return board
     if choice.judge:
         choice.judge.save()
-    judging = {"judge": choice.judge, "detector_options": dict(choice.options)}
-    return create_board(
-        slug, task_set, hidden=True, closed=True, **judging, **stage.rules.model_dump()
-    )
+    rules = stage.rules.model_dump() | {"judge": choice.judge, "detector_options": choice.options}
+    return create_board(slug, task_set, hidden=True, closed=True, **rules)
 
 
 def _pool(spec: ExperimentFile, board: Board) -> list[int]:

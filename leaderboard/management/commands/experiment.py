@@ -67,7 +67,7 @@ class Command(ArenaCommand):
 
 def _file(wrapper: OutputWrapper) -> IO[str]:
     """Django's wrapper would end every piece with a newline."""
-    file: IO[str] = wrapper._out  # type: ignore[attr-defined]
+    file: IO[str] = wrapper._out
     return file
 
 
