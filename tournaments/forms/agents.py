@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from roster.strategies import STRATEGIES
-from roster.submissions import Design, Invalid, team_sizes
+from roster.submissions import Design, Invalid
 from tournaments.forms.agents_endpoint import EndpointForm, TermsForm
 from tournaments.forms.agents_options import OptionsForm
 
@@ -59,7 +59,7 @@ class AgentForm(CapForm):
             name: OptionsForm(name, data, before.options if before and name == strategy else {})
             for name in STRATEGIES
         }
-        places = range(max(team_sizes(name)[-1] for name in STRATEGIES))
+        places = range(max(each.team_sizes[-1] for each in STRATEGIES.values()))
         self.members = [
             EndpointForm(data, position, endpoint, owner)
             for position, endpoint in zip_longest(places, before.team if before else [])
@@ -86,5 +86,5 @@ class AgentForm(CapForm):
         return [self.options[strategy], *self._team(strategy)] if strategy in self.options else []
 
     def _team(self, strategy: str) -> list[EndpointForm]:
-        sizes = team_sizes(strategy)
+        sizes = STRATEGIES[strategy].team_sizes
         return [m for m in self.members[: sizes[-1]] if m.position < sizes[0] or m.filled]

@@ -7,7 +7,6 @@ from django import forms
 
 from roster import strategies
 from roster.errors import Refused
-from roster.submissions import team_sizes
 
 Schema = dict[str, Any]
 
@@ -18,7 +17,7 @@ class OptionsForm(forms.Form):
     def __init__(self, strategy: str, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, prefix=strategy, initial=initial, label_suffix="")
         model = strategies.STRATEGIES[strategy]
-        self.strategy, self.sizes = strategy, team_sizes(strategy)
+        self.strategy, self.sizes = strategy, model.team_sizes
         self.summary = inspect.cleandoc(model.__doc__ or "").split("\n\n")[0].replace("`", "")
         schema = model.model_json_schema()
         for name, option in schema["properties"].items():
