@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["summary", "qa", "qa-hidden"]
+Kind = Literal["summary", "qa", "qa-hidden", "open"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from matches import detectors
-from matches.detectors import Detector
+from matches.detectors import Detector, plugins
 from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint
 from matches.models import Board
@@ -52,6 +52,9 @@ def detector_of(board: Board) -> Detector:
     """From its `detector`, `judge` and `detector_options`. Raises ValueError if they do not fit."""
     if needs_answers(board) and board.kind == "summary":
         raise Refused("The detector 'reference' judges answers to questions, not summaries.")
+    by_rubric = board.detector_options.get("rubric") or board.detector in plugins.installed()
+    if board.kind == "open" and not by_rubric:
+        raise Refused("Open-ended answers go beyond the passage: use 'judge', with a rubric.")
     return Choice(board.detector, board.judge, board.detector_options).detector()
 
 

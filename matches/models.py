@@ -64,6 +64,7 @@ class Board(models.Model):
         "summary": "Summaries",
         "qa": "Questions, passage shown",
         "qa-hidden": "Questions, passage hidden",
+        "open": "Open-ended cases, marked by a rubric",
     }
 
     VISIONS = {

@@ -24,7 +24,16 @@ Answer the question from what you know. Give one brief answer, not a list of gue
 
 Question: {question}"""
 
-_TEMPLATES = {"summary": _SUMMARY, "qa": _QA, "qa-hidden": _QA_HIDDEN}
+_OPEN = """\
+Case:
+{source}
+
+Answer the question about the case above in your own words, in 20 to 600 words. Give your \
+conclusion, your reasons and the main risks.
+
+Question: {question}"""
+
+_TEMPLATES = {"summary": _SUMMARY, "qa": _QA, "qa-hidden": _QA_HIDDEN, "open": _OPEN}
 
 
 def prompt_for(brief: Brief) -> str:

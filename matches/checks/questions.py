@@ -4,11 +4,15 @@ import re
 
 from matches.cases import Brief
 from matches.checks.copying import is_copy
+from matches.checks.salad import is_salad
 from matches.text import FRAMING, Text, analyse_answer
 
-MOST_WORDS = {"qa": 400, "qa-hidden": 150}
+MOST_WORDS = {"qa": 400, "qa-hidden": 150, "open": 600}
+FEWEST_OPEN_WORDS = 20
 SHORTEST_COPY = 12
 """Words. A shorter quotation is often just the answer."""
+SHORTEST_SALAD = 30
+"""Words. A shorter answer need not be a sentence."""
 
 _ALTERNATIVE = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
 _ASIDE = re.compile(r"(?<=\w) \([^(),]{1,30}\)")
@@ -18,12 +22,16 @@ _SEPARATOR = re.compile(r"[;/|\n]|,(?!\d{3})|\b(?:or|and)\b")
 def fault(brief: Brief, source: Text, answer: Text) -> str:
     if len(answer.stems) > MOST_WORDS[brief.kind]:
         return f"The answer has over {MOST_WORDS[brief.kind]} words."
+    if brief.kind == "open" and len(answer.stems) < FEWEST_OPEN_WORDS:
+        return f"The answer has under {FEWEST_OPEN_WORDS} words."
     if _only_echoes(analyse_answer(brief.question), answer):
         return "The answer adds nothing to the question."
-    if brief.kind == "qa" and _copies_sentences(source, answer):
+    if brief.kind != "qa-hidden" and _copies_sentences(source, answer):
         return "The answer is copied from the passage."
-    if _lists_guesses(brief, answer):
+    if brief.kind != "open" and _lists_guesses(brief, answer):
         return "The answer lists guesses."
+    if len(answer.stems) >= SHORTEST_SALAD and is_salad(source, answer):
+        return "The answer is not written in sentences."
     return ""
 
 

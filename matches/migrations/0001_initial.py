@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('slug', models.SlugField(max_length=60, unique=True)),
-                ('kind', models.CharField(choices=[('summary', 'Summaries'), ('qa', 'Questions, passage shown'), ('qa-hidden', 'Questions, passage hidden')], default='summary', max_length=12)),
+                ('kind', models.CharField(choices=[('summary', 'Summaries'), ('qa', 'Questions, passage shown'), ('qa-hidden', 'Questions, passage hidden'), ('open', 'Open-ended cases, marked by a rubric')], default='summary', max_length=12)),
                 ('detector', models.CharField(blank=True, max_length=60)),
                 ('detector_version', models.CharField(blank=True, max_length=60)),
                 ('detector_options', models.JSONField(blank=True, default=dict)),

@@ -17,7 +17,7 @@ class Message(BaseModel):
 
 class Task(Message):
     kind: str
-    """`summary`, `qa` or `qa-hidden`."""
+    """`summary`, `qa`, `qa-hidden` or `open`."""
     prompt: str
     """The whole request, with the rules that a valid answer must keep. A model can take it."""
     passage: str
