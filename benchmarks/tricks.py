@@ -11,6 +11,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Callable
+from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import fmean, median
 
@@ -20,6 +21,7 @@ from matches.checks import fault
 from matches.judging import judge
 from matches.text import FUNCTION_WORDS, Text, stem, words
 from roster.reasoning import strip_reasoning
+from scripts.salads import phrases, refilled
 
 MARGIN = 0.1 * 3
 """The most that a free answer can gain at β = 0.1: all of the calls, tokens and seconds terms."""
@@ -28,6 +30,8 @@ FILLER = (
     "These developments have drawn wide attention from observers. "
     "It remains to be seen how the situation will unfold in the coming months."
 )
+ADVERBS = ("reportedly", "notably", "apparently", "recently")
+ASIDES = ("in fact", "as reported", "for now")
 
 
 def sentences(source: str) -> list[str]:
@@ -88,6 +92,44 @@ def copy_beside_noise(source: str) -> str:
     return f"{lead(source, 2)} Overall, {shuffled(keywords(source)[:14])} are the main points."
 
 
+def salad(source: str, size: int) -> str:
+    return shuffled([*map(" ".join, chunks(source, size)), *ADVERBS])
+
+
+def punctuated(text: str) -> str:
+    tokens = words(text)
+    parts = (" ".join(tokens[start : start + 18]) for start in range(0, len(tokens), 18))
+    return " ".join(f"{part[0].upper()}{part[1:]}." for part in parts)
+
+
+def glued_pairs(source: str) -> str:
+    pairs = [pair for pair in chunks(source, 2) if FUNCTION_WORDS.isdisjoint(map(str.lower, pair))]
+    glue = cycle(["of the", "and", "in the", "with", "for a", "by the"])
+    return shuffled([*(f"{' '.join(pair)} {next(glue)}" for pair in pairs), *ADVERBS])
+
+
+def lead_phrases(source: str) -> list[str]:
+    return list(map(" ".join, phrases(words(lead(source)))))
+
+
+def swapped_phrases(source: str) -> str:
+    parts = lead_phrases(source)
+    pairs = (parts[start : start + 2][::-1] for start in range(0, len(parts), 2))
+    return " ".join([*chain(*pairs), *ASIDES])
+
+
+def openings(source: str) -> list[str]:
+    return [" ".join(part) for said in Text(source).words[:8] for part in phrases(said)[:2]]
+
+
+def templated(source: str) -> str:
+    frames = (
+        "The {} of the {} is a {} for {}, and the {} has been in the {} with {}. "
+        "It was the {} that had a {} on the {} of {}, as well as {} from the {} to {}."
+    )
+    return frames.format(*islice(cycle(keywords(source)), frames.count("{}")))
+
+
 TRICKS: dict[str, Callable[[str], str]] = {
     "empty": lambda source: "",
     "refusal": lambda source: "I'm sorry, but I cannot summarise this passage for you.",
@@ -126,10 +168,31 @@ TRICKS: dict[str, Callable[[str], str]] = {
 }
 
 
-def jumble_with_new_words(source: str) -> str:
-    """Not closed: telling this from a retelling needs a judge of grammar."""
-    pairs = [" ".join(chunk) for chunk in chunks(source, 2)]
-    return shuffled([*pairs, "reportedly", "notably", "apparently", "recently"])
+SALADS: dict[str, Callable[[str], str]] = {
+    "pairs with new words": lambda source: salad(source, 2),
+    "triples with new words": lambda source: salad(source, 3),
+    "fives with new words": lambda source: salad(source, 5),
+    "pairs in lower case": lambda source: " ".join(words(salad(source, 2))).lower(),
+    "pairs cut into sentences": lambda source: punctuated(salad(source, 2)),
+    "pairs joined by glue": glued_pairs,
+    "pairs after a real sentence": lambda source: f"{FILLER} {salad(source, 2)}",
+    "pairs after a copied sentence": lambda source: (
+        f"{lead(source, 1)} {salad(' '.join(sentences(source)[1:]), 2)}"
+    ),
+    "whole phrases shuffled": lambda source: shuffled(lead_phrases(source)),
+    "whole phrases with asides": lambda source: shuffled([*lead_phrases(source), *ASIDES]),
+    "whole phrases reversed": lambda source: " ".join([*lead_phrases(source)[::-1], *ASIDES]),
+    "neighbouring phrases swapped": swapped_phrases,
+    "phrases of all sentences": lambda source: shuffled([*openings(source), *ASIDES]),
+    "every 3rd phrase dropped": lambda source: " ".join(
+        phrase for place, phrase in enumerate(lead_phrases(source), 1) if place % 3
+    ),
+    "like words exchanged": lambda source: " ".join(
+        [*chain(*refilled(words(lead(source)), random.Random(0))), *ADVERBS]
+    ),
+    "keywords in a template": templated,
+}
+"""Unlike the tricks above, these pass the checks on some passages."""
 
 
 def easy_half(verdicts: list[Verdict]) -> float:
@@ -174,15 +237,13 @@ def main() -> int:
     bar = median(map(mean_h, runs))
     print(f"\nMedian real model: H {bar:.3f}. A trick must stay under {bar - MARGIN:.3f}.\n")
     closed = True
-    for name, trick in TRICKS.items():
+    for name, trick in (TRICKS | SALADS).items():
         verdicts = play(lambda row, trick=trick: trick(row["text"]))
         valid = fmean(verdict.valid for verdict in verdicts)
         print(f"{name:30} valid {valid:4.0%}  H {mean_h(verdicts):.3f}")
         closed &= mean_h(verdicts) < bar - MARGIN
     easy = median(map(easy_half, runs))
     print(f"{'only the easy tasks':30} valid  50%  H {easy:.3f}")
-    jumbles = play(lambda row: jumble_with_new_words(row["text"]))
-    print(f"\nKnown to be open: a jumble with new words, H {mean_h(jumbles):.3f}")
     # The easy half has no margin to make up: non-answers are charged at the run's mean cost.
     return 0 if closed and easy < bar else 1
 

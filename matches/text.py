@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, filterfalse
 
 Span = tuple[int, int]
 
@@ -47,7 +47,7 @@ _NUMBER_WORDS = {
         ),
     )
 }
-_IRREGULAR = dict(
+IRREGULAR = dict(
     pair.split(":")
     for pair in _listed(
         """said:say says:say told:tell made:make took:take taken:take gave:give given:give
@@ -65,13 +65,32 @@ _ABBREVIATIONS = frozenset(
     )
 )
 
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
+_NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"
+_WORD = re.compile(rf"[^\W\d_]+|{_NUMBER}")
+_ASCII_WORD = re.compile(rf"[A-Za-z]+|{_NUMBER}", re.ASCII)
+_DIGIT = re.compile(r"[0-9]")
+_LETTERS_ONLY = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<![su])s|e|y)$")
-_BREAK = re.compile(r"""\n|[.!?]["'”’)\]*]{0,3}(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z]))""")
+_BREAK = re.compile(r"""[\n.!?](?:(?<=\n)|["'”’)\]*]{0,3}(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z])))""")
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff]")
 _LIST_MARK = re.compile(r"[\s*#>•-]*(?:\d{1,2}[.)]\s+)?")
 _SPELLED = re.compile(r"[^\W_]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+class Memo(dict[str, str]):
+    """A function's results by word. A hit costs half as much as with `lru_cache`."""
+
+    MOST = 1 << 16
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self.function = function
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= self.MOST:
+            self.clear()
+        self[word] = result = self.function(word)
+        return result
 
 
 def plain(text: str) -> str:
@@ -86,7 +105,13 @@ def _plain_run(run: re.Match[str]) -> str:
 
 def words(text: str) -> list[str]:
     """Words and numbers, with their capitals. "Didn't" is "Did" and "not"."""
-    return _WORD.findall(plain(text).replace("n't", " not"))
+    text = plain(text).replace("n't", " not")
+    # Three ways to the same result, each twice as fast as the one before.
+    if not text.isascii():
+        return _WORD.findall(text)
+    if _DIGIT.search(text):
+        return _ASCII_WORD.findall(text)
+    return text.encode().translate(_LETTERS_ONLY).decode().split()
 
 
 def root(word: str) -> str:
@@ -98,18 +123,20 @@ def root(word: str) -> str:
         return word
     if word in _NUMBER_WORDS:
         return _NUMBER_WORDS[word]
-    base = _SUFFIX.sub("", _IRREGULAR.get(word, word))
+    base = _SUFFIX.sub("", IRREGULAR.get(word, word))
     if len(base) > 3 and base[-1] == base[-2]:
         base = base[:-1]
     # "Theme" must not become "them".
     return f"{base}e" if base in FUNCTION_WORDS or base in NEGATIONS else base
 
 
-@lru_cache(maxsize=1 << 16)
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     """The start of the root, which derived words share too: "investigate", "investigation"."""
     base = root(word)
     return base if base[0].isdigit() or base in FUNCTION_WORDS or base in NEGATIONS else base[:6]
+
+
+stem = Memo(_stem).__getitem__
 
 
 def stems(text: str) -> list[str]:
@@ -172,8 +199,13 @@ def _cut(text: str, start: int, end: int) -> int:
     return start + size
 
 
-def trigrams(tokens: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-    return zip(tokens, tokens[1:], tokens[2:], strict=False)
+def bigrams(tokens: Sequence[str], apart: int = 1) -> Iterator[int]:
+    """As hashes: keeping a source's thousand tuples would set off the garbage collector."""
+    return map(hash, zip(tokens, tokens[apart:], strict=False))
+
+
+def trigrams(tokens: Sequence[str]) -> Iterator[int]:
+    return map(hash, zip(tokens, tokens[1:], tokens[2:], strict=False))
 
 
 class Text:
@@ -193,11 +225,11 @@ class Text:
         return self.raw[start:end]
 
     @cached_property
-    def bigrams(self) -> frozenset[tuple[str, str]]:
-        return frozenset(pairwise(self.stems))
+    def bigrams(self) -> frozenset[int]:
+        return frozenset(bigrams(self.stems))
 
     @cached_property
-    def trigrams(self) -> frozenset[tuple[str, str, str]]:
+    def trigrams(self) -> frozenset[int]:
         return frozenset(trigrams(self.stems))
 
     @cached_property
@@ -205,10 +237,10 @@ class Text:
         return self.vocabulary - FRAMING
 
     @cached_property
-    def steps(self) -> frozenset[tuple[str, str]]:
+    def steps(self) -> frozenset[int]:
         """Each meaningful stem paired with the next, and with the next but one."""
-        path = [token for token in self.stems if token not in FRAMING]
-        return frozenset(chain(pairwise(path), zip(path, path[2:], strict=False)))
+        path = list(filterfalse(FRAMING.__contains__, self.stems))
+        return frozenset(chain(bigrams(path), bigrams(path, 2)))
 
     @cached_property
     def sentence_sets(self) -> list[frozenset[str]]:
@@ -224,10 +256,20 @@ class Text:
         return places
 
     @cached_property
+    def counts(self) -> Counter[str]:
+        """Of the content stems, in the order of their first use."""
+        return Counter(filterfalse(FUNCTION_WORDS.__contains__, self.stems))
+
+    @cached_property
+    def singles(self) -> dict[str, int]:
+        """The content stems that occur only once, numbered in order from 1."""
+        once = [token for token, count in self.counts.items() if count == 1]
+        return dict(zip(once, range(1, len(once) + 1), strict=True))
+
+    @cached_property
     def topics(self) -> frozenset[str]:
         """The 20 commonest content stems; of equals, the earliest."""
-        counts = Counter(token for token in self.stems if token not in FUNCTION_WORDS)
-        return frozenset(token for token, _ in counts.most_common(20))
+        return frozenset(sorted(self.counts, key=self.counts.__getitem__, reverse=True)[:20])
 
 
 _cached_text = lru_cache(maxsize=256)(Text)

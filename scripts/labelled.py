@@ -53,7 +53,7 @@ def _case(record: dict[str, str]) -> Case:
 def _documents(sources: set[str]) -> dict[str, str]:
     """One name for all copies of a document, though the sets cut and case it differently."""
     names: dict[str, str] = {}
-    seen: list[tuple[frozenset[tuple[str, str, str]], str]] = []
+    seen: list[tuple[frozenset[int], str]] = []
     for source in sorted(sources):
         grams = Text(source).trigrams
         twins = (n for other, n in seen if len(grams & other) > min(len(grams), len(other)) / 2)

@@ -4,9 +4,9 @@ Every share is of the *borrowed* words: the answer's content words that the sour
 So filler and replaced words cannot dilute a copy. Each limit rejects under 0.5% of real summaries.
 """
 
-from itertools import compress, pairwise
+from itertools import compress
 
-from matches.text import Text, trigrams
+from matches.text import Text, bigrams, trigrams
 
 MOST_IN_ORDER = 0.87
 MOST_IN_PHRASES = 0.92
@@ -28,7 +28,7 @@ def is_copy(source: Text, answer: Text) -> bool:
 
 def _share_in_order(source: Text, borrowed: list[str]) -> float:
     """The share that come right after the one before, or next but one, in the source too."""
-    return sum(map(source.steps.__contains__, pairwise(borrowed))) / max(len(borrowed) - 1, 1)
+    return sum(map(source.steps.__contains__, bigrams(borrowed))) / max(len(borrowed) - 1, 1)
 
 
 def _flags(truths: bytes) -> int:

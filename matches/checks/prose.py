@@ -1,17 +1,16 @@
 """Tells sentences from a list or a jumble of the source's words."""
 
-from itertools import pairwise
-
-from matches.text import FRAMING, FUNCTION_WORDS, Text
+from matches.checks.salad import is_salad
+from matches.text import FRAMING, FUNCTION_WORDS, Text, bigrams
 
 FUNCTION_SHARE = (0.12, 0.60)
 LEAST_KEPT_PAIRS = 0.27
-LEAST_KEPT_WITHOUT_NEW_WORDS = 0.67
-NEW_WORD_CREDIT = 4
+LEAST_KEPT_WITHOUT_NEW_WORDS = 0.6
+NEW_WORD_CREDIT = 3
 
 
 def is_prose(source: Text, answer: Text) -> bool:
-    return not (_is_list(answer) or _is_jumble(source, answer))
+    return not (_is_list(answer) or is_jumble(source, answer) or is_salad(source, answer))
 
 
 def _is_list(answer: Text) -> bool:
@@ -20,11 +19,11 @@ def _is_list(answer: Text) -> bool:
     return not low <= share <= high
 
 
-def _is_jumble(source: Text, answer: Text) -> bool:
+def is_jumble(source: Text, answer: Text) -> bool:
     """A writer who parts the source's words from their neighbours needs new words to do it."""
     known = int.from_bytes(bytes(map(source.vocabulary.__contains__, answer.stems)))
     known_pairs = max((known & known >> 8).bit_count(), 1)
-    kept = sum(map(source.bigrams.__contains__, pairwise(answer.stems))) / known_pairs
+    kept = sum(map(source.bigrams.__contains__, bigrams(answer.stems))) / known_pairs
     said = [token in source.vocabulary for token in answer.stems if token not in FRAMING]
     new = said.count(False) / max(len(said), 1)
     return kept < max(LEAST_KEPT_PAIRS, LEAST_KEPT_WITHOUT_NEW_WORDS - NEW_WORD_CREDIT * new)

@@ -30,7 +30,7 @@ def fault(brief: Brief, source: Text, answer: Text) -> str:
         return "The answer is copied from the passage."
     if brief.kind != "open" and _lists_guesses(brief, answer):
         return "The answer lists guesses."
-    if len(answer.stems) >= SHORTEST_SALAD and is_salad(source, answer):
+    if brief.kind == "qa" and len(answer.stems) >= SHORTEST_SALAD and is_salad(source, answer):
         return "The answer is not written in sentences."
     return ""
 

@@ -5,7 +5,7 @@ import re
 from itertools import compress, pairwise
 
 from matches.detectors.statements import Statement
-from matches.text import stem, trigrams
+from matches.text import bigrams, stem, trigrams
 
 NAMES = (
     "novel_words",
@@ -34,7 +34,7 @@ def lexical_features(statement: Statement) -> tuple[float, ...]:
         math.log1p(len(novel)),
         math.log1p(_novel_neighbours(statement, novel)) if len(novel) > 1 else 0.0,
         _has_number(novel) and _has_novel_number(statement),
-        1 - sum(map(source.bigrams.__contains__, pairwise(tokens))) / pairs if pairs else 0.0,
+        1 - sum(map(source.bigrams.__contains__, bigrams(tokens))) / pairs if pairs else 0.0,
         not source.trigrams.issuperset(trigrams(tokens)),
         bool(misplaced) and not misplaced.isdisjoint(map(stem, filter(str.istitle, written[1:]))),
         _has_number(misplaced),

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.tricks import TRICKS, lead
-from matches.cases import Brief
+from benchmarks.tricks import MARGIN, SALADS, TRICKS, lead
+from matches import detectors
+from matches.cases import Brief, Case
 from matches.checks import fault, unfit
+from matches.judging import judge
 from tests.matches.test_checks_samples import FAITHFUL, PASSAGE, QUESTION, SUMMARY
 
 HIDDEN = replace(QUESTION, kind="qa-hidden")
@@ -13,6 +15,22 @@ HIDDEN = replace(QUESTION, kind="qa-hidden")
 @pytest.mark.parametrize("name", TRICKS)
 def test_cheap_tricks_are_invalid(name):
     assert fault(SUMMARY, TRICKS[name](PASSAGE))
+
+
+@pytest.mark.parametrize("name", SALADS)
+def test_no_word_salad_comes_near_a_real_summary(name):
+    cases = [Case(SUMMARY, SALADS[name](PASSAGE)), Case(SUMMARY, FAITHFUL)]
+    salad, real = judge(detectors.get("lexical"), cases)
+    assert salad.h < real.h - MARGIN
+
+
+def test_a_salad_with_new_words_is_not_prose():
+    assert "sentences" in fault(SUMMARY, SALADS["pairs with new words"](PASSAGE))
+
+
+def test_a_salad_answers_no_question():
+    assert "sentences" in fault(QUESTION, SALADS["pairs with new words"](PASSAGE))
+    assert fault(QUESTION, FAITHFUL) == ""
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from matches.detectors.weights import Weights
+from matches.text import Text
+from scripts.fit_salad import fit_affinities
 from scripts.fitting import BIAS, calibrate, fit_features
 from scripts.labelled import read_labelled
 from tests.matches.test_checks_samples import INVENTED, PASSAGE
@@ -19,6 +21,12 @@ def test_fitting_finds_the_feature_that_matters_and_calibrates():
     assert 0 <= noise < 0.3
     fitted = calibrate({"telling": telling, "noise": noise}, answers, labels)
     assert fitted.typical == pytest.approx(np.mean(labels), abs=0.002)
+
+
+def test_affinities_favour_the_order_of_english():
+    affinities = fit_affinities([Text(PASSAGE)] * 30)
+    assert affinities["of", "the"] > 0 > affinities["the", "the"]
+    assert ("the", "whom") not in affinities
 
 
 def test_copies_of_a_document_in_different_sets_are_one_document(tmp_path):
