@@ -13,6 +13,7 @@ import resource
 import subprocess
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from matches.detectors.blend import Blend
 from matches.detectors.statements import split_statements
 from matches.detectors.validation import auroc
 from matches.judging import judge
-from matches.text import Text
+from matches.text import Text, analyse_source
 from roster.local import cpu
 from scripts.labelled import Row, read_labelled
 
@@ -42,23 +43,35 @@ def timed(detector: Detector, cases: Sequence[Case]) -> tuple[list[float], float
     return [verdict.faithfulness for verdict in verdicts], time.process_time() - started
 
 
+def timed_analysis(source: str) -> float:
+    started = time.process_time()
+    text = analyse_source(source)
+    for name, member in vars(Text).items():
+        if isinstance(member, cached_property):
+            getattr(text, name)
+    return time.process_time() - started
+
+
 def report_lexical(rows: list[Row]) -> None:
     """As in a tournament, the sources are already analysed when most answers arrive."""
     cases = [row.case for row in rows if row.case.brief.kind == "summary"]
     sources = list(dict.fromkeys(case.brief.source for case in cases))
     by_source = [[case for case in cases if case.brief.source == source] for source in sources]
     lexical = detectors.get("lexical")
-    first = later = 0.0
-    for same in by_source:
+    analysis = first = later = 0.0
+    for source, same in zip(sources, by_source, strict=True):
+        analysis += timed_analysis(source)
         first += timed(lexical, same[:1])[1]
         later += timed(lexical, same[1:])[1]
     words = np.mean([len(Text(case.answer).stems) for case in cases])
     print(f"Checks and lexical, on summaries of {words:.0f} words:")
-    print(f"  {1000 * first / len(sources):.2f} ms for the first answer on a source")
+    print(f"  {1000 * analysis / len(sources):.2f} ms to analyse a source")
+    print(f"  {1000 * first / len(sources):.2f} ms for the first answer on it")
     print(f"  {1000 * later / (len(cases) - len(sources)):.2f} ms for each later one")
 
 
 def run_peer(python: str, cases: Sequence[Case]) -> tuple[Detector, float]:
+    """The peer reads every statement, quoted ones too, and its scores are unscreened."""
     statements = [statement for case in cases for statement in split_statements(case)]
     job = {
         "repo": entailment.REPO,
@@ -69,14 +82,17 @@ def run_peer(python: str, cases: Sequence[Case]) -> tuple[Detector, float]:
     }
     command = [python, str(Path(__file__).with_name("detector_peer.py"))]
     reply = json.loads(subprocess.check_output(command, input=json.dumps(job).encode()))
-    return Blend("default", Replay(reply["logits"])), reply["seconds"]
+    return Blend("default", Replay(reply["logits"]), least_share=0), reply["seconds"]
 
 
 def report_default(rows: list[Row], peer: str | None) -> None:
     cases, labels = [row.case for row in rows], np.array([row.label for row in rows], dtype=float)
-    ours, seconds = timed(detectors.get("default"), cases)
+    model = entailment.Entailment()
+    ours, seconds = timed(Blend("default", model), cases)
+    pairs = sum(len(split_statements(case)) for case in cases)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"Default, on {len(cases)} answers and {cpu.threads()} thread(s), {megabytes:.0f} MB:")
+    print(f"  the model read {model.logits.cache_info().misses} of {pairs} statements")
     print(f"  int8 {len(cases) / seconds:.2f} answers/s, AUROC {auroc(np.array(ours), labels):.3f}")
     if peer:
         replay, slow = run_peer(peer, cases)

@@ -9,21 +9,29 @@ are then fitted on all documents. New weights are a new detector version.
 import argparse
 import json
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from rich.progress import track
 
 from matches.detectors import validation
-from matches.detectors.blend import feature_names, features
+from matches.detectors.blend import feature_names
 from matches.detectors.entailment import Entailment
-from matches.detectors.statements import split_statements
+from matches.detectors.screening import (
+    LEAST_SHARE,
+    doubt,
+    full_features,
+    needs_model,
+    screened_features,
+)
+from matches.detectors.statements import Statement, split_statements
 from matches.detectors.weights import FOLDER, Weights
-from scripts.fitting import Answer, calibrate, fit_features
+from scripts.fitting import BIAS, calibrate, fit_features
 from scripts.labelled import Row, read_labelled
 
-Examples = list[tuple[Row, Answer]]
+Examples = list[tuple[Row, list[Statement]]]
 
 
 def remembered(ask: Callable[[str], list[float]], path: Path) -> Callable[[str], list[float]]:
@@ -41,19 +49,34 @@ def remembered(ask: Callable[[str], list[float]], path: Path) -> Callable[[str],
     return recall
 
 
-def fit(examples: Examples, names: list[str], calibration_set: str) -> Weights:
-    usable = [(row, answer) for row, answer in examples if answer]
-    rows, answers = zip(*usable, strict=True)
+def fit(examples: Examples, model: Entailment | None, calibration_set: str) -> Weights:
+    """Weights come from the model's view of every statement, the scale from screened scores."""
+    usable = [(row, statements) for row, statements in examples if statements]
+    rows = [row for row, _ in usable]
+    answers = [[full_features(s, model) for s in said] for _, said in track(usable, "Scoring")]
     fitted = fit_features(answers, [row.label for row in rows], [row.dataset for row in rows])
-    typical = [(answer, row.label) for row, answer in usable if row.dataset == calibration_set]
-    named = dict(zip(names, fitted.round(3).tolist(), strict=True))
-    return calibrate(named, *zip(*typical, strict=True))
+    named = dict(zip(feature_names(model), fitted.round(3).tolist(), strict=True))
+    usual = usual_doubt(usable, model) if model else 0.0
+    unscaled = Weights(named, BIAS, offset=0, slope=1, typical=0.5, usual_doubt=usual)
+    typical = [
+        (screened_features(statements, model, unscaled), row.label)
+        for row, statements in usable
+        if row.dataset == calibration_set
+    ]
+    return replace(calibrate(named, *zip(*typical, strict=True)), usual_doubt=usual)
 
 
-def validate(examples: Examples, weights: Weights) -> dict:
+def usual_doubt(examples: Examples, model: Entailment) -> float:
+    return round(fmean(doubt(s, model) for _, said in examples for s in said if needs_model(s)), 3)
+
+
+def validate(
+    examples: Examples, model: Entailment | None, weights: Weights, least_share: float = LEAST_SHARE
+) -> dict:
     sets, aurocs, drawn = {}, [], []
     for seed, name in enumerate(sorted({row.dataset for row, _ in examples})):
-        rows, answers = zip(*(e for e in examples if e[0].dataset == name), strict=True)
+        rows, said = zip(*(e for e in examples if e[0].dataset == name), strict=True)
+        answers = [screened_features(each, model, weights, least_share) for each in said]
         scores = [weights.faithfulness(list(map(weights.risk, answer))) for answer in answers]
         labels, documents = [row.label for row in rows], [row.document for row in rows]
         systems = [row.system for row in rows]
@@ -95,20 +118,19 @@ def main() -> None:
     model = Entailment() if args.detector == "default" else None
     if model and args.cache:
         model.logits = remembered(model.logits, args.cache)
-    examples = [
-        (row, [features(statement, model) for statement in split_statements(row.case)])
-        for row in track(rows, "Scoring")
-    ]
+    examples = [(row, split_statements(row.case)) for row in rows]
     allowed = [e for e in examples if e[0].dataset not in args.report_only]
-    names = feature_names(model)
-    trial = fit([e for e in allowed if not e[0].held_out], names, args.calibrate_on)
-    report = validate([e for e in examples if e[0].held_out], trial)
-    weights = fit(allowed, names, args.calibrate_on)
+    trial = fit([e for e in allowed if not e[0].held_out], model, args.calibrate_on)
+    held_out = [e for e in examples if e[0].held_out]
+    report = validate(held_out, model, trial)
+    weights = fit(allowed, model, args.calibrate_on)
     for suffix, content in (("json", asdict(weights)), ("validation.json", report)):
         (args.out / f"{args.detector}.{suffix}").write_text(json.dumps(content, indent=1) + "\n")
     for name, figures in report["sets"].items():
         print(f"{name:20} AUROC {figures['auroc']}")
     print(f"{'mean':20} AUROC {report['mean_auroc']}")
+    if model:
+        print(f"{'mean, unscreened':20} AUROC {validate(held_out, model, trial, 0)['mean_auroc']}")
 
 
 if __name__ == "__main__":

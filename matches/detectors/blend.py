@@ -6,25 +6,24 @@ from contextlib import nullcontext
 from matches.cases import Case, Verdict
 from matches.detectors.base import Progress
 from matches.detectors.entailment import Entailment
-from matches.detectors.features import NAMES, lexical_features
+from matches.detectors.features import NAMES
 from matches.detectors.reference import agreement
-from matches.detectors.statements import Statement, split_statements
+from matches.detectors.screening import LEAST_SHARE, screened_features
+from matches.detectors.statements import split_statements
 from matches.detectors.weights import load_weights
 from roster.local import cpu
 
 RECIPE = 1
 """Raise this with any change to the checks, features or model that moves an H-Score."""
 
-SURE = 3.5
-"""The log-odds of a quoted sentence, and the most that any wording can draw from the model."""
-UNRELATED = -2.0
-"""The log-odds of a sentence that shares no content word with the source."""
-
 
 class Blend:
-    def __init__(self, name: str, model: Entailment | None = None) -> None:
+    def __init__(
+        self, name: str, model: Entailment | None = None, least_share: float = LEAST_SHARE
+    ) -> None:
         self.name = name
         self.model = model
+        self.least_share = least_share
         self.weights = load_weights(name)
         self.version = f"{RECIPE}-{self.weights.digest}"
 
@@ -40,7 +39,8 @@ class Blend:
 
     def _verdict(self, case: Case) -> Verdict:
         statements = split_statements(case)
-        risks = [self.weights.risk(features(s, self.model)) for s in statements]
+        features = screened_features(statements, self.model, self.weights, self.least_share)
+        risks = list(map(self.weights.risk, features))
         faithfulness = self.weights.faithfulness(risks)
         if case.brief.answers and case.brief.kind != "summary":
             faithfulness *= agreement(case.brief, case.answer)
@@ -50,16 +50,3 @@ class Blend:
 
 def feature_names(model: Entailment | None) -> list[str]:
     return [*NAMES, "doubt"] if model else list(NAMES)
-
-
-def features(statement: Statement, model: Entailment | None) -> tuple[float, ...]:
-    lexical = lexical_features(statement)
-    return (*lexical, -_entailment(statement, model) / 2) if model else lexical
-
-
-def _entailment(statement: Statement, model: Entailment) -> float:
-    if not statement.evidence:
-        return UNRELATED
-    if statement.quoted:
-        return SURE
-    return min(SURE, model.log_odds(statement.premise, statement.hypothesis))

@@ -25,6 +25,8 @@ class Weights:
     slope: float
     typical: float
     """The mean score of the answers that it was calibrated on."""
+    usual_doubt: float = 0.0
+    """The model's mean doubt, which stands in where it is not asked."""
 
     def risk(self, values: Sequence[float]) -> float:
         z: float = self.bias + sum(map(mul, self.features.values(), values))

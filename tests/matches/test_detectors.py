@@ -124,6 +124,26 @@ def test_a_quoted_sentence_needs_no_model_and_a_model_error_is_no_score():
         score(Blend("default", model), FAITHFUL)
 
 
+def questions_about(answer, **options):
+    asked = []
+    model = Entailment()
+    model.prepare = lambda progress=None: None
+    model.logits = lambda question: asked.append(question) or [1.0, 0.0, 1.0, 0.0]
+    score(Blend("default", model, **options), answer)
+    return asked
+
+
+def test_the_model_reads_only_the_statements_that_hold_the_risk():
+    answer = f"{FAITHFUL} The mayor stole 900 paintings from a famous museum."
+    [question] = questions_about(answer)
+    assert "900 paintings" in question
+    assert len(questions_about(answer, least_share=0)) == 4
+
+
+def test_spreading_the_risk_thin_does_not_escape_the_model():
+    assert len(questions_about("The ferry is free. " * 10)) == 1
+
+
 @given(st.lists(st.lists(st.floats(-4, 6), min_size=9, max_size=9), min_size=2, max_size=8))
 def test_no_added_statement_raises_a_score(statements):
     weights = load_weights("default")
