@@ -30,6 +30,11 @@ class Columns:
         present = {_plain(cell) for cell in header}
         return [f for f in self.required if present.isdisjoint(map(_plain, self.names[f]))]
 
+    def likeness(self, cells: Sequence[object]) -> tuple[int, bool]:
+        """How much a row looks like a header, which a title in one cell does not."""
+        known = {_plain(name) for names in self.names.values() for name in names}
+        return len(known.intersection(map(_plain, cells))), sum(map(bool, cells)) > 1
+
     def locate(self, header: Sequence[object], where: str) -> dict[str, int]:
         """Each field's position in a header."""
         if missing := self.missing(header):

@@ -47,7 +47,8 @@ def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
 
 
 def _delimiter(opening: list[str], columns: Columns) -> str:
-    """The one that makes the widest header with every required column."""
+    """The one that makes the widest header with every required column, or comes closest."""
+    misses = []
     for line in opening:
         splits = {
             d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in DELIMITERS
@@ -57,7 +58,8 @@ def _delimiter(opening: list[str], columns: Columns) -> str:
             best = max(widths, key=widths.__getitem__)
             # With one column nothing separates cells, so a comma is part of the text.
             return best if widths[best] > 1 else "\x1f"
-    return max(DELIMITERS, key=lambda d: opening[0].count(d) if opening else 0)
+        misses += list(splits.items())
+    return max(misses, key=lambda miss: columns.likeness(miss[1]))[0] if misses else ","
 
 
 def _split(source: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -84,7 +86,7 @@ def _read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[R
         if not opening:
             return
         # No row is a header, so the error is about the one that comes closest.
-        number, header = min(opening, key=lambda row: len(columns.missing(row[1])))
+        number, header = max(opening, key=lambda row: columns.likeness(row[1]))
     positions = columns.locate(header, f"Row {number}").items()
     for number, cells in filled:
         if cells == header:

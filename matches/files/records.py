@@ -14,13 +14,17 @@ from roster.errors import Refused
 
 def read_json(data: bytes, columns: Columns) -> Iterator[Row]:
     """One object a line, a list of objects, or an object around such a list."""
-    first = next((line for _, line in _lines(data)), "")
-    # A document that is spread over lines opens with a bracket, or with a brace left open.
-    if first.lstrip().startswith("[") or first.rstrip().endswith(("{", "[")):
+    if _is_document(data):
         objects = _items(_parse("".join(lines(data)), "The file"), columns)
     else:
         objects = _each_line(data, columns)
     return _rows(objects, columns)
+
+
+def _is_document(data: bytes) -> bool:
+    """One that is spread over lines opens with a bracket, or with a brace left open."""
+    first = next((line for _, line in _lines(data)), "")
+    return first.lstrip().startswith("[") or first.rstrip().endswith(("{", "["))
 
 
 def read_parquet(data: bytes, columns: Columns) -> Iterator[Row]:

@@ -81,6 +81,14 @@ def test_columns_can_be_named_without_sending_the_file_again(staff):
     assert Task.objects.filter(domain="ports").count() == 4
 
 
+@pytest.mark.parametrize("header", ["id;body", "nr;body"])
+def test_under_a_title_the_error_lists_the_real_columns(staff, header):
+    file = SimpleUploadedFile("a.csv", f"Port news\n\n{header}\n1;{passage(1)}\n".encode())
+    said = text(staff.post(URL, {"file": file, "name": "mine"}, follow=True))
+    assert "Row 3: no column is named text" in said
+    assert f"The columns are: {header.replace(';', ', ')}." in said
+
+
 def test_a_bad_last_row_imports_nothing(staff):
     url = send(staff, [*ROWS, {"id": "p0", "Passage": passage(99)}])
     assert "Line 7: the id" in text(staff.post(url))
