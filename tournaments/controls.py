@@ -70,7 +70,7 @@ def void(tournament: Tournament, actor: User) -> None:
 def retry(job: Job, actor: User) -> None:
     if not jobs.wake(Job.objects.filter(id=job.id)):
         raise Refused(f"{job.agent} is not stalled.")
-    log(actor, f"Retried {job.agent}.", job.tournament)
+    log(actor, f"Retried {job.agent} in {job.tournament}.", job.tournament)
 
 
 def _move(tournament: Tournament, allowed: tuple[str, ...], state: str, **changes: object) -> None:

@@ -30,9 +30,9 @@ def total(spend: QuerySet[Spend]) -> dict[str, Any]:
     return spend.aggregate(**_SUMS)
 
 
-def grouped(spend: QuerySet[Spend], by: str) -> QuerySet[Spend, dict[str, Any]]:
+def grouped(spend: QuerySet[Spend], by: str) -> QuerySet[Any]:
     """Days with the latest first; agents and models with the dearest first."""
-    rows = spend.values(**GROUPINGS[by]).annotate(**_SUMS)
+    rows: QuerySet[Any] = spend.values(**GROUPINGS[by]).annotate(**_SUMS)
     if by == "day":
         return rows.order_by("-name")
     return rows.order_by(F("dollars").desc(nulls_last=True), "-token_count", *GROUPINGS[by])

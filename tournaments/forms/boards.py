@@ -50,13 +50,13 @@ class BoardForm(PlainForm):
     )
     keep_judge = forms.BooleanField(required=False, initial=True)
     judge_protocol = forms.ChoiceField(
-        label="Protocol",
+        label="Judge's protocol",
         choices=[(name, name) for name in JUDGE_PROTOCOLS if name != "local"],
         required=False,
     )
-    judge_url = forms.CharField(label="URL", required=False)
-    judge_model = forms.CharField(label="Model", required=False)
-    judge_key = _key_field("Key", required=False)
+    judge_url = forms.CharField(label="Judge's URL", required=False)
+    judge_model = forms.CharField(label="Judge's model", required=False)
+    judge_key = _key_field("Judge's key", required=False)
     rubric = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),

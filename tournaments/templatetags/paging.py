@@ -8,4 +8,4 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def page_link(context: RequestContext, parameter: str, number: int) -> str:
     """This URL at another page of one of its lists, each of which has its own parameter."""
-    return querystring(context, **{parameter or "page": number})
+    return querystring(context, None, **{parameter or "page": number})

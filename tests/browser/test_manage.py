@@ -1,0 +1,71 @@
+import threading
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import connection
+from playwright.sync_api import expect
+
+from tests.mock_endpoint import MockEndpoint
+from tests.playing import summariser, write_passages
+from tests.tournaments.manage.helpers import make_agent
+from tournaments import uploads
+from tournaments.engine.worker import work
+from tournaments.models import Tournament
+
+pytestmark = pytest.mark.browser
+PHONE = {"viewport": {"width": 375, "height": 700}, "timezone_id": "Europe/Berlin"}
+
+
+def press(page, name):
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).click()
+
+
+def play_to_the_end():
+    work(until=lambda: Tournament.objects.get().state == "finished")
+    connection.close()
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_an_admin_goes_from_a_file_to_a_crosstable(page, client, live_server, tmp_path):
+    client.force_login(User.objects.create(username="admin", is_staff=True))
+    session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
+    page.context.add_cookies([session])
+
+    page.goto("/manage/upload/")
+    with (tmp_path / "huge.csv").open("wb") as huge:
+        huge.truncate(uploads.MAX_BYTES + 1)
+    file = page.get_by_label("File")
+    file.set_input_files(huge.name)
+    assert "over the limit" in file.evaluate("input => input.validationMessage")
+    file.set_input_files(write_passages(tmp_path / "ports.jsonl"))
+    page.get_by_label("Task set").fill("ports")
+    press(page, "Preview")
+    press(page, "Import 40 tasks")
+
+    press(page, "Make a board on it")
+    page.get_by_label("Name", exact=True).fill("spring")
+    page.get_by_label("Tasks per match").fill("3")
+    page.get_by_label("Detector").select_option("judge")
+    expect(page.get_by_label("Rubric")).to_be_visible()
+    page.get_by_label("Detector").select_option("lexical")
+    expect(page.get_by_label("Rubric")).to_be_hidden()
+    press(page, "Make the board")
+
+    with MockEndpoint(summariser) as mock:
+        for name in ("careful", "sloppy"):
+            make_agent(name, mock.url, input_price=100, output_price=100)
+        press(page, "Schedule a tournament")
+        expect(page.get_by_label("Time zone")).to_have_value("Europe/Berlin")
+        expect(page.get_by_label("Time zone")).to_be_hidden()
+        press(page, "See the estimate")
+        press(page, "Start it")
+        press(page, "Pause")
+        press(page, "Resume")
+        worker = threading.Thread(target=play_to_the_end, daemon=True)
+        worker.start()
+        expect(page.locator(".matrix")).to_contain_text("3–0–0")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("Finished")
+        worker.join()
+    expect(page.locator("#progress")).to_contain_text(f"{mock.tokens:,} tokens")
