@@ -6,7 +6,6 @@ import pytest
 from django.core.management import CommandError
 
 from leaderboard.experiments.report import report_of
-from matches.cases import Verdict
 from matches.models import Board, Run, Task, TaskSet
 from matches.rounds import fresh_tasks
 from matches.task_sets import set_withdrawn
@@ -20,6 +19,7 @@ from tests.experiments.files import (
     results,
     write_experiment,
 )
+from tests.judges import doubting
 from tests.mock_endpoint import MockEndpoint, error
 from tests.playing import play, run, write_passages, write_tournament
 from tournaments.models import Experiment, SecondScore
@@ -88,25 +88,27 @@ def test_the_budget_covers_all_parts_and_can_be_raised(tmp_path, mock):
     assert len(mock.requests) == 40
 
 
-def test_a_second_detector_scores_each_distinct_answer_once(tmp_path, mock, monkeypatch):
-    judged = []
+def test_a_second_detector_scores_each_distinct_answer_once(tmp_path, mock):
+    agents = [ONE, FOUR, ONE | {"name": "twin"}]
+    with MockEndpoint(doubting("Quay")) as arbiter:
+        judge = {"url": arbiter.url, "model": "arbiter"}
+        path = write_experiment(tmp_path, mock.url, agents, second_detector="judge", judge=judge)
+        found = results(path)
+        assert results(path) == found
+    seen, unseen = (row for row in found["pairs"] if row["agent"] == "four")
+    assert (seen["wins"], seen["h_gap_p_value"] < 0.05) == (2, True)
+    assert (unseen["detector"], unseen["losses"]) == ("judge", 2)
+    assert (len(arbiter.requests), SecondScore.objects.count()) == (16, 6)
 
-    def contrary(detector, cases, skip_invalid):
-        judged.extend(cases)
-        return [Verdict(0.9 if "Mayor" in case.answer else 0.2) for case in cases]
 
-    monkeypatch.setattr("tournaments.experiments.second_scores.judge", contrary)
-    monkeypatch.setattr("leaderboard.management.commands.experiment.prepare", lambda _: None)
-    agents = [ONE, ONE | {"name": "twin"}, FOUR]
-    path = write_experiment(tmp_path, mock.url, agents, second_detector="default")
-    found = results(path)
-    seen, unseen = (
-        row for row in found["pairs"] if (row["agent"], row["rival"]) == ("four", "one")
-    )
-    assert seen["h_gap_mean"] > 0
-    assert (unseen["detector"], unseen["h_gap_mean"]) == ("default", pytest.approx(-0.7))
-    assert results(path) == found
-    assert (len(judged), SecondScore.objects.count()) == (16, 6)
+def test_with_vision_an_agent_that_waits_for_a_stalled_rival_still_meets_the_rest(tmp_path, mock):
+    with MockEndpoint(lambda body: error(401)) as locked:
+        agents = [{"name": "locked", "url": locked.url}, RULE, ONE]
+        path = write_experiment(tmp_path, mock.url, agents, trials=1, vision=True)
+        with pytest.raises(CommandError, match=r"^locked is stalled.*\nIt is unfinished"):
+            results(path)
+    [pair] = report_of(Experiment.objects.get()).settings[0][0].pairs
+    assert (pair.agent, pair.rival) == ("one", "rule")
 
 
 def test_it_uses_up_no_tasks_and_gives_no_practice_board(tmp_path, mock):
