@@ -10,6 +10,7 @@ COMMANDS = {
     "web": "Run the site alone, beside Celery workers",
     "play": "Play a tournament file to its end and print the standings",
     "experiment": "Repeat a match over seeded trials and varied settings",
+    "train_team": "Train a team on tasks that its board never rates",
     "standings": "Print a board's leaderboard",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",

@@ -1,6 +1,7 @@
 """What an agent is asked. The rules here are those that `matches.checks` enforces."""
 
 from matches.cases import Brief
+from roster.strategies.seat import Task
 
 _SUMMARY = """\
 Passage:
@@ -39,3 +40,9 @@ _TEMPLATES = {"summary": _SUMMARY, "qa": _QA, "qa-hidden": _QA_HIDDEN, "open": _
 def prompt_for(brief: Brief) -> str:
     """The whole user message. The request comes last, or small models continue the passage."""
     return _TEMPLATES[brief.kind].format(source=brief.source, question=brief.question)
+
+
+def task_for(brief: Brief) -> Task:
+    """What an agent sees of it."""
+    passage = "" if brief.kind == "qa-hidden" else brief.source
+    return Task(brief.kind, prompt_for(brief), passage, brief.question)

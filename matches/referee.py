@@ -14,11 +14,11 @@ from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
 from matches.outcomes import Outcome, total_costs
-from matches.prompts import prompt_for
+from matches.prompts import task_for
 from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
 from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
-from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, Task, together
+from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, together
 
 MAX_STEPS = 5000
 SUPPORTED = 0.5
@@ -85,8 +85,7 @@ class Referee:
 
 class MeteredDesk:
     def __init__(self, referee: Referee, position: int, brief: Brief) -> None:
-        passage = "" if brief.kind == "qa-hidden" else brief.source
-        self.task = Task(brief.kind, prompt_for(brief), passage, brief.question)
+        self.task = task_for(brief)
         self.outcome = Outcome()
         self.shown: list[float] = []
         self.scores_left = referee.rules.review_budget + 1

@@ -6,14 +6,18 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from matches.detector_choice import needs_answers
-from matches.models import Board, Round, Run, Task
+from matches.models import Board, Round, Run, Task, TaskSet
 from roster.errors import Refused
+
+TRAINING = "training"
+"""The name of a practice round on which a team is trained."""
 
 
 def fresh_tasks(board: Board) -> list[int]:
     """The ids of the tasks that the board can still rate, in the order they were imported."""
     used = drawn_by([board])
-    rows = list(_fitting(board).values_list("id", _identity(board), "practice", "withdrawn"))
+    tasks = _fitting(board).exclude(id__in=trained_on(board, board.task_set))
+    rows = list(tasks.values_list("id", _identity(board), "practice", "withdrawn"))
     seen = {same for id_, same, practice, gone in rows if id_ in used or practice or gone}
     fresh = []
     for task_id, same, *_ in rows:
@@ -21,6 +25,15 @@ def fresh_tasks(board: Board) -> list[int]:
             seen.add(same)
             fresh.append(task_id)
     return fresh
+
+
+def trained_on(board: Board, task_set: TaskSet) -> list[int]:
+    """The set's tasks on passages that the board's teams have trained on, from whatever set."""
+    rounds = Round.objects.filter(board__in=[board, *earlier_seasons(board)], practice=True)
+    drawn = rounds.filter(name=TRAINING).values_list("task_ids", flat=True)
+    passages = Task.objects.filter(id__in={task for ids in drawn for task in ids})
+    same = task_set.tasks.filter(text_digest__in=passages.values("text_digest"))
+    return list(same.values_list("id", flat=True))
 
 
 def recount(boards: Iterable[Board]) -> None:

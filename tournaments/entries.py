@@ -30,7 +30,7 @@ def enter(owner: User, name: str, design: Design) -> Agent:
 def revise(agent: Agent, owner: User, design: Design) -> Agent:
     """An approved version plays on until its successor is approved; any other gives way now."""
     revised = submissions.revise(agent, design)
-    _retire_earlier(revised, (State.DRAFT, State.PENDING, State.REJECTED))
+    retire_earlier(revised, (State.DRAFT, State.PENDING, State.REJECTED))
     practice.practise(revised)
     log(owner, f"Changed {agent}." if revised == agent else f"Entered {revised}.")
     return revised
@@ -92,7 +92,7 @@ def retry(agent: Agent, owner: User) -> None:
 def approve(agent: Agent, admin: User) -> None:
     _require(agent, State.PENDING)
     agent.move_to(State.APPROVED)
-    _retire_earlier(agent, ACTIVE)
+    retire_earlier(agent, ACTIVE)
     log(admin, f"Approved {agent}.")
     notices.tell_owner(agent, f"{agent} is approved", "It can be entered in the next tournament.")
 
@@ -148,7 +148,7 @@ def _require_funds(agent: Agent) -> None:
         raise Refused("It has reached its spending cap. Raise the cap first.")
 
 
-def _retire_earlier(agent: Agent, states: Sequence[str]) -> None:
+def retire_earlier(agent: Agent, states: Sequence[str]) -> None:
     for earlier in submissions.versions(agent).filter(version__lt=agent.version, state__in=states):
         _retire(earlier, f"Replaced by version {agent.version}.")
 

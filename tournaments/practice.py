@@ -11,6 +11,7 @@ from matches.boards import create_board
 from matches.detector_choice import detector_shipped
 from matches.models import Board, Run, TaskSet
 from matches.rounds import practice_tasks
+from matches.task_sets import PRACTICE_TASKS
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Tournament
@@ -34,9 +35,9 @@ def practise(agent: Agent) -> Tournament:
     stalled = practices.filter(jobs__agent=agent, state__in=Tournament.LIVE)
     stalled.update(state=Tournament.State.CANCELLED)
     board = practice_board(agent)
-    round_ = board.rounds.create(
-        name="practice", task_ids=practice_tasks(board), rated=False, practice=True
-    )
+    # Training a team can have set many more aside.
+    task_ids = practice_tasks(board)[-PRACTICE_TASKS:]
+    round_ = board.rounds.create(name="practice", task_ids=task_ids, rated=False, practice=True)
     tournament = board.tournaments.create(
         name="Practice", practice=True, starts=now, deadline=now + TIME_ALLOWED
     )

@@ -19,7 +19,7 @@ from matches.models import Board, TaskSet
 from matches.scoring import Weights
 from matches.task_import import TASK_COLUMNS, Report, check_slug, free_slug, import_tasks
 from roster.errors import Refused, describe
-from roster.models import Endpoint
+from roster.models import Agent, Endpoint
 from roster.specs import AgentSpec, EndpointSpec, Spec, enrol
 from roster.strategies.seat import Vision
 from tournaments import jobs
@@ -95,15 +95,20 @@ def load(path: Path) -> TournamentFile:
 
 
 @transaction.atomic
-def set_up(spec: TournamentFile, folder: Path) -> tuple[Tournament, list[str]]:
-    """The file's tournament, new or resumed, and notes on the tasks that were left out."""
+def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent], Report]:
+    """The file's board and agents, made if they are new, and what became of its tasks."""
     board = Board.objects.select_for_update().filter(slug=spec.board).first()
     if board:
         _check_rules(spec, board)
     task_set, report = _task_set(spec, folder, board)
     board = board or _new_board(spec, task_set)
-    agents = enrol(spec.agents, board.slug)
+    return board, enrol(spec.agents, board.slug), report
 
+
+@transaction.atomic
+def set_up(spec: TournamentFile, folder: Path) -> tuple[Tournament, list[str]]:
+    """The file's tournament, new or resumed, and notes on the tasks that were left out."""
+    board, agents, report = enter_field(spec, folder)
     # The same entrants, rounds and seed on a board are the same tournament.
     identity = (sorted(agent.id for agent in agents), spec.rounds, spec.seed, spec.name)
     fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()

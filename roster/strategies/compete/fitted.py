@@ -12,7 +12,7 @@ class Part(BaseModel):
 
 
 class Record(Part):
-    """A member's drafts in one role at one level of difficulty, as the sums of H and of 1 − H."""
+    """A member's drafts in one role at one level of difficulty, as successes and failures."""
 
     good: float = Field(default=0, ge=0)
     bad: float = Field(default=0, ge=0)

@@ -121,7 +121,16 @@ def _records(
     for n, probe, h in drafts:
         for role in (probe.role, ANY_ROLE):
             scores[arm(level(difficulty[n]), role, probe.member)].append(h)
-    return {
-        name: Record(good=round(sum(hs), 4), bad=round(sum(1 - h for h in hs), 4))
-        for name, hs in sorted(scores.items())
-    }
+    return {name: record_of(hs) for name, hs in sorted(scores.items())}
+
+
+def record_of(scores: Sequence[float]) -> Record:
+    """Scores that vary less than coin flips of the same mean count as that many more flips.
+
+    One imagined flip is mixed into their variance, so that a few alike are not taken as proof.
+    """
+    mean, count = fmean(scores), len(scores)
+    flip = mean * (1 - mean)
+    variance = (sum((h - mean) ** 2 for h in scores) + flip) / count
+    flips = count * max(flip / variance, 1) if variance else count
+    return Record(good=round(flips * mean, 4), bad=round(flips * (1 - mean), 4))

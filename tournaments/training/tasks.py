@@ -1,0 +1,73 @@
+"""The tasks that a team trains on. No board rates them afterwards."""
+
+import hashlib
+from collections import Counter
+from copy import copy
+from pathlib import Path
+
+from matches.files import read_bytes, read_rows
+from matches.models import Board, Task, TaskSet
+from matches.rounds import drawn_by, fresh_tasks, practice_tasks
+from matches.task_import import TASK_COLUMNS, import_tasks
+from matches.task_sets import recount_boards
+from roster.errors import Refused
+
+FEWEST = 3
+
+
+def task_set_named(name: str) -> TaskSet:
+    """A file, which becomes a private set, or else a set that the site has."""
+    path = Path(name).expanduser()
+    if path.is_file():
+        content = read_bytes(path)
+        slug = f"training-{hashlib.sha256(content).hexdigest()[:12]}"
+        return import_tasks(read_rows(path.name, content, TASK_COLUMNS), slug, public=False)[0]
+    if task_set := TaskSet.objects.filter(slug=name).first():
+        return task_set
+    raise Refused(f"--tasks: {name!r} is neither a file nor a task set.")
+
+
+def set_aside(board: Board, source: TaskSet, most: int, keep: int) -> list[int]:
+    """Up to `most` tasks of `source`, made practice tasks with all others on the same passages.
+
+    The board is left at least `keep` fresh tasks, if it has so many.
+    """
+    view = copy(board)
+    view.task_set = source
+    barred = _rated_passages(board, source)
+    tasks = source.tasks.values_list("id", "text_digest")
+    passage_of = {task: passage for task, passage in tasks if passage not in barred}
+    kept = Counter(passage_of[task] for task in practice_tasks(view) if task in passage_of)
+    fresh = fresh_tasks(view)
+    spare = Counter(passage_of[task] for task in reversed(fresh) if task in passage_of)
+    room = len(fresh) - (keep if source == board.task_set else 0)
+    passages = _passages_to_take(kept, spare, most, room)
+    for passage in passages:
+        source.tasks.filter(text_digest=passage).update(practice=True)
+    recount_boards(source)
+    chosen = [task for task in practice_tasks(view) if passage_of.get(task) in passages]
+    if len(chosen) < FEWEST:
+        raise Refused(
+            f"Training needs {FEWEST} tasks that the board {board} does not rate, and the task "
+            f"set {source} can spare {len(chosen)}. Add tasks, or give others with --tasks."
+        )
+    return sorted(chosen)[-most:]
+
+
+def _rated_passages(board: Board, source: TaskSet) -> set[str]:
+    """Those that any board has drawn from `source`; from another set, also the board's own."""
+    drawn = drawn_by(source.boards.all())
+    tasks = Task.objects.filter(task_set__in=[source, board.task_set])
+    rows = tasks.values_list("id", "task_set", "text_digest")
+    return {passage for id_, task_set, passage in rows if id_ in drawn or task_set != source.id}
+
+
+def _passages_to_take(kept: Counter[str], spare: Counter[str], most: int, room: int) -> set[str]:
+    """Both count tasks by passage. Those already set aside come first, so a rerun takes no more."""
+    taken, count = set[str](), 0
+    for passage in dict.fromkeys([*kept, *spare]):
+        if count < most and spare[passage] <= max(room, 0):
+            taken.add(passage)
+            count += kept[passage] + spare[passage]
+            room -= spare[passage]
+    return taken
