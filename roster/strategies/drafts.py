@@ -3,12 +3,15 @@
 from pydantic import Field
 
 from roster.calls import Prompt
+from roster.strategies.merit import merit
 from roster.strategies.seat import Desk, Seat, Strategy
 
 REDRAFT_TEMPERATURE = 0.7
 
 
 class Single(Strategy):
+    """Answers each task with one call."""
+
     async def answer(self, seat: Seat, desk: Desk) -> None:
         await desk.hand_in(await desk.ask(Prompt(desk.task.prompt)))
 
@@ -16,7 +19,7 @@ class Single(Strategy):
 class BestOfN(Strategy):
     """Drafts one after another and keeps the one with the highest H, the earliest on a tie."""
 
-    n: int = Field(default=4, ge=1, le=32)
+    n: int = Field(default=4, ge=1, le=32, description="How many drafts to write for each task.")
 
     @property
     def reviews_needed(self) -> int:
@@ -33,5 +36,5 @@ class BestOfN(Strategy):
             temperature = REDRAFT_TEMPERATURE if index else None
             draft = await desk.ask(Prompt(desk.task.prompt, temperature=temperature))
             score = await desk.score(draft)
-            scored.append(((not score.reason, score.h), draft))
+            scored.append((merit(score), draft))
         await desk.hand_in(max(scored, key=lambda pair: pair[0])[1])

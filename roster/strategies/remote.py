@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from roster.calls import Action, Decision, Prompt, Reply
 from roster.protocols.turns import Turn
+from roster.strategies.merit import merit
 from roster.strategies.seat import Desk, Score, Seat, Strategy
 
 OVERRULED = "overruled"
@@ -13,7 +14,10 @@ MOST_TURNS = 200
 
 
 class Remote(Strategy):
-    """Turns are taken one after another, since each shows the agent its whole run so far."""
+    """Your endpoint decides for itself, through the turn protocol."""
+
+    # Each turn shows the agent its whole run so far.
+    parallel = False
 
     async def play(self, seat: Seat) -> None:
         game = Game(seat)
@@ -36,7 +40,7 @@ class Sheet:
 
     @property
     def best(self) -> Reply | None:
-        ranked = max(self.drafts, key=lambda d: (not d[1].reason, d[1].h), default=None)
+        ranked = max(self.drafts, key=lambda d: merit(d[1]), default=None)
         return ranked[0] if ranked else None
 
     @property
