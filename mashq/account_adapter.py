@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+import allauth.account.internal  # noqa: F401  (its stages cannot be imported before it)
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import EmailVerificationStage
 from django.contrib import messages
