@@ -34,6 +34,8 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def read_rows(name: str, data: bytes, columns: Columns) -> Iterator[Row]:
     """The rows of a file, in the format that its name ends with. Raises `Refused` at a bad one."""
     reader = _READERS.get(PurePath(name).suffix.lower())
+    if data.startswith(b'{"'):  # our exports are printed, and get whatever name they are given
+        reader = records.read_json
     if reader is None:
         raise Refused(f"{name}: the name must end with one of {', '.join(_READERS)}.")
     found = False

@@ -75,6 +75,10 @@ def test_parquet():
     assert texts("f.parquet", data.getvalue()) == [TEXT]
 
 
+def test_an_export_is_read_whatever_it_was_saved_as():
+    assert texts("export.csv", '{"text": "x"}') == texts("export", '{"text": "x"}') == ["x"]
+
+
 def test_one_column_needs_no_quotes():
     assert texts("f.csv", 'text\nOne, two\n"Three, four"') == ["One, two", "Three, four"]
 
