@@ -37,19 +37,22 @@ class Match:
 
 
 def agent_matches(
-    board: Board, view: View, agent_id: int, rival_id: int | None = None
+    board: Board, view: View, agent_id: int | None, rival_id: int | None = None
 ) -> Sequence[Match]:
-    """All of them, retired rivals included, or those with one rival. Fit for a `Paginator`."""
+    """All of them, retired rivals included, or those with one rival. Fit for a `Paginator`.
+
+    Without an agent they are the whole board's, each from the side of its best run.
+    """
     return _Matches(cache.snapshot(board), view.weights, agent_id, rival_id)
 
 
 class _Matches(Sequence[Match]):
     def __init__(
-        self, snapshot: Snapshot, weights: Weights, agent_id: int, rival_id: int | None
+        self, snapshot: Snapshot, weights: Weights, agent_id: int | None, rival_id: int | None
     ) -> None:
         self._snapshot, self._weights, self._agent_id = snapshot, weights, agent_id
         runs, pairs = snapshot.results.runs, snapshot.results.pairs
-        rows = snapshot.pairs_of(agent_id)
+        rows = np.arange(len(pairs.first)) if agent_id is None else snapshot.pairs_of(agent_id)
         keys = runs.round[pairs.first[rows]] << 32 | pairs.match[rows]
         if rival_id is not None:
             wanted = np.isin(keys, keys[np.isin(rows, snapshot.pairs_of(rival_id))])
@@ -57,7 +60,7 @@ class _Matches(Sequence[Match]):
         order = np.argsort(-keys, kind="stable")
         self._rows = rows[order]
         self._bounds = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-2))
-        self._count = len(np.unique(keys))
+        self._count = len(self._bounds) - 1
 
     def __len__(self) -> int:
         return self._count
@@ -83,8 +86,8 @@ class _Matches(Sequence[Match]):
         seats = np.column_stack([pairs.first, pairs.second])
         penalties = dict(zip(seats.ravel().tolist(), pairs.p.ravel().tolist(), strict=True))
         sides = sorted((self._side(*seat) for seat in penalties.items()), key=lambda s: -s.q)
-        own = next(side for side in sides if side.agent_id == self._agent_id)
-        rivals = tuple(side for side in sides if side.agent_id != self._agent_id)
+        own = min(sides, key=lambda side: (side.agent_id != self._agent_id, side.forfeit))
+        rivals = tuple(side for side in sides if side is not own)
         worst = min(
             float(scoring.result(own.h - r.h, own.p - r.p, own.forfeit, r.forfeit, self._weights))
             for r in rivals

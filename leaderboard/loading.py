@@ -4,7 +4,7 @@ from array import array
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import QuerySet, TextField
+from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from leaderboard.ratings.measuring import Played, measure
@@ -31,18 +31,16 @@ def load(board: Board, before: Loaded | None = None) -> Loaded:
     if before and before.withdrawn == withdrawn:
         changed = {id_ for id_, _ in stamps.items() - before.stamps.items()}
         if len(changed) <= MAX_CHANGED:
-            fresh = _read(rounds.filter(id__in=changed), withdrawn)
+            fresh = read(rounds.filter(id__in=changed), withdrawn)
             kept = np.fromiter(stamps.keys() - changed, np.int64)
             return Loaded(before.results.updated(kept, fresh), stamps, withdrawn)
-    return Loaded(
-        _read(rounds.filter(id__lte=max(stamps, default=0)), withdrawn), stamps, withdrawn
-    )
+    return Loaded(read(rounds.filter(id__lte=max(stamps, default=0)), withdrawn), stamps, withdrawn)
 
 
 def played_by(board_id: int, agent_ids: list[int], withdrawn: set[int]) -> Played:
     """Also in unrated rounds, as one that a snapshot counts may have been made void since."""
     rounds = Round.objects.filter(board=board_id)
-    return _played(rounds, withdrawn, agent__in=agent_ids)
+    return _played(rounds, withdrawn, Q(agent__in=agent_ids))
 
 
 def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int, list[int]]:
@@ -56,16 +54,17 @@ def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int
     }
 
 
-def _read(rounds: QuerySet[Round], withdrawn: set[int]) -> Results:
-    played = _played(rounds, withdrawn)
+def read(rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Results:
+    """`only` narrows the runs."""
+    played = _played(rounds, withdrawn, *only)
     # After the runs, so that no run is taken for one of a round in which all meet.
     lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")
     return measure(played, {id_: matches for id_, matches in lineups if matches is not None})
 
 
-def _played(rounds: QuerySet[Round], withdrawn: set[int], **only: list[int]) -> Played:
+def _played(rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Played:
     positions = _counted_positions(rounds, withdrawn)
-    runs = Run.objects.filter(round__in=rounds, state=Run.State.DONE, **only)
+    runs = Run.objects.filter(*only, round__in=rounds, state=Run.State.DONE)
     columns = runs.order_by("round", "agent").values_list(
         "id", "round", "agent", "estimated", "measures"
     )

@@ -1,10 +1,8 @@
 """Standings as a table for people, or as JSON or CSV for programs."""
 
-import csv
 from collections.abc import Callable
-from dataclasses import fields
 from itertools import groupby
-from typing import IO, Any
+from typing import Any
 
 import orjson
 from rich import box
@@ -14,7 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from leaderboard.standings import Row, Standings, View, standings
+from leaderboard.tables import printable, terminal_csv_lines
 from matches.models import Board
+from tournaments.models import Tournament
 
 FORMATS = ("table", "json", "csv")
 Columns = dict[str, Callable[[Row], str]]
@@ -22,43 +22,24 @@ Columns = dict[str, Callable[[Row], str]]
 _SPARE = ("Reviews", "Calls", "Valid", "$/1k", "Range", "Secs", "Tokens")
 
 
-def print_standings(board: Board, view: View, format: str, out: Any) -> None:
+def print_standings(
+    board: Board, view: View, format: str, out: Any, as_of: Tournament | None = None
+) -> None:
     """`out` is a text file, or a command's `stdout`."""
-    table = standings(board, view, wait=None)
+    table = standings(board, view, wait=None, as_of=as_of)
     file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
     if format == "json":
         print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
     elif format == "csv":
-        write_csv(table, file)
+        file.writelines(terminal_csv_lines(table.columns, table.records()))
     else:
         _print_table(table, Console(file=file, markup=False, emoji=False, highlight=False))
 
 
-def write_csv(table: Standings, file: IO[str]) -> None:
-    hidden = () if table.view.system == "openskill" else ("mu", "sigma")
-    names = [field.name for field in fields(Row) if field.name not in hidden]
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows([_cell(getattr(row, name)) for name in names] for row in table.rows)
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, str):
-        return value
-    text = _printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def _print_table(table: Standings, console: Console) -> None:
     weights = table.view.weights
-    console.print(f"{table.board}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
+    when = f" as of tournament {table.as_of}" if table.as_of else ""
+    console.print(f"{table.board}{when}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
     if not table.rows:
         console.print("No agent has finished a run on this board yet.")
         return
@@ -78,7 +59,7 @@ def _print_table(table: Standings, console: Console) -> None:
         console.print("Groups have not met, so their ratings cannot be compared.")
     for row in table.rows:
         for note in _notes(row):
-            console.print(_printable(f"{row.agent} {note}."))
+            console.print(printable(f"{row.agent} {note}."))
 
 
 def _section(row: Row) -> int:
@@ -129,7 +110,7 @@ def _columns(view: View) -> Columns:
     return {
         "#": lambda r: str(r.rank or "–"),
         "Range": lambda r: _span(r.rank_best, r.rank_worst),
-        "Agent": lambda r: _printable(r.agent),
+        "Agent": lambda r: printable(r.agent),
         **rating,
         "W-D-L": lambda r: f"{r.wins}-{r.draws}-{r.losses}",
         "Q": lambda r: _number(r.mean_q, ".4f"),

@@ -17,9 +17,9 @@ Profile = dict[str, Any]  # some of the fields of `standings.Row`
 _MEANS = ("mean_h", "answer_rate", *scoring.FIELDS[scoring.CALLS :])
 
 
-def profiles(board: Board, results: Results) -> list[Profile]:
-    """In order of id, every agent that has finished or missed a rated run."""
-    completion = _completion(board)
+def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
+    """In order of id, every agent that has finished or missed a rated run that fits `only`."""
+    completion = _completion(board, *only)
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
     agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))
     measured = _measured(results, np.array(ids, int))
@@ -40,9 +40,10 @@ def profiles(board: Board, results: Results) -> list[Profile]:
     ]
 
 
-def _completion(board: Board) -> dict[int, float]:
+def _completion(board: Board, *only: Q) -> dict[int, float]:
     done, missed = Run.State.DONE, Run.State.MISSED
     runs = Run.objects.filter(round__board=board, round__rated=True, state__in=[done, missed])
+    runs = runs.filter(*only)
     counts = runs.values_list("agent").annotate(Count("id"), done=Count("id", filter=Q(state=done)))
     return {agent: finished / due for agent, due, finished in counts}
 

@@ -30,6 +30,7 @@ class Snapshot:
         self.kept = Memo(32)  # what every request needs
         self.slow = Memo(24)  # OpenSkill and sensitivity
         self.recent = Memo(32)  # tables
+        self.earlier = Memo(2)  # snapshots of the past, each up to as large as this one
         # A fit of 500 agents takes 30 MB, and more at once would finish no sooner.
         self.fitting = Semaphore(2)
 

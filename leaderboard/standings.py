@@ -1,13 +1,13 @@
 """A board's table at one setting of the weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 from django.utils import timezone
 
-from leaderboard import cache, pricing, skill
+from leaderboard import cache, past, pricing, skill
 from leaderboard.ratings import elo
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.online import Skills
@@ -16,6 +16,7 @@ from matches import scoring
 from matches.models import Board
 from matches.scoring import Floats, Weights
 from roster.errors import Refused
+from tournaments.models import Tournament
 
 System = Literal["elo", "openskill"]
 SYSTEMS: tuple[System, ...] = get_args(System)
@@ -111,12 +112,24 @@ class Standings:
     ready: bool = True
     # The first and last day of the prices behind its dollars, if they are known.
     priced: pricing.Dates | None = None
+    as_of: int | None = None  # the id of the tournament at whose end it stands
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in fields(Row) if each.name not in self._unused]
+
+    @property
+    def _unused(self) -> tuple[str, ...]:
+        return () if self.view.system == "openskill" else ("mu", "sigma")
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = [vars(row).copy() for row in self.rows]
+        for name in self._unused:
+            for row in rows:
+                del row[name]
+        return rows
 
     def as_json(self) -> dict[str, Any]:
-        rows = [vars(row).copy() for row in self.rows]
-        if self.view.system != "openskill":
-            for row in rows:
-                del row["mu"], row["sigma"]
         return {
             "board": self.board,
             "alpha": self.view.weights.alpha,
@@ -124,22 +137,29 @@ class Standings:
             "system": self.view.system,
             "prices": self.view.prices,
             "priced": self.priced and [day.isoformat() for day in self.priced],
-            "standings": rows,
+            "as_of": self.as_of,
+            "standings": self.records(),
         }
 
 
-def standings(board: Board, view: View, *, wait: float | None = 0) -> Standings:
-    """The table as of now.
+def standings(
+    board: Board, view: View, *, wait: float | None = 0, as_of: Tournament | None = None
+) -> Standings:
+    """The table as of now, or of the end of a tournament that `past.milestone` gave.
 
     On a large board OpenSkill is worked out in the background: `wait` is how many seconds to
     give it, or None for as long as it takes.
     """
-    snapshot = cache.snapshot(board)
+    if as_of and view.prices != "stored":
+        raise Refused("prices must be stored for the standings of the past")
+    snapshot = past.snapshot(board, as_of) if as_of else cache.snapshot(board)
     skills = None
     if view.system == "openskill":
         field_ = snapshot.field(view.unverified, view.retired)
         skills = skill.skills(snapshot, field_, [view.weights, STATIC], wait)
     rows, ready = _remembered_rows(snapshot, view, skills), view.system == "elo" or bool(skills)
+    if as_of:
+        return Standings(board.slug, view, rows, ready, as_of=as_of.id)
     if view.prices == "stored":
         return Standings(board.slug, view, rows, ready, pricing.stored_dates(snapshot))
     dollars, today = pricing.todays_dollars(snapshot), timezone.now().date()

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from leaderboard.past import milestone
 from leaderboard.printing import FORMATS, print_standings
 from leaderboard.standings import PRICES, SYSTEMS, View
 from matches.management.base import ArenaCommand, board_named
@@ -21,7 +22,10 @@ class Command(ArenaCommand):
         parser.add_argument("--format", choices=FORMATS, default="table")
         parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
         parser.add_argument("--retired", action="store_true", help="list retired agents too")
+        parser.add_argument("--as-of", metavar="ID", help="at the end of that finished tournament")
 
     def handle(self, *args: Any, **options: Any) -> None:
         board = board_named(options["board"])
-        print_standings(board, View.from_query(board, options), options["format"], self.stdout)
+        as_of = None if options["as_of"] is None else milestone(board, options["as_of"])
+        view = View.from_query(board, options)
+        print_standings(board, view, options["format"], self.stdout, as_of)
