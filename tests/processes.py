@@ -15,6 +15,9 @@ MANAGE = Path(__file__).parent.parent / "manage.py"
 def environment(home, **variables):
     ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
+    if inherited.pop("PYTHONDONTWRITEBYTECODE", ""):
+        # Compiling every library afresh would be most of each process's time.
+        inherited.setdefault("PYTHONPYCACHEPREFIX", str(MANAGE.parent / ".bytecode_cache"))
     return inherited | {"MASHQ_HOME": str(home), **variables}
 
 
@@ -24,9 +27,9 @@ def mashq(env, *args):
 
 
 @contextmanager
-def started(env, *args, log):
+def started(env, *args, log, program=(MANAGE,)):
     with log.open("a") as output:
-        command = [sys.executable, MANAGE, *map(str, args)]
+        command = [sys.executable, *program, *map(str, args)]
         process = subprocess.Popen(command, env=env, stdout=output, stderr=output)
     try:
         yield process

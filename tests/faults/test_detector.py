@@ -1,0 +1,32 @@
+import os
+
+import pytest
+
+from tests.processes import MANAGE, eventually
+
+
+@pytest.fixture
+def breaker(site):
+    """Installs the plug-in for the site's processes, and returns the file that breaks it."""
+    package = site.folder / "brittle-1.0.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: brittle\nVersion: 1.0\n")
+    points = "[mashq.detectors]\nbrittle = tests.faults.plugin:Brittle\n"
+    (package / "entry_points.txt").write_text(points)
+    site.env["PYTHONPATH"] = os.pathsep.join(map(str, [site.folder, MANAGE.parent]))
+    site.env["BRITTLE_WHILE"] = str(site.folder / "broken")
+    return site.folder / "broken"
+
+
+@pytest.mark.parametrize("site", ["sqlite", "celery"], indirect=True)
+def test_a_detector_that_raises_costs_the_agents_nothing(site, gate, breaker, ends_well):
+    site.env["MASHQ_LEASE_SECONDS"] = "3600"
+    worker = site.begin(gate.field(), detector="brittle")
+    gate.wait_until_full()
+    breaker.touch()
+    gate.open()
+    eventually(lambda: site.job_states() == {"stalled"}, 120)
+    jobs = site.rows("SELECT our_fault, detail FROM tournaments_job")
+    assert all(ours and "it broke" in detail for ours, detail in jobs)
+    site.resume(worker, after=breaker.unlink)
+    ends_well(repeats=0)
