@@ -42,6 +42,7 @@ class ExperimentFile(TournamentFile):
     board: str = Field(alias="experiment")
     rounds: int = Field(alias="trials", ge=1, le=10_000)
     second_detector: str = ""
+    trained_on: str = ""
     endpoint: EndpointSpec | None = None
     vary: list[Grid] = Field(default=[Grid()], min_length=1, max_length=MOST_SETTINGS)
 

@@ -10,16 +10,16 @@ from matches import starter
 from matches.boards import create_board
 from matches.files import read_bytes, read_rows
 from matches.models import Board, Round, Task, TaskSet
-from matches.rounds import fresh_tasks, practice_tasks
+from matches.rounds import fresh_tasks, practice_tasks, trained_on
 from matches.task_import import TASK_COLUMNS, import_tasks
 from roster.errors import Refused
 from roster.models import Endpoint
-from roster.specs import enrol
+from roster.specs import enrol, with_training
 from tournaments.experiments.design import Design
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.plan import Plan, Stage, deal
 from tournaments.models import Experiment, Tournament
-from tournaments.scheduling import enter
+from tournaments.scheduling import eligible, enter
 
 
 @transaction.atomic
@@ -27,8 +27,9 @@ def set_up(spec: ExperimentFile, folder: Path) -> tuple[Experiment, list[str]]:
     """The file's experiment, with nothing started, and notes on the tasks that were left out."""
     version, second_version = (_version(spec, key) for key in ("detector", "second_detector"))
     task_set, notes = _task_set(spec, folder)
+    spec, spent = _with_trained_teams(spec, task_set)
     tasks = task_set.tasks.filter(withdrawn=False).order_by("id").values_list("id", flat=True)
-    plan = Plan(spec, (version, list(tasks)))
+    plan = Plan(spec, (version, [task for task in tasks if task not in spent]))
     design = Design(
         agents=[agent.name for agent in spec.agents],
         conditions=plan.conditions,
@@ -45,10 +46,25 @@ def set_up(spec: ExperimentFile, folder: Path) -> tuple[Experiment, list[str]]:
         board = _board(spec, slug, stage, task_set)
         if board.kind not in hands:
             hands[board.kind] = deal(
-                _pool(spec, board), spec.rounds, board.tasks_per_match, spec.seed
+                _pool(spec, board, spent), spec.rounds, board.tasks_per_match, spec.seed
             )
         _enter_trials(board, stage, hands[board.kind])
     return experiment, notes
+
+
+def _with_trained_teams(spec: ExperimentFile, task_set: TaskSet) -> tuple[ExperimentFile, set[int]]:
+    """Teams take the fitted state of one on the board `trained_on`. Also, the tasks used for it."""
+    if not spec.trained_on:
+        return spec, set()
+    board = Board.objects.filter(slug=spec.trained_on).first()
+    if board is None:
+        raise Refused(f"trained_on: there is no board {spec.trained_on!r}. Run train_team first.")
+    # One in auto mode comes first, since only such a team has trained its selector.
+    known = sorted(eligible(board), key=lambda agent: agent.options.get("mode") != "auto")
+    agents = [with_training(agent, known) for agent in spec.agents]
+    if untrained := [agent.name for agent in agents if agent.team and not agent.options["fitted"]]:
+        raise Refused(f"trained_on: no trained team on {board} has the members of {untrained[0]}.")
+    return spec.model_copy(update={"agents": agents}), set(trained_on(board, task_set))
 
 
 def _version(spec: ExperimentFile, key: str) -> str:
@@ -93,8 +109,8 @@ def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> 
     return create_board(slug, task_set, hidden=True, closed=True, **rules)
 
 
-def _pool(spec: ExperimentFile, board: Board) -> list[int]:
-    pool = sorted(fresh_tasks(board) + practice_tasks(board))
+def _pool(spec: ExperimentFile, board: Board, spent: set[int]) -> list[int]:
+    pool = sorted({*fresh_tasks(board), *practice_tasks(board)} - spent)
     if len(pool) < board.tasks_per_match:
         raise Refused(f"tasks_per_match: {spec.tasks} has {len(pool)} tasks of kind {board.kind}.")
     if spec.choice(spec.second_detector).needs_answers:
