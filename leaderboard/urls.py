@@ -1,6 +1,15 @@
 from django.urls import path, register_converter
 
-from leaderboard.views import agent, boards, experiments, match, methods, progress, tournaments
+from leaderboard.views import (
+    agent,
+    boards,
+    experiments,
+    match,
+    methods,
+    progress,
+    team,
+    tournaments,
+)
 
 
 class RunIds:
@@ -26,6 +35,7 @@ urlpatterns = [
     ),
     path("boards/<slug:slug>/progress/", progress.board_progress, name="board-progress"),
     path("boards/<slug:slug>/agents/<int:agent_id>/", agent.agent, name="agent"),
+    path("boards/<slug:slug>/agents/<int:agent_id>/team/", team.team, name="team"),
     path("tournaments/", tournaments.index, name="tournaments"),
     path("tournaments/<int:tournament_id>/", tournaments.tournament, name="tournament"),
     path(

@@ -69,6 +69,12 @@ class Agent(models.Model):
         """Its endpoints in order, cheapest first."""
         return [member.endpoint for member in self.members.all()]
 
+    @property
+    def chosen_options(self) -> dict[str, object]:
+        """Its options, less those that are unset or that training set."""
+        unchosen = ("fitted", "probing")
+        return {k: v for k, v in self.options.items() if v is not None and k not in unchosen}
+
     def move_to(self, state: str, reason: str = "") -> None:
         self.state, self.state_reason, self.state_since = state, reason, timezone.now()
         self.save(update_fields=["state", "state_reason", "state_since"])

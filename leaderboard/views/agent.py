@@ -38,7 +38,9 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         insider=insider,
         answerers=public_answerers(found),
         # Text options can hold a prompt, which is its owner's to publish.
-        options={k: v for k, v in found.options.items() if insider or isinstance(v, int | float)},
+        options={
+            k: v for k, v in found.chosen_options.items() if insider or isinstance(v, int | float)
+        },
     )
 
 

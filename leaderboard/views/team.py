@@ -1,0 +1,94 @@
+"""A team on one board: where its money goes, how well it decides, and what it has flagged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from leaderboard import cache, teams
+from leaderboard.charts.cost_quality import COSTS, cost_quality, plottable
+from leaderboard.frontier import frontier
+from leaderboard.standings import Row, standings
+from leaderboard.views.access import board_or_404
+from leaderboard.views.explorer import Context, Visit, explore
+from matches.models import Answer, Board
+from roster.models import Agent
+from roster.specs import models_of
+from roster.strategies.compete import Compete
+
+FLAGS_PER_PAGE = 10
+TEAMS = Agent.objects.filter(strategy="compete").prefetch_related("members__endpoint")
+
+
+def team(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
+    board = board_or_404(request, slug)
+    snapshot = cache.snapshot(board)
+    if board.imported or agent_id not in snapshot.index:
+        raise Http404
+    found = get_object_or_404(TEAMS, id=agent_id)
+    insider = request.user.is_staff or found.owner == request.user
+    return explore(
+        request,
+        board,
+        "leaderboard/team.html",
+        "leaderboard/parts/team.html",
+        partial(_results, found, insider, request.user.is_staff),
+        agent=found,
+        name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
+        strategy=Compete.model_validate(found.options),
+        insider=insider,
+    )
+
+
+def _results(agent: Agent, insider: bool, staff: bool, visit: Visit) -> Context:
+    summary = teams.summary(visit.board, agent)
+    if summary is None:
+        return {}
+    page = visit.page(summary.flagged if insider else [], FLAGS_PER_PAGE)
+    return {
+        "summary": summary,
+        "splits": {"Mode": summary.modes, "Domain": summary.domains},
+        "page": page,
+        "flags": _flags(visit.board, list(page), staff),
+        **_pareto(agent, visit),
+    }
+
+
+def _flags(board: Board, flagged: Sequence[teams.Work], staff: bool) -> list[Context]:
+    answers = Answer.objects.filter(
+        run__in={work.run_id for work in flagged}, task__in={work.task_id for work in flagged}
+    )
+    found = {(a.run_id, a.task_id): a for a in answers.select_related("task", "run__round")}
+    return [
+        {
+            "work": work,
+            "answer": (answer := found[work.run_id, work.task_id]),
+            "visible": staff or (answer.run.round.over and board.task_set.public),
+        }
+        for work in flagged
+    ]
+
+
+def _pareto(agent: Agent, visit: Visit) -> Context:
+    """Its points are those of every team on the board with the same members."""
+    retired = visit.view.retired or agent.state == Agent.State.RETIRED
+    rows = standings(visit.board, replace(visit.view, system="elo", retired=retired)).rows
+    priced = any(row.agent_id == agent.id and row.usd is not None for row in rows)
+    cost = COSTS["usd" if priced else "tokens"]
+    plotted = plottable(rows, cost)
+    best = frontier([row for row in plotted if row.rank], cost.field)
+    return {
+        "cost": cost,
+        "points": [(row, cost.of(row), row in best) for row in _kin(agent, plotted)],
+        "unplotted": len(rows) - len(plotted),
+        "figure": plotted
+        and cost_quality(plotted, best, cost, visit.view.weights, visit.agent_url),
+    }
+
+
+def _kin(agent: Agent, rows: Sequence[Row]) -> list[Row]:
+    listed = TEAMS.filter(id__in=[row.agent_id for row in rows if row.strategy == agent.strategy])
+    same = {other.id for other in listed if models_of(other.team) == models_of(agent.team)}
+    return [row for row in rows if row.agent_id in same]
