@@ -16,8 +16,8 @@ from django.conf import settings
 
 from roster.errors import Refused
 
-THREADS = 8
-"""Of each web process. Each holds at most one database connection."""
+THREADS = 24
+"""Of each web process, most of them for waiting in. Each holds at most one database connection."""
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 

@@ -91,6 +91,7 @@ MIDDLEWARE = [
     "mashq.health.middleware",
     "django.middleware.security.SecurityMiddleware",
     "mashq.assets.Middleware",
+    "leaderboard.serving.middleware.Middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -108,11 +108,11 @@ def test_an_agent_that_fails_everything_is_never_first_by_cost_nor_on_the_fronti
 
 def test_every_column_sorts_both_ways(client):
     trio()
-    for column in COLUMNS:
-        up, down = (listed(client.get(URL, {"sort": s + column.field})) for s in ("", "-"))
-        assert sorted(up) == sorted(down) == ["lean", "thorough", "weak"]
-    assert listed(client.get(URL, {"sort": "-tokens"})) == ["thorough", "weak", "lean"]
-    assert listed(client.get(URL, {"sort": "usd"})) == ["lean", "thorough", "weak"]
+    sorts = [sign + column.field for column in COLUMNS for sign in ("", "-")]
+    orders = {sort: listed(client.get(URL, {"sort": sort})) for sort in sorts}
+    assert all(sorted(order) == ["lean", "thorough", "weak"] for order in orders.values())
+    assert orders["-tokens"] == ["thorough", "weak", "lean"]
+    assert orders["usd"] == ["lean", "thorough", "weak"]
 
 
 def test_search_filter_and_paging(client):
@@ -149,7 +149,7 @@ def test_openskill_is_shown_or_awaited(client, monkeypatch):
     best = response.context["leader"]
     assert f"{best.mu:.1f} ± {best.sigma:.1f}" in text(response)
     monkeypatch.setattr(skill, "skills", lambda *args: None)
-    waiting = client.get(URL, {"system": "openskill"})
+    waiting = client.get(URL, {"system": "openskill", "beta": 0.1})
     assert "being worked out" in text(waiting) and "load delay" in waiting.text
 
 

@@ -1,0 +1,1 @@
+"""Answers repeated requests from memory, and bounds the work that the others can cause."""
