@@ -10,7 +10,6 @@ from leaderboard.snapshot import Snapshot
 from matches.models import Run
 from roster.calls import Usage
 from roster.models import Endpoint
-from roster.targets import price_of
 from tournaments.models import Spend
 
 Dates = tuple[date, date]
@@ -34,6 +33,8 @@ def _stored_dates(board_id: int) -> Dates | None:
 
 
 def _todays_dollars(board_id: int) -> dict[int, float]:
+    from roster.targets import price_of  # slow to import, and needed only here
+
     runs = Run.objects.filter(round__board=board_id, round__rated=True, state=Run.State.DONE)
     tasks: Counter[int] = Counter()
     tokens: dict[int, dict[int, list[int]]] = defaultdict(dict)

@@ -1,9 +1,9 @@
 """The `mashq` command, which `manage.py` also runs."""
 
+import gc
 import io
 import os
 import sys
-from importlib.metadata import version
 
 COMMANDS = {
     "up": "Run the site, the worker and the scheduler",
@@ -43,6 +43,8 @@ def main() -> None:
     if command in ("-h", "--help"):
         print(_usage())
     elif command == "--version":
+        from importlib.metadata import version
+
         print(version("mashq-arena"))
     else:
         try:
@@ -53,6 +55,8 @@ def main() -> None:
 
 def _run(command: str) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+    # What loads here lives as long as the process, so no collection need ever look at it.
+    gc.disable()
     import django
     from django.core.management import execute_from_command_line
 
@@ -60,6 +64,8 @@ def _run(command: str) -> None:
     from roster.errors import Refused
 
     django.setup()
+    gc.freeze()
+    gc.enable()
     if command not in WITHOUT_DATABASE and not {"-h", "--help"} & set(sys.argv):
         try:
             database.prepare(migrate=command == "up")

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import Promise
 
 from roster.models import Agent
 from tournaments.models import Job, Notice, Tournament
@@ -39,11 +40,12 @@ def tell_owner(agent: Agent, subject: str, body: str) -> None:
         _write(subject, body, page_of(agent), user=agent.owner_id)
 
 
-def tell_admins(text: str, path: str) -> None:
+def tell_admins(text: str, path: str | Promise) -> None:
+    """A lazy `path` spares a command from loading every view for a mail that it never sends."""
     _write(text, text, path, user__is_staff=True)
 
 
-def _write(subject: str, body: str, path: str, **whom: object) -> None:
+def _write(subject: str, body: str, path: str | Promise, **whom: object) -> None:
     if not settings.SENDS_MAIL:
         return
     line = " ".join(subject.split())[:180]

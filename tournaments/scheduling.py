@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.urls import reverse
+from django.urls import reverse_lazy
 from django.utils import timezone
 
 from matches.boards import require_open
@@ -55,7 +55,7 @@ def schedule(
     Event.objects.create(actor=actor, tournament=tournament, text=text)
     if supply.running_out().filter(id=board.id).exists():
         warning = f"The board {board} is running out of tasks: {board.tasks_left} are left."
-        notices.tell_admins(warning, reverse("task-set", args=[board.task_set.slug]))
+        notices.tell_admins(warning, reverse_lazy("task-set", args=[board.task_set.slug]))
     return tournament
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
-from openskill.models import BradleyTerryFull
 
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.noise import Z95
@@ -66,6 +65,8 @@ def games(pairings: Pairings, order: Ints, checkpoints: list[int], weights: Weig
 
 def rate(pieces: list[Ints], field: Field) -> Skills:
     """Play the `games`, noting everyone's rating after each piece."""
+    from openskill.models import BradleyTerryFull  # slow to import, and needed only here
+
     model = BradleyTerryFull(tau=0)
     teams = [[model.rating()] for _ in field.listed]
     counts = (field.schedule.weight > 0).tolist()

@@ -1,9 +1,14 @@
+import re
 import socket
+
+import pytest
 
 from mashq.server import names_of
 from tests.processes import environment, mashq
 
 LOADED = "import sys; print([m for m in ('celery', 'redis', 'psycopg') if m in sys.modules])"
+MODEL_CODE = {"ctranslate2", "tokenizers", "huggingface_hub", "matches.detectors", "roster.local"}
+UNUSED_BY_STANDINGS = {"aiohttp", "cryptography", "mashq.urls", "openskill", "pydantic", "scipy"}
 
 
 def test_without_redis_no_command_pays_for_importing_celery(tmp_path):
@@ -14,3 +19,18 @@ def test_without_redis_no_command_pays_for_importing_celery(tmp_path):
 def test_a_server_on_every_address_answers_to_the_machines_name():
     assert socket.gethostname().lower() in names_of("0.0.0.0")
     assert names_of("::1") == ["[::1]"]
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [("--help", {"django", "numpy"}), ("standings --board news", UNUSED_BY_STANDINGS)],
+)
+def test_reading_the_standings_loads_no_model_code(tmp_path, command, unwanted):
+    env = environment(tmp_path)
+    if "--board" in command:
+        mashq(env, "shell", "--no-imports", "-c", "from tests.leaderboard.pages import *; trio()")
+    done = mashq(env | {"PYTHONVERBOSE": "1"}, *command.split())
+    loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
+    assert done.returncode == 0
+    assert "mashq.cli" in loaded
+    assert not loaded & (MODEL_CODE | unwanted)

@@ -1,12 +1,15 @@
 """Experiments. Their runs are ordinary ones, in unrated rounds on hidden boards."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.urls import reverse
 
 from matches.models import Run, TaskSet
-from tournaments.experiments.design import Design
+
+if TYPE_CHECKING:
+    from tournaments.experiments.design import Design
 
 
 class Experiment(models.Model):
@@ -26,7 +29,9 @@ class Experiment(models.Model):
         return reverse("experiment", args=[self.slug])
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> "Design":
+        from tournaments.experiments.design import Design  # pydantic would slow every command
+
         return Design.model_validate(self.stored_design)
 
 
