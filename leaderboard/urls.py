@@ -1,11 +1,15 @@
 from django.urls import path, register_converter
+from django.urls.converters import StringConverter
 
 from leaderboard.views import (
     agent,
+    badge,
     boards,
+    downloads,
     experiments,
     match,
     methods,
+    past,
     progress,
     team,
     tournaments,
@@ -24,7 +28,12 @@ class RunIds:
         return value if isinstance(value, str) else "-".join(map(str, value))
 
 
+class Format(StringConverter):
+    regex = "csv|json"
+
+
 register_converter(RunIds, "runs")
+register_converter(Format, "format")
 
 urlpatterns = [
     path("", boards.home, name="home"),
@@ -36,6 +45,15 @@ urlpatterns = [
     path("boards/<slug:slug>/progress/", progress.board_progress, name="board-progress"),
     path("boards/<slug:slug>/agents/<int:agent_id>/", agent.agent, name="agent"),
     path("boards/<slug:slug>/agents/<int:agent_id>/team/", team.team, name="team"),
+    path("boards/<slug:slug>/agents/<int:agent_id>/badge.svg", badge.badge, name="badge"),
+    path("boards/<slug:slug>/as-of/<int:tournament_id>/", past.standings_as_of, name="as-of"),
+    path("boards/<slug:slug>/<slug:table>.<format:format>", downloads.board_table, name="table"),
+    path("tournaments.<format:format>", downloads.tournament_list, name="tournaments-table"),
+    path(
+        "tournaments/<int:tournament_id>/crosstable.<format:format>",
+        downloads.crosstable,
+        name="crosstable",
+    ),
     path("tournaments/", tournaments.index, name="tournaments"),
     path("tournaments/<int:tournament_id>/", tournaments.tournament, name="tournament"),
     path(
@@ -44,8 +62,13 @@ urlpatterns = [
         name="tournament-progress",
     ),
     path("matches/<runs:run_ids>/", match.match, name="match"),
+    path("matches/<runs:run_ids>/scores.<format:format>", downloads.match_scores, name="scores"),
     path("experiments/", experiments.index, name="experiments"),
     path("experiments/<slug:slug>/", experiments.experiment, name="experiment"),
-    path("experiments/<slug:slug>/<slug:name>.csv", experiments.table, name="experiment-table"),
+    path(
+        "experiments/<slug:slug>/<slug:name>.<format:format>",
+        experiments.table,
+        name="experiment-table",
+    ),
     path("methods/", methods.methods, name="methods"),
 ]

@@ -34,7 +34,9 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme or "http"
 ACCOUNT_RATE_LIMITS = {"signup": "20/h/ip"}
 # The site speaks no TLS itself, so an https address means that a proxy stands before it.
 ALLAUTH_TRUSTED_PROXY_COUNT = _env.int("MASHQ_PROXIES", int(_site.scheme == "https"))
-# Where the rate limits count. In files, so that every web process sees the same counts.
+NINJA_NUM_PROXIES = ALLAUTH_TRUSTED_PROXY_COUNT
+API_READS_PER_MINUTE = _env.int("MASHQ_API_READS_PER_MINUTE", 30_000)
+# Where the limits on accounts count. In files, so that every web process sees the same counts.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",

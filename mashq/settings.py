@@ -119,9 +119,12 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-_plotly = find_spec("plotly")
-assert _plotly and _plotly.origin
-STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+STATICFILES_DIRS: list[Path | tuple[str, Path]] = [ASSETS / "static"]
+# Found without importing them, which would slow every command's start.
+for _name, _folder in {"plotly": "package_data", "ninja": "static/ninja"}.items():
+    _spec = find_spec(_name)
+    assert _spec and _spec.origin
+    STATICFILES_DIRS.append((_name, Path(_spec.origin).parent / _folder))
 WHITENOISE_USE_FINDERS = True
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},

@@ -8,7 +8,7 @@ from django.utils import timezone
 from matches import scoring
 from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp
 from roster.models import Agent
-from tournaments.models import Job, Tournament
+from tournaments.models import Job
 
 
 def measures(h, n=4, *, valid=1, calls=1, tokens=100, reviews=0, seconds=1, usd=np.nan):
@@ -23,7 +23,8 @@ def make_board(slug="news", **rules):
 
 def make_tournament(board, name="Tournament", state="finished"):
     deadline = timezone.now() + timedelta(days=1)
-    return Tournament.objects.create(board=board, name=name, state=state, deadline=deadline)
+    finished = timezone.now() if state == "finished" else None
+    return board.tournaments.create(name=name, state=state, deadline=deadline, finished=finished)
 
 
 def add_round(board, runs, *, tournament=None, together=False, over=True):

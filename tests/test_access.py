@@ -18,7 +18,7 @@ from tests.tournaments.submitting import ELSEWHERE, KEY, enter, signed_in
 from tournaments import checks
 from tournaments.experiments.file import load
 from tournaments.experiments.setting_up import set_up
-from tournaments.models import Recurrence
+from tournaments.models import Recurrence, Token
 
 pytestmark = pytest.mark.django_db
 
@@ -30,16 +30,21 @@ OWNER_AND_ADMINS = ("sign in", 404, "in", "in")
 ADMINS = ("sign in", 403, 403, "in")
 HIDDEN = (404, 404, 404, "in")
 NOBODY = (404, 404, 404, 404)
+TOKEN = (401, 401, 401, 401)  # being signed in does not help
 
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
-    api-1:board_standings"""
+    as-of badge table api-1:board api-1:board_standings api-1:cost_quality api-1:sensitivity_curves
+    api-1:agents api-1:agent api-1:matches api-1:results"""
+OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
+    api-1:tournament api-1:match api-1:answers"""
 EXPERIMENT_PAGES = "experiment experiment-table"
 TABLE = {
     EVERYONE: f"""home boards tournaments tournament tournament-progress match methods experiments
         protocol-schema api-1:openapi-json account_login account_signup account_logout
-        account_inactive {BOARD_PAGES}""",
-    USERS: "my-agents submit-agent account_change_password account_set_password",
-    OWNER: "change-agent agent-limits replace-key practise retry-agent request-approval check",
+        account_inactive {BOARD_PAGES} {OPEN_DATA}""",
+    USERS: "my-agents tokens submit-agent account_change_password account_set_password",
+    OWNER: """change-agent agent-limits replace-key practise retry-agent request-approval check
+        revoke-token""",
     OWNER_AND_ADMINS: "my-agent retire-agent",
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
@@ -47,6 +52,8 @@ TABLE = {
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
+    TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
+        api-1:schedule_tournament""",
     NOBODY: "first-admin api-1:api-root",
 }
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
@@ -97,7 +104,10 @@ def arguments(visitors, tmp_path):
         "check_id": checks.request(owner.user, agent.team[0]).id,
         "job_id": tournament.jobs.first().id,
         "recurrence_id": recurrence.id,
-        "run_ids": [each.id for each in rated[:2]],
+        "run_ids": "-".join(str(each.id) for each in rated[:2]),
+        "format": "csv",
+        "table": "standings",
+        "token_id": Token.objects.create(owner=owner.user, name="ci").id,
         "task_id": Task.objects.filter(task_set=board.task_set).first().id,
         "tournament_id": tournament.id,
         "user_id": visitors[1].user.id,
@@ -110,10 +120,11 @@ def outcome(client, method, path, endpoint):
     data = {"endpoint": endpoint.id} if method == "post" else {}
     with transaction.atomic():
         response = getattr(client, method)(path, data)
+        body = response.getvalue().decode()
         transaction.set_rollback(True)
     client.cookies = cookies
-    assert KEY not in response.text
-    assert endpoint.sealed_key not in response.text
+    assert KEY not in body
+    assert endpoint.sealed_key not in body
     if response.get("Location", "").startswith("/accounts/login/?next="):
         return "sign in"
     return "in" if response.status_code < 400 else response.status_code

@@ -54,11 +54,14 @@ class Report:
                 yield from (shared | _flat(asdict(row)) for row in getattr(view, table))
 
     def csv(self, table: str) -> Iterator[str]:
+        return csv_lines(self.columns(table), self.rows(table))
+
+    def columns(self, table: str) -> list[str]:
         columns = [*_SETTING_COLUMNS.values(), "alpha", "detector"]
         for field in fields(TABLES[table]):
             parts = [f"{field.name}_{part.name}" for part in fields(PairedTest)]
             columns += parts if field.type is PairedTest else [field.name]
-        return csv_lines(columns, self.rows(table))
+        return columns
 
 
 def report_of(experiment: Experiment) -> Report:

@@ -2,12 +2,12 @@
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 
 from leaderboard.charts.win_shares import win_shares
 from leaderboard.experiments.report import TABLES, report_of
+from leaderboard.views.downloads import download
 from tournaments.models import Experiment
 
 EXPERIMENTS_PER_PAGE = 20
@@ -38,14 +38,12 @@ def experiment(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "leaderboard/experiment.html", context)
 
 
-def table(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+def table(request: HttpRequest, slug: str, name: str, format: str) -> HttpResponseBase:
     found = get_object_or_404(_visible(request), slug=slug)
     if name not in TABLES:
         raise Http404
-    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.csv")}
-    # The mark tells a spreadsheet that names are in UTF-8.
-    lines = ["\ufeff", *report_of(found).csv(name)]
-    return HttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
+    report = report_of(found)
+    return download(f"{slug}-{name}", format, report.columns(name), report.rows(name))
 
 
 def _visible(request: HttpRequest) -> QuerySet[Experiment]:

@@ -11,19 +11,20 @@ from leaderboard.views.answers import side_by_side
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.replay import replay
 from matches import scoring
-from matches.models import Run
+from matches.models import Round, Run
 from matches.scoring import Floats, Weights
 
 TASKS_PER_PAGE = 10
 MAX_PAIRS = 15
+_SCORES = ("q", "h", "p", "forfeit", "valid", "usd")
+SCORE_COLUMNS = ("run_id", "agent_id", "agent", "winner", *_SCORES, *scoring.COST_NAMES)
 
 
 def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
-    runs = _runs_of_match(run_ids)
+    runs = runs_of_match(run_ids)
     round_ = runs[0].round
     board = round_.board
-    withdrawn = board.withdrawn_tasks()
-    tasks = [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
+    tasks = counted_tasks(round_)
     visible = request.user.is_staff or (round_.over and board.task_set.public)
     return explore(
         request,
@@ -32,6 +33,7 @@ def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
         "leaderboard/parts/scores.html",
         partial(_results, runs, tasks, visible),
         runs=runs,
+        run_ids=run_ids,
         round=round_,
         tournament=round_.tournaments.first(),
         counted=len(tasks),
@@ -40,7 +42,7 @@ def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
     )
 
 
-def _runs_of_match(ids: list[int]) -> list[Run]:
+def runs_of_match(ids: list[int]) -> list[Run]:
     """The runs in the order asked for, if they are all of one finished, public match."""
     finished = Run.objects.filter(state=Run.State.DONE, round__practice=False)
     found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
@@ -53,11 +55,36 @@ def _runs_of_match(ids: list[int]) -> list[Run]:
     raise Http404
 
 
+def counted_tasks(round_: Round) -> list[tuple[int, int]]:
+    """The position and id of each task that is not withdrawn."""
+    withdrawn = round_.board.withdrawn_tasks()
+    return [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
+
+
+def score_sheet(runs: list[Run], weights: Weights) -> list[Context]:
+    """A plain row of `SCORE_COLUMNS` for each side."""
+    positions = [position for position, _ in counted_tasks(runs[0].round)]
+    if not positions:
+        return []
+    sides = _sides(runs, _measures(runs, positions), weights)
+    winner = _winner(sides, weights)
+    return [
+        {"run_id": side["run"].id, "agent_id": side["agent"].id, "agent": str(side["agent"])}
+        | {"winner": side is winner, **{name: side[name] for name in _SCORES}}
+        | {name: t["total"] for name, t in zip(scoring.COST_NAMES, side["terms"], strict=True)}
+        for side in sides
+    ]
+
+
+def _measures(runs: list[Run], positions: list[int]) -> Floats:
+    return np.stack([scoring.unpack(run.measures)[positions] for run in runs])
+
+
 def _results(runs: list[Run], tasks: list[tuple[int, int]], visible: bool, visit: Visit) -> Context:
     if not tasks:
         return {}
     positions = [position for position, _ in tasks]
-    measures = np.stack([scoring.unpack(run.measures)[positions] for run in runs])
+    measures = _measures(runs, positions)
     weights = visit.view.weights
     sides = _sides(runs, measures, weights)
     page = visit.page(tasks, TASKS_PER_PAGE)

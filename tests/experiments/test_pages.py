@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.contrib.auth.models import User
 
@@ -24,7 +26,8 @@ def test_a_visitor_sees_aggregates_and_nothing_behind_them(client, tmp_path):
     assert "&lt;i&gt;four&lt;/i&gt; leads below β = " in page
     assert not any(secret in page for secret in ("<i>four", "Quay", mock.url))
     assert client.get(PAGE, {"setting": "x"}).status_code == 200
-    assert len(client.get(f"{PAGE}agents.csv").text.splitlines()) == 5
+    assert len(client.get(f"{PAGE}agents.csv").getvalue().splitlines()) == 5
+    assert len(json.loads(client.get(f"{PAGE}agents.json").getvalue())) == 4
     assert client.get(f"{PAGE}answers.csv").status_code == 404
 
     one, four = Run.objects.filter(round__name="1")
@@ -39,4 +42,4 @@ def test_a_private_one_is_for_admins_and_shows_before_anything_is_played(client,
     assert [client.get(url).status_code for url in (PAGE, f"{PAGE}pairs.csv")] == [404, 404]
     client.force_login(User.objects.create(username="admin", is_staff=True))
     assert "Unfinished: 0 of 2 matches are in." in client.get(PAGE).text
-    assert len(client.get(f"{PAGE}pairs.csv").text.splitlines()) == 1
+    assert len(client.get(f"{PAGE}pairs.csv").getvalue().splitlines()) == 1

@@ -1,0 +1,54 @@
+"""An agent's rank as a small picture, for a README."""
+
+from dataclasses import replace
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import render
+
+from leaderboard import cache
+from leaderboard.standings import View, standings
+from leaderboard.templatetags.figures import weight
+from leaderboard.views.access import board_or_404
+from matches.models import Board
+from roster.errors import Refused
+
+LETTER_PIXELS, PADDING_PIXELS = 6.4, 12
+FIRST, RANKED, UNRANKED = "#1a7f37", "#0b62b8", "#666666"
+
+
+def badge(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
+    board = board_or_404(request, slug)
+    if agent_id not in cache.snapshot(board).index:
+        raise Http404
+    try:
+        view = replace(View.from_query(board, request.GET), system="elo", prices="stored")
+    except Refused as error:
+        return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")
+    label, (place, colour) = _label(board, view), _place(board, view, agent_id)
+    left, right = _width(label), _width(place)
+    context = {"label": label, "place": place, "colour": colour, "left": left, "right": right}
+    return render(request, "leaderboard/badge.svg", context, "image/svg+xml; charset=utf-8")
+
+
+def _label(board: Board, view: View) -> str:
+    """It names any setting but the board's own, so that a flattering one cannot pass for that."""
+    notes = {
+        f"α = {weight(view.weights.alpha)}": view.weights.alpha != board.alpha,
+        f"β = {weight(view.weights.beta)}": view.weights.beta != board.beta,
+        "with provisional": view.unverified,
+        "with retired": view.retired,
+    }
+    return ", ".join([f"MAS-HQ {board.slug}", *(note for note, holds in notes.items() if holds)])
+
+
+def _place(board: Board, view: View, agent_id: int) -> tuple[str, str]:
+    rows = standings(board, view).rows
+    row = next((row for row in rows if row.agent_id == agent_id), None)
+    if row is None or row.rank is None:
+        return "provisional" if row else "retired", UNRANKED
+    field = sum(1 for other in rows if other.rank and other.group == row.group)
+    return f"#{row.rank} of {field}", FIRST if row.rank == 1 else RANKED
+
+
+def _width(text: str) -> int:
+    return round(LETTER_PIXELS * len(text)) + PADDING_PIXELS

@@ -1,0 +1,30 @@
+"""The standings as they were at the end of a tournament."""
+
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from leaderboard.past import milestone
+from leaderboard.standings import standings
+from leaderboard.views import tabs
+from leaderboard.views.access import board_or_404
+from leaderboard.views.explorer import Context, Visit, explore
+from roster.errors import Refused
+from tournaments.models import Tournament
+
+
+def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> HttpResponse:
+    board = board_or_404(request, slug)
+    try:
+        as_of = milestone(board, tournament_id)
+    except Refused:
+        raise Http404 from None
+    page, fragment = "leaderboard/past.html", "leaderboard/tabs/board.html"
+    return explore(request, board, page, fragment, partial(_results, as_of), as_of=as_of)
+
+
+def _results(as_of: Tournament, visit: Visit) -> Context:
+    table = standings(visit.board, visit.view, as_of=as_of)
+    if all(row.elo is None for row in table.rows):
+        return {}
+    return {"rated": True, **tabs.ranking(visit, table)}

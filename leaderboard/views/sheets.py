@@ -1,0 +1,170 @@
+"""The tables of a board's pages as plain rows: whole, and unrounded."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, fields, replace
+from typing import NamedTuple
+
+from leaderboard.agent_matches import Match, Side, agent_matches
+from leaderboard.breakdown import breakdowns
+from leaderboard.choose import Needs, choose
+from leaderboard.head_to_head import Record, head_to_head
+from leaderboard.past import milestone
+from leaderboard.ratings.paired import PairedTest
+from leaderboard.sensitivity import sensitivity
+from leaderboard.standings import Row, Standings, standings
+from leaderboard.tables import Rows
+from leaderboard.views import tabs
+from leaderboard.views.explorer import Context, Visit
+from roster.errors import Refused
+
+MATCHES_AT_ONCE = 500
+_RECORD = ("agent", "rival", "wins", "draws", "losses")
+_SIDE = [each.name for each in fields(Side)]
+
+
+class Sheet(NamedTuple):
+    columns: Sequence[str]
+    rows: Rows
+
+
+def ranking(visit: Visit) -> Sheet:
+    number = visit.query.get("as_of")
+    as_of = milestone(visit.board, number) if number else None
+    table = standings(visit.board, visit.view, wait=60, as_of=as_of)
+    if not table.ready:
+        raise Refused("OpenSkill is still being worked out for this board. Ask again shortly.")
+    return Sheet(table.columns, table.records())
+
+
+def curves(visit: Visit) -> Sheet:
+    rated = _rated(visit)
+    sweeps = {g: sensitivity(visit.board, visit.view, g) for g in {row.group for row in rated}}
+    rows = (
+        {"agent": row.agent, "group": row.group, "ratio": ratio, "elo": elo, "rank": rank}
+        for row in rated
+        for swept in [sweeps[row.group]]
+        for ratio, elo, rank in zip(
+            swept.ratios,
+            swept.elo.get(row.agent_id, []),
+            swept.rank.get(row.agent_id) or [None] * len(swept.ratios),
+            strict=False,
+        )
+    )
+    return Sheet(("agent", "group", "ratio", "elo", "rank"), rows)
+
+
+def leads(visit: Visit) -> Sheet:
+    rated = _rated(visit)
+    rows = [
+        {"group": group, "agent": row.agent, "from_ratio": lead.low}
+        | {"to_ratio": None if lead.high == math.inf else lead.high}
+        for group in sorted({row.group for row in rated})
+        for lead in sensitivity(visit.board, visit.view, group).leads
+        for row in rated
+        if row.agent_id in lead.agent_ids
+    ]
+    return Sheet(("group", "agent", "from_ratio", "to_ratio"), rows)
+
+
+def records(visit: Visit) -> Sheet:
+    rated = _rated(visit)
+    ids = [row.agent_id for row in rated]
+    return square([row.agent for row in rated], head_to_head(visit.board, visit.view, ids, ids))
+
+
+def square(names: Sequence[str], cells: Sequence[Sequence[Record | None]]) -> Sheet:
+    """A row for each agent and each rival that it has met."""
+    rows = (
+        dict(zip(_RECORD, (agent, rival, cell.wins, cell.draws, cell.losses), strict=True))
+        for agent, line in zip(names, cells, strict=True)
+        for rival, cell in zip(names, line, strict=True)
+        if cell
+    )
+    return Sheet(_RECORD, rows)
+
+
+def comparisons(visit: Visit) -> Sheet:
+    made = tabs.comparisons(visit, _table(visit)) if _rated(visit) else {"comparisons": []}
+    rows = [
+        {"agent": made["own"].agent, "rival": each["rival"].agent, "measure": name} | asdict(test)
+        for each in made["comparisons"]
+        for name, test in each.get("tests", {}).items()
+    ]
+    return Sheet(("agent", "rival", "measure", *(f.name for f in fields(PairedTest))), rows)
+
+
+def by_kind(visit: Visit) -> Sheet:
+    played = [row for row in _table(visit).rows if row.tasks]
+    rows = [
+        {"agent": row.agent, "facet": each.facet, "label": label} | asdict(cell)
+        for each in breakdowns(visit.board, [row.agent_id for row in played])
+        for row in played
+        for label, cell in zip(each.labels, each.cells[row.agent_id], strict=True)
+        if cell
+    ]
+    return Sheet(("agent", "facet", "label", "tasks", "mean_h", "answer_rate"), rows)
+
+
+def options(visit: Visit) -> Sheet:
+    choice = choose(_table(visit).rows, Needs.from_query(visit.query))
+    measured = ("agent", "mean_h", "h_low", "h_high", "p95_seconds")
+    rows = [
+        {name: getattr(each.row, name) for name in measured}
+        | {"monthly_usd": each.monthly_usd, "obstacle": each.obstacle}
+        for each in choice.fits + choice.others
+    ]
+    return Sheet((*measured, "monthly_usd", "obstacle"), rows)
+
+
+def steps(visit: Visit) -> Sheet:
+    measured = ("points", "monthly_usd", "usd_per_point")
+    rows = [
+        {"from": step.cheaper.row.agent, "to": step.better.row.agent}
+        | {name: getattr(step, name) for name in measured}
+        for step in choose(_table(visit).rows, Needs.from_query(visit.query)).steps
+    ]
+    return Sheet(("from", "to", *measured), rows)
+
+
+def matches(visit: Visit) -> Sheet:
+    """A row for each rival in each match: of one `agent`, perhaps with one `rival`, or of all."""
+    everyone = standings(visit.board, replace(visit.view, system="elo", retired=True)).rows
+    own, rival = (
+        next((row.agent_id for row in visit.agents(name, everyone)), None)
+        for name in ("agent", "rival")
+    )
+    played = agent_matches(visit.board, visit.view, own, rival)
+    columns = ("round", "match", "result", *_SIDE, *(f"rival_{name}" for name in _SIDE))
+    return Sheet(columns, _match_rows(played))
+
+
+def _match_rows(played: Sequence[Match]) -> Iterator[Context]:
+    for start in range(0, len(played), MATCHES_AT_ONCE):
+        for match in played[start : start + MATCHES_AT_ONCE]:
+            # Not with hyphens, or a spreadsheet would read 1-2 as a date.
+            runs = " v ".join(map(str, match.run_ids))
+            row = {"round": match.round_name, "match": runs, "result": match.result}
+            row |= asdict(match.own)
+            yield from (row | {f"rival_{k}": v for k, v in asdict(r).items()} for r in match.rivals)
+
+
+def _table(visit: Visit) -> Standings:
+    return standings(visit.board, replace(visit.view, system="elo"))
+
+
+def _rated(visit: Visit) -> list[Row]:
+    return [row for row in _table(visit).rows if row.elo is not None]
+
+
+OF_BOARD: dict[str, Callable[[Visit], Sheet]] = {
+    "standings": ranking,
+    "sensitivity": curves,
+    "leads": leads,
+    "head-to-head": records,
+    "compare": comparisons,
+    "breakdown": by_kind,
+    "options": options,
+    "steps": steps,
+    "matches": matches,
+}

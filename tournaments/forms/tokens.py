@@ -1,0 +1,7 @@
+from django import forms
+
+from tournaments.forms.fields import PlainForm
+
+
+class TokenForm(PlainForm):
+    name = forms.CharField(max_length=60, help_text="For you alone: where it will be used.")
