@@ -29,7 +29,15 @@ client, account = Client(SERVER_NAME="localhost"), {"login": "nobody", "password
 pages = [client.post("/accounts/login/", account) for _ in range(6)]
 print(*(page.status_code == 429 or "Too many" in page.text for page in pages))
 """
-LEFT_OUT = ["--exclude", "contenttypes", "--exclude", "auth.permission"]
+DUMP = [
+    "dumpdata",
+    "--format",
+    "jsonl",
+    "--exclude",
+    "contenttypes",
+    "--exclude",
+    "auth.permission",
+]
 STANDINGS = ["standings", "--board", "news", "--format", "json"]
 
 
@@ -60,7 +68,7 @@ def test_web_processes_hold_one_connection_a_thread(site):
     eventually(lambda: fetch(f"{url}/healthz"))
     with ThreadPoolExecutor(4 * THREADS) as visitors:
         assert all(visitors.map(fetch, [f"{url}/tournaments/"] * 100))
-    others = "datname = current_database() AND pid != pg_backend_pid()"
+    others = "datname = current_database() AND client_port > 0 AND pid != pg_backend_pid()"
     assert 1 <= len(site.rows(f"SELECT pid FROM pg_stat_activity WHERE {others}")) <= THREADS
 
 
@@ -104,7 +112,7 @@ def test_a_site_moves_from_sqlite_then_survives_backup_and_restore(site, gate, p
     with Site(folder, **KEYS) as old:
         assert old.begin(gate.field()).wait(120) == 0
         old.python(SEAL)
-        old.command("dumpdata", *LEFT_OUT, "--output", tmp_path / "site.jsonl")
+        old.command(*DUMP, "--output", tmp_path / "site.jsonl")
         standings, results = old.command(*STANDINGS), old.results()
     site.command("loaddata", tmp_path / "site.jsonl")
     assert re.search("cannot open .* keyed", mashq(site.env, *STANDINGS).stderr)
