@@ -2,12 +2,11 @@
 
 from urllib.parse import urlsplit
 
-import environ
-
+from mashq.environment import Env, site_url
 from mashq.home import home
 
-_env = environ.Env()
-_site = urlsplit(_env.str("MASHQ_URL", ""))
+_env = Env()
+_site = urlsplit(site_url())
 
 ACCOUNT_APPS = ["allauth", "allauth.account"]
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

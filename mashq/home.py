@@ -10,7 +10,10 @@ from platformdirs import user_data_path
 
 def home() -> Path:
     folder = Path(os.environ.get("MASHQ_HOME") or user_data_path("mashq")).expanduser().absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"MASHQ_HOME: cannot make {folder}: {error.strerror}.") from None
     return folder
 
 

@@ -4,14 +4,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import environ
-
 from mashq import logs
 from mashq.accounts import *  # noqa: F403
 from mashq.accounts import ACCOUNT_APPS
+from mashq.environment import Env, log_level, site_url
 from mashq.home import home, secret
 
-env = environ.Env()
+env = Env()
 HOME = home()
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
@@ -40,7 +39,7 @@ LEASE_SECONDS = env.float("MASHQ_LEASE_SECONDS", 6)
 SCORING_SECONDS = env.float("MASHQ_SCORING_SECONDS", 20)
 SCORING_BATCHES = env.int("MASHQ_SCORING_BATCHES", 4)
 
-SITE_URL = env.str("MASHQ_URL", "").rstrip("/")
+SITE_URL = site_url()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("MASHQ_HOSTS", default=[])]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
@@ -147,5 +146,5 @@ CONTENT_SECURITY_POLICY = {
 USE_I18N = False
 TIME_ZONE = "UTC"
 JSON_LOGS = env.bool("MASHQ_JSON_LOGS", bool(REDIS_URL))
-_level = env.str("MASHQ_LOG_LEVEL", "").upper() or ("INFO" if JSON_LOGS else "WARNING")
+_level = log_level() or ("INFO" if JSON_LOGS else "WARNING")
 LOGGING = logs.configuration(as_json=JSON_LOGS, level=_level)
