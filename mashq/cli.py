@@ -49,8 +49,13 @@ def main() -> None:
     else:
         try:
             _run(command)
+            sys.stdout.flush()
         except KeyboardInterrupt:
             sys.exit(130)
+        except BrokenPipeError:
+            # The reader, such as `head`, has enough. Python's last flush would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
 
 
 def _run(command: str) -> None:

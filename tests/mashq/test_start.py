@@ -1,10 +1,12 @@
 import re
 import socket
+import subprocess
+import sys
 
 import pytest
 
 from mashq.server import names_of
-from tests.processes import environment, mashq
+from tests.processes import MANAGE, environment, mashq
 
 LOADED = "import sys; print([m for m in ('celery', 'redis', 'psycopg') if m in sys.modules])"
 MODEL_CODE = {"ctranslate2", "tokenizers", "huggingface_hub", "matches.detectors", "roster.local"}
@@ -34,3 +36,27 @@ def test_reading_the_standings_loads_no_model_code(tmp_path, command, unwanted):
     assert done.returncode == 0
     assert "mashq.cli" in loaded
     assert not loaded & (MODEL_CODE | unwanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("MASHQ_LEASE_SECONDS", "six"),
+        ("MASHQ_URL", "arena.example.org"),
+        ("MASHQ_LOG_LEVEL", "loud"),
+        ("MASHQ_HOME", __file__),
+    ],
+)
+def test_a_bad_setting_is_named_in_one_line(tmp_path, name, value):
+    done = mashq(environment(tmp_path, **{name: value}), "check")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith(name)
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [sys.executable, MANAGE, "help"]
+    with subprocess.Popen(command, env=environment(tmp_path), **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
