@@ -14,6 +14,8 @@ HIDDEN = "[key]"
 # Servers that want no key are given one like "x" or "none". Hiding that would garble answers.
 _SHORTEST_SECRET = 6
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+# A terminal obeys the first kind, and the second reorders the words around it.
+_STEERING = re.compile(r"[\x80-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Scrubber:
@@ -27,7 +29,8 @@ class Scrubber:
         return self._hide(strip_reasoning(_storable(text)))[:MAX_ANSWER]
 
     def line(self, text: str, limit: int = MAX_LINE) -> str:
-        line = self._hide(" ".join(self._hide(_storable(text)).split()))
+        plain = _STEERING.sub("", _storable(text))
+        line = self._hide(" ".join(self._hide(plain).split()))
         if self._word and not self._spellings:
             line = self._word.sub(HIDDEN, line)
         return line if len(line) <= limit else line[: limit - 1] + "…"

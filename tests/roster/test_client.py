@@ -135,6 +135,10 @@ def test_text_is_storable_and_capped():
     assert reply.text.startswith("abcd") and len(reply.text) == MAX_ANSWER
 
 
+def test_an_endpoints_words_cannot_steer_a_terminal():
+    assert Scrubber().line("a\x1b[2J\x9b2J\x9d0;\u202eb\x85c") == "a[2J2J0;b c"
+
+
 def test_a_placeholder_key_leaves_answers_alone():
     assert Scrubber("none").answer("There were none.") == "There were none."
 
