@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from roster import strategies
 from roster.errors import Refused
@@ -109,7 +109,9 @@ def create(owner: User, name: str, design: Design) -> Agent:
     if not name or not name.isprintable():
         raise Invalid("name", "A name needs visible characters, and no others.")
     take_turn()
-    taken = Agent.objects.filter(scope="").values_list("name", flat=True)
+    # The operator's agents play on the same boards. Imported ones, with no endpoint, never do.
+    rivals = Agent.objects.filter(Q(scope="") | Q(members__isnull=False))
+    taken = rivals.values_list("name", flat=True).distinct()
     if _folded(name) in map(_folded, taken):
         raise Invalid("name", f"The name {name} is taken.")
     _check_room(owner, name)
