@@ -1,14 +1,17 @@
 """A strategy's options as form fields, made from its pydantic model."""
 
 import inspect
+import json
 from typing import Any
 
+import orjson
 from django import forms
 
 from roster import strategies
 from roster.errors import Refused
 
 Schema = dict[str, Any]
+MOST_BRACKETS = 100
 
 
 class OptionsForm(forms.Form):
@@ -60,4 +63,14 @@ def _field(name: str, option: Schema) -> forms.Field:
         case "string":
             most = option.get("maxLength", 10_000)
             return forms.CharField(max_length=most, widget=forms.Textarea({"rows": 2}), **common)
-    return forms.JSONField(widget=forms.Textarea({"rows": 2, "placeholder": "JSON"}), **common)
+    widget = forms.Textarea({"rows": 2, "placeholder": "JSON"})
+    return forms.JSONField(decoder=_Storable, widget=widget, **common)
+
+
+class _Storable(json.JSONDecoder):
+    """Python's own overflows on deep nesting, and takes NUL and NaN, which PostgreSQL does not."""
+
+    def decode(self, s: str, *_: object) -> Any:
+        if s.count("[") + s.count("{") > MOST_BRACKETS or "\\u0000" in s:
+            raise json.JSONDecodeError("It cannot be stored", s, 0)
+        return orjson.loads(s)
