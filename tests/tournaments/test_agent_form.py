@@ -4,12 +4,13 @@ from typing import ClassVar, Literal
 import pytest
 from pydantic import Field
 
+from matches.models import Board
 from roster import keys
 from roster.models import Agent, Endpoint
 from roster.strategies import STRATEGIES, build
 from roster.strategies.drafts import Single
 from tests.tournaments.submitting import KEY, enter, fields, page, press, refusal, signed_in
-from tournaments.models import Check, Job
+from tournaments.models import Check, Job, Tournament
 
 pytestmark = pytest.mark.django_db
 
@@ -93,6 +94,33 @@ def test_a_new_strategy_gets_its_fields_and_its_team(owner, monkeypatch):
 def test_names_are_unique_whatever_their_case(owner):
     enter(owner, name="Éclair one")
     assert "is taken" in refusal(signed_in("other"), name="éCLAIR  ONE")
+
+
+def test_a_submission_cannot_pass_as_an_agent_of_the_operators(owner):
+    Agent.objects.create(scope="news", name="house").endpoints.add(Endpoint.objects.create())
+    assert "is taken" in refusal(owner, name="House")
+
+
+@pytest.mark.parametrize(
+    "roles", ["[" * 100_000, '{"a": "\\u0000", "b": "c"}'], ids=["deep", "nul"]
+)
+def test_an_option_in_json_that_cannot_be_stored_is_refused(owner, roles):
+    second = {"e1-url": "https://api.example.com/v1", "e1-model": "n", "compete-roles": roles}
+    assert "Enter a valid JSON" in refusal(owner, strategy="compete", more=second)
+
+
+def test_the_cause_of_a_fault_of_ours_is_for_admins_alone(owner):
+    agent = enter(owner)
+    Job.objects.update(state="stalled", our_fault=True, detail="the judge's account 77123")
+    Tournament.objects.update(practice=False, state="running")
+    Board.objects.update(hidden=False)
+    pages = [f"/agents/{agent.id}/", Job.objects.get().tournament.get_absolute_url()]
+    admin = signed_in("admin", is_staff=True)
+    assert [path for path in pages if "77123" in page(admin, path)] == pages
+    assert not [path for path in ["/agents/", *pages] if "77123" in page(owner, path)]
+    Tournament.objects.update(practice=True)
+    Job.objects.update(state="done")
+    assert "77123" not in page(owner, pages[0])
 
 
 def test_entries_are_capped_and_retiring_frees_a_place(owner, settings):

@@ -72,7 +72,7 @@ class Job(models.Model):
     since = models.DateTimeField(default=timezone.now)
     # Fit for any visitor: a download's progress, or the kind of stall.
     status = models.CharField(max_length=300, blank=True)
-    # The endpoint's own words, for the owner and admins alone.
+    # The endpoint's own words, for the owner and admins. If the fault is ours, for admins alone.
     detail = models.TextField(blank=True)
     # The stall is the site's fault, such as a failed download, and never counts against the agent.
     our_fault = models.BooleanField(default=False)
