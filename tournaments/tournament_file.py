@@ -24,7 +24,7 @@ from roster.specs import AgentSpec, EndpointSpec, Spec, enrol
 from roster.strategies.seat import Vision
 from tournaments import jobs
 from tournaments.models import Tournament
-from tournaments.scheduling import schedule
+from tournaments.scheduling import misfit, schedule
 
 MAX_BYTES = 1_000_000
 
@@ -124,6 +124,8 @@ def set_up(spec: TournamentFile, folder: Path) -> tuple[Tournament, list[str]]:
         )
     elif tournament.state in Tournament.LIVE:
         require_open(board)
+        if problem := next(filter(None, (misfit(board, agent) for agent in agents)), ""):
+            raise Refused(problem)
         tournament.deadline = timezone.now() + allowed
         if spec.budget is not None and spec.budget != tournament.budget:
             tournament.budget = spec.budget

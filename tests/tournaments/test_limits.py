@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
+from django.core.management import CommandError
 from django.utils import timezone
 
 from matches.models import Round, Run
@@ -12,7 +13,7 @@ from matches.rounds import fresh_tasks
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.playing import number_in, standings, summary, write_tournament
+from tests.playing import number_in, play, standings, summary, write_tournament
 from tournaments import controls, limits, notices, recurrences, tournament_file
 from tournaments.engine.worker import work
 from tournaments.models import Event, Job, Spend, Tournament
@@ -163,3 +164,13 @@ def test_a_recurrence_keeps_its_local_time_over_a_clock_change():
     assert recurrences.next_time("0 9 * * *", "Europe/Berlin", saturday) == saturday + timedelta(
         hours=19
     )
+
+
+def test_a_resumed_file_cannot_ask_for_more_reviews_than_the_board_allows(
+    tournament, mock, tmp_path
+):
+    greedy = {"strategy": "best-of-n", "options": {"n": 8}}
+    agents = [{"name": name, "url": mock.url, **greedy} for name in "abc"]
+    with pytest.raises(CommandError, match="review_budget"):
+        play(write_tournament(tmp_path, agents, rounds=3))
+    assert mock.requests == []
