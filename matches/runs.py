@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from matches import scoring
 from matches.bulk import as_json, insert
-from matches.cases import Brief
+from matches.cases import Brief, Verdict
 from matches.models import Answer, Board, Run, Step, Task, restamp
 from matches.outcomes import Outcome
 from matches.referee import Place
@@ -79,5 +79,9 @@ def _numbers(o: Outcome) -> tuple[float | None, ...]:
 
 
 def _words(outcome: Outcome) -> tuple[str, str, str]:
-    claims = [(c.span, round(c.support, 3), c.evidence) for c in outcome.verdict.claims]
-    return outcome.text, outcome.verdict.reason, as_json(claims)
+    return outcome.text, outcome.verdict.reason, as_json(stored_claims(outcome.verdict))
+
+
+def stored_claims(verdict: Verdict) -> list[tuple[object, ...]]:
+    """As `Answer.claims` holds them."""
+    return [(claim.span, round(claim.support, 3), claim.evidence) for claim in verdict.claims]

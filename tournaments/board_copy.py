@@ -13,6 +13,7 @@ from matches.bulk import as_json
 from matches.cases import Verdict
 from matches.detector_choice import Choice
 from matches.models import Answer, Board, Round, Run, Step
+from matches.runs import stored_claims
 from matches.steps import HandedIn
 from tournaments.models import Job, Tournament
 
@@ -88,7 +89,7 @@ def _answer(old: Answer, run_id: int, verdict: Verdict | None) -> Answer:
     answer = _copy(old, run_id=run_id)
     if verdict:
         answer.h, answer.valid, answer.reason = verdict.h, verdict.valid, verdict.reason
-        answer.claims = [(c.span, round(c.support, 3), c.evidence) for c in verdict.claims]
+        answer.claims = stored_claims(verdict)
     return answer
 
 
