@@ -30,12 +30,11 @@ def add(calls: Iterable[tuple[int, Wiring, Called]]) -> None:
     prices = {}
     for job_id, wiring, step in calls:
         groups[job_id, wiring.endpoint_id, step.reply.model[:200]].append(step)
-        prices[wiring.endpoint_id] = wiring.price
+        prices[wiring.endpoint_id] = as_json(wiring.price) if wiring.price else None
     day = timezone.now().date().isoformat()
     rows = []
     for (job_id, endpoint_id, model), steps in groups.items():
-        price = prices[endpoint_id]
-        rows.append((job_id, endpoint_id, day, model, price and as_json(price), *_totals(steps)))
+        rows.append((job_id, endpoint_id, day, model, prices[endpoint_id], *_totals(steps)))
     with connection.cursor() as cursor:
         cursor.executemany(_UPSERT, rows)
 
