@@ -8,10 +8,10 @@ import tempfile
 os.environ["MASHQ_HOME"] = tempfile.mkdtemp(prefix="mashq-tests-")
 atexit.register(shutil.rmtree, os.environ["MASHQ_HOME"], ignore_errors=True)
 # Tests that need Redis start their own.
-os.environ.pop("REDIS_URL", None)
+os.environ["REDIS_URL"] = ""
 
-from mashq.settings import *  # noqa: F403
-from mashq.settings import DATABASES, HOME
+from mashq.settings import *  # noqa: E402, F403
+from mashq.settings import DATABASES, HOME  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, because workers write from their own threads.
