@@ -30,6 +30,8 @@ def progress_of(tournament: Tournament) -> Progress:
     # A download says more than the jobs that wait behind it.
     status = min(filter(None, statuses), default="")
     total = sums["runs"] * tournament.board.tasks_per_match
+    if tournament.practice:  # whose rounds need not be of the board's size
+        total = sum(map(len, runs.values_list("round__task_ids", flat=True)))
     return Progress(sums["answered"], total, status, bool(statuses))
 
 

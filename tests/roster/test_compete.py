@@ -203,7 +203,7 @@ def test_savings_loosen_the_allowance_and_an_overrun_tightens_it(written, looser
 
 def test_a_budget_too_small_for_any_call_gives_a_non_answer():
     played = court()
-    assert not answer_of(played, budget=1e-9).verdict.valid and not played.asked
+    assert "cannot pay" in answer_of(played, budget=1e-9).verdict.reason and not played.asked
 
 
 def test_an_unknown_price_is_never_free():

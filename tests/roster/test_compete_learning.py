@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matches.prompts import task_for
-from roster.strategies.compete.fitting import Example, calibration_error, fit, held_out
+from roster.strategies.compete.fitting import Example, fit, held_out
 from roster.strategies.compete.learning import (
     Duel,
     Played,
@@ -17,7 +17,7 @@ from roster.strategies.compete.learning import (
     learn_modes,
     record_of,
 )
-from roster.strategies.compete.logistic import chance
+from roster.strategies.compete.logistic import calibration_error, chance
 from roster.strategies.compete.probing import Probe
 from tests import playing
 from tests.teams import accounts, briefs, court, is_hard, team

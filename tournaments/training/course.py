@@ -79,7 +79,8 @@ class Course:
 
 
 def require_replaceable(team: Agent) -> None:
-    if submissions.versions(team).last() != team:
+    newer = submissions.versions(team).filter(version__gt=team.version)
+    if newer.exclude(state=Agent.State.RETIRED).exists():
         raise Refused(f"{team} has a newer version. Approve or retire that one first.")
     unfinished = team.jobs.filter(tournament__state__in=Tournament.LIVE, tournament__practice=False)
     if job := unfinished.exclude(state=Job.State.DONE).first():
@@ -98,7 +99,7 @@ def freeze(team: Agent, fitted: Fitted) -> Agent:
         raise Refused(f"{team} is now {team.get_state_display().lower()}.")
     kept = ("owner", "scope", "name", "strategy", "model", "metered", "verified", "spending_cap")
     trained = Agent.objects.create(
-        version=team.version + 1,
+        version=submissions.versions(team).latest("version").version + 1,
         options=team.options | {"fitted": fitted.model_dump()},
         **{name: getattr(team, name) for name in kept},
     )

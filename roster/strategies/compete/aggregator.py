@@ -2,12 +2,14 @@
 
 from pydantic import BaseModel
 
+from roster.calls import Reply, Usage
 from roster.strategies.compete.crew import Crew
 from roster.strategies.compete.drafts import Rated, Result
 from roster.strategies.compete.options import Mode
 
 ACCOUNT = "The team's answer"
 EXCERPT = 300
+UNAFFORDABLE = Reply("", Usage(), 0, calls=0, failure="The budget cannot pay for any call.")
 
 
 class MemberCost(BaseModel):
@@ -50,14 +52,14 @@ async def hand_in(crew: Crew, mode: Mode, result: Result | None) -> None:
     await crew.desk.note(ACCOUNT, _reason(crew, result), **account.model_dump())
     if result:
         await crew.desk.hand_in(result.answer.draft.reply)
-    elif crew.replies:
-        await crew.desk.hand_in(crew.replies[-1][1])
+    else:
+        await crew.desk.hand_in(crew.replies[-1][1] if crew.replies else UNAFFORDABLE)
 
 
 def _reason(crew: Crew, result: Result | None) -> str:
     if result:
         return f"It is by the {result.answer.draft}, and was rated by the {result.answer.by}."
-    return "No member gave one." if crew.replies else "The allowance cannot pay for any call."
+    return "No member gave one." if crew.replies else UNAFFORDABLE.failure
 
 
 def _cost(crew: Crew, member: int) -> MemberCost:

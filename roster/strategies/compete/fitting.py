@@ -16,7 +16,6 @@ PRIOR_PULL = 0.25
 """The precision of the Gaussian prior on each weight: a standard deviation of 2."""
 FOLDS = 5
 MOST_CUES = 20
-BINS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +50,6 @@ def held_out(examples: Sequence[Example], prior: Features) -> list[float]:
     folds = {each.task % FOLDS for each in examples}
     models = {f: fit([each for each in examples if each.task % FOLDS != f], prior) for f in folds}
     return [chance(models[each.task % FOLDS], each.features) for each in examples]
-
-
-def calibration_error(predicted: Sequence[float], actual: Sequence[float]) -> float:
-    """ECE: the gap between mean prediction and mean outcome in ten bins, weighted by their size."""
-    bins = np.minimum((np.array(predicted) * BINS).astype(int), BINS - 1)
-    gaps = np.bincount(bins, np.subtract(predicted, actual))
-    return float(np.abs(gaps).sum() / len(predicted))
 
 
 def _telling_cues(examples: Sequence[Example]) -> list[str]:

@@ -8,7 +8,8 @@ from statistics import fmean
 from roster.strategies.compete import predictor, selector
 from roster.strategies.compete.analyser import analyse, level
 from roster.strategies.compete.fitted import PRIORS, Fitted, Record, Report
-from roster.strategies.compete.fitting import Example, calibration_error, fit, held_out
+from roster.strategies.compete.fitting import Example, fit, held_out
+from roster.strategies.compete.logistic import calibration_error
 from roster.strategies.compete.options import Options
 from roster.strategies.compete.probing import Probe
 from roster.strategies.compete.router import ANY_ROLE, arm, tier

@@ -1,10 +1,11 @@
 """Logistic models over named features. A name without a weight counts for nothing."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 Features = Mapping[str, float]
 BIAS = "bias"
+BINS = 10
 _SUREST = 0.99
 
 
@@ -17,3 +18,11 @@ def chance(weights: Features, features: Features) -> float:
 def log_odds(p: float) -> float:
     p = min(max(p, 1 - _SUREST), _SUREST)
     return math.log(p / (1 - p))
+
+
+def calibration_error(predicted: Sequence[float], actual: Sequence[float]) -> float:
+    """ECE: the gap between mean prediction and mean outcome in ten bins, weighted by their size."""
+    gaps = [0.0] * BINS
+    for p, outcome in zip(predicted, actual, strict=True):
+        gaps[min(int(p * BINS), BINS - 1)] += p - outcome
+    return sum(map(abs, gaps)) / len(predicted)
