@@ -20,6 +20,7 @@ from matches.scoring import Weights
 from matches.task_import import TASK_COLUMNS, Report, check_slug, free_slug, import_tasks
 from roster.errors import Refused, describe
 from roster.models import Agent, Endpoint
+from roster.protocols.urls import origin
 from roster.specs import AgentSpec, EndpointSpec, Spec, enrol
 from roster.strategies.seat import Vision
 from tournaments import jobs
@@ -153,16 +154,22 @@ def _check_rules(spec: TournamentFile, board: Board) -> None:
     if spec.rubric is not None and spec.rubric != board.detector_options.get("rubric"):
         raise Refused(f"rubric: the board {board} was made with another. Name a new board.")
     if spec.judge and board.judge:
-        # The model is part of the board's rules; where it is served, and its key, are not.
-        if spec.judge.model != board.judge.model:
-            raise Refused(f"judge.model: the board {board} is judged by {board.judge}.")
-        Endpoint.objects.filter(id=board.judge.id).update(**spec.judge.model_dump())
+        _update_judge(board, board.judge, spec.judge)
     for key in sorted(RULES & spec.model_fields_set):
         if getattr(spec, key) != getattr(board, key):
             raise Refused(
                 f"{key}: the board {board} was made with {getattr(board, key)!r}, and its rules "
                 f"are fixed. Name a new board to play with {getattr(spec, key)!r}."
             )
+
+
+def _update_judge(board: Board, judge: Endpoint, spec: EndpointSpec) -> None:
+    """The model is part of the board's rules; where it is served, and its key, are not."""
+    if spec.model != judge.model:
+        raise Refused(f"judge.model: the board {board} is judged by {judge}.")
+    # A stored key goes only to the origin that it was given for.
+    kept = judge.sealed_key if origin(spec.url) == origin(judge.url) else ""
+    Endpoint.objects.filter(id=judge.id).update(owner=None, sealed_key=kept, **spec.model_dump())
 
 
 def _check_keys(spec: TournamentFile) -> None:
@@ -175,8 +182,7 @@ def _check_keys(spec: TournamentFile) -> None:
 
 
 def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, Report]:
-    path = folder / Path(spec.tasks).expanduser()
-    if path.is_file():
+    if path := _file_named(spec.tasks, folder):
         details = {"public": False} if spec.private else {}
         slug = board.task_set.slug if board else free_slug(spec.board)
         try:
@@ -195,3 +201,11 @@ def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[
     if spec.private and task_set.public:
         raise Refused(f"private: the task set {task_set} is public.")
     return task_set, Report()
+
+
+def _file_named(name: str, folder: Path) -> Path | None:
+    try:
+        path = folder / Path(name).expanduser()
+        return path if path.is_file() else None
+    except (OSError, RuntimeError):  # a name that is too long, or the ~ of no user
+        return None

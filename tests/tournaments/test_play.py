@@ -174,6 +174,8 @@ URL = "http://127.0.0.1:9/v1"
         ({"board": "a b"}, {}, "board"),
         ({"detector": "oracle"}, {}, "detector"),
         ({"tasks": "absent.jsonl"}, {}, "tasks"),
+        ({"tasks": "~absent.jsonl"}, {}, "tasks"),
+        ({"tasks": "long" * 100}, {}, "tasks"),
         ({"rounds": 50}, {}, "rounds"),
         ({"alpha": 0, "beta": 0}, {}, "alpha and beta"),
         ({}, {"url": None}, r"agents\[2\].url: is required"),
