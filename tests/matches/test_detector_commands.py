@@ -103,3 +103,8 @@ def test_a_failing_judge_ends_the_command_with_its_cause(write):
 def test_flags_that_do_not_fit_are_named(write, given, cause):
     with pytest.raises(CommandError, match=cause):
         run("score", write(labelled()), *given)
+
+
+def test_an_id_beyond_64_bits_comes_back_as_text(write):
+    path = write([{"id": 2**70, "source": passage(1), "answer": summary(1)}])
+    assert json.loads(run("score", path, *LEXICAL))["id"] == str(2**70)

@@ -30,4 +30,5 @@ class Command(ArenaCommand):
 
 def _id(row: Row, number: int) -> object:
     given = row.cells.get("id")
-    return given if isinstance(given, int) else row.text("id") or number
+    writable = isinstance(given, int) and -(2**63) <= given < 2**64
+    return given if writable else row.text("id") or number
