@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from django.core.paginator import Page, Paginator
+from django.db.models import Case, Count, QuerySet, Sum, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -14,6 +16,7 @@ from matches.models import Board, Run
 from tournaments import spending
 from tournaments.models import Job, Spend, Tournament
 from tournaments.progress import seconds_left
+from tournaments.views.manage.common import page_of
 
 PUBLIC = Tournament.objects.filter(practice=False)
 # On a board's page the panel names this many entrants, those in trouble first.
@@ -32,7 +35,7 @@ def tournament_progress(request: HttpRequest, tournament_id: int) -> HttpRespons
     tournament = get_object_or_404(PUBLIC.select_related("board"), id=tournament_id)
     if request.GET.get("state", tournament.state) != tournament.state:
         return HttpResponseClientRefresh()
-    return _panel(request, tournament.board, progress(tournament))
+    return _panel(request, tournament.board, progress(tournament, request))
 
 
 def live_on(board: Board) -> Context | None:
@@ -41,31 +44,41 @@ def live_on(board: Board) -> Context | None:
     tournament = min(live, key=lambda t: t.state != Tournament.State.RUNNING, default=None)
     if tournament is None:
         return None
-    whole = progress(tournament)
-    urgent = sorted(whole["entrants"], key=lambda entrant: _URGENCY.index(entrant["job"].state))
-    if len(urgent) > BRIEF:
-        whole |= {"entrants": urgent[:BRIEF], "others": len(urgent) - BRIEF}
-    return whole | {"brief": True}
+    urgency = Case(*(When(state=state, then=n) for n, state in enumerate(_URGENCY)))
+    shown = _progress(tournament, Paginator(_jobs(tournament, urgency), BRIEF).page(1))
+    return shown | {"brief": True, "others": max(shown["page"].paginator.count - BRIEF, 0)}
 
 
-def progress(tournament: Tournament) -> Context:
-    rounds = dict(tournament.rounds.values_list("id", "task_ids"))
-    runs = Run.objects.filter(round__in=rounds).values_list("agent_id", "round_id", "answered")
-    jobs = tournament.jobs.select_related("agent").order_by("agent__name", "id")
+def progress(tournament: Tournament, request: HttpRequest) -> Context:
+    """Stalled entrants come first, so that none is on a later page."""
+    jobs = _jobs(tournament, Case(When(state=Job.State.STALLED, then=0), default=1))
+    return _progress(tournament, page_of(request, jobs, "entrants"))
+
+
+def _jobs(tournament: Tournament, first: Case) -> QuerySet[Job]:
+    return tournament.jobs.select_related("agent").order_by(first, "agent__name", "id")
+
+
+def _progress(tournament: Tournament, page: Page[Job]) -> Context:
+    sizes = {id_: len(tasks) for id_, tasks in tournament.rounds.values_list("id", "task_ids")}
+    runs = Run.objects.filter(round__in=sizes)
     entrants: dict[int, Context] = {
-        job.agent_id: {"job": job, "answered": 0, "tasks": 0} for job in jobs
+        job.agent_id: {"job": job, "answered": 0, "tasks": 0} for job in page
     }
-    for agent_id, round_id, answered in runs:
-        if entrant := entrants.get(agent_id):
-            entrant["answered"] += answered
-            entrant["tasks"] += len(rounds[round_id])
+    listed = runs.filter(agent__in=entrants).values_list("agent", "round", "answered")
+    for agent_id, round_id, answered in listed:
+        entrants[agent_id]["answered"] += answered
+        entrants[agent_id]["tasks"] += sizes[round_id]
+    entered = runs.filter(agent__in=tournament.jobs.values("agent"))
+    by_round = list(entered.values_list("round").annotate(Count("id"), Sum("answered")))
     return {
         "tournament": tournament,
         "live": tournament.state in Tournament.LIVE,
-        "long": len(entrants) > LONG,
+        "long": page.paginator.count > LONG,
+        "page": page,
         "entrants": list(entrants.values()),
-        "answered": sum(entrant["answered"] for entrant in entrants.values()),
-        "tasks": sum(entrant["tasks"] for entrant in entrants.values()),
+        "answered": sum(answered for _, _, answered in by_round),
+        "tasks": sum(sizes[round_id] * count for round_id, count, _ in by_round),
         "account": SimpleLazyObject(partial(_account, tournament)),
     }
 

@@ -49,7 +49,7 @@ def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
         "leaderboard/parts/crosstable.html",
         partial(_results, found),
         tournament=found,
-        progress=SimpleLazyObject(partial(progress, found)),
+        progress=SimpleLazyObject(partial(progress, found, request)),
         events=operations.events(found)[:LATEST_EVENTS],
     )
 

@@ -70,3 +70,16 @@ def test_practice_is_on_no_public_page(client, tournament):
         assert "Spring open" not in client.get(url).text
     for tail in ("", "progress/"):
         assert client.get(tournament.get_absolute_url() + tail).status_code == 404
+
+
+def test_a_long_field_is_paged_with_the_stalled_first_and_totals_of_all(client):
+    board = make_board()
+    long = make_tournament(board, state="running")
+    add_round(board, {f"agent-{n:02}": LEAN for n in range(30)}, tournament=long)
+    long.jobs.filter(agent__name="agent-29").update(state="stalled")
+    url = f"{long.get_absolute_url()}progress/"
+    first, second = text(client.get(url)), text(client.get(url, {"entrants": 2}))
+    assert "120 of 120 answers agent-29 4 / 4" in first
+    assert "120 of 120 answers agent-24 4 / 4" in second
+    assert "26–30 of 30 entrants" in second
+    assert "and 24 more" in text(client.get("/boards/news/progress/"))
