@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import overload
 
 import numpy as np
@@ -46,20 +47,28 @@ def agent_matches(
     return _Matches(cache.snapshot(board), view.weights, agent_id, rival_id)
 
 
+def _newest_first(
+    snapshot: Snapshot, agent_id: int | None, rival_id: int | None
+) -> tuple[Ints, Ints]:
+    """The rows of the matches' pairs, and where each match begins among those."""
+    runs, pairs = snapshot.results.runs, snapshot.results.pairs
+    rows = np.arange(len(pairs.first)) if agent_id is None else snapshot.pairs_of(agent_id)
+    keys = runs.round[pairs.first[rows]] << 32 | pairs.match[rows]
+    if rival_id is not None:
+        wanted = np.isin(keys, keys[np.isin(rows, snapshot.pairs_of(rival_id))])
+        rows, keys = rows[wanted], keys[wanted]
+    order = np.argsort(-keys, kind="stable")
+    return rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1, append=-2))
+
+
 class _Matches(Sequence[Match]):
     def __init__(
         self, snapshot: Snapshot, weights: Weights, agent_id: int | None, rival_id: int | None
     ) -> None:
         self._snapshot, self._weights, self._agent_id = snapshot, weights, agent_id
-        runs, pairs = snapshot.results.runs, snapshot.results.pairs
-        rows = np.arange(len(pairs.first)) if agent_id is None else snapshot.pairs_of(agent_id)
-        keys = runs.round[pairs.first[rows]] << 32 | pairs.match[rows]
-        if rival_id is not None:
-            wanted = np.isin(keys, keys[np.isin(rows, snapshot.pairs_of(rival_id))])
-            rows, keys = rows[wanted], keys[wanted]
-        order = np.argsort(-keys, kind="stable")
-        self._rows = rows[order]
-        self._bounds = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-2))
+        find = partial(_newest_first, snapshot, agent_id, rival_id)
+        whole_board = agent_id is None and rival_id is None
+        self._rows, self._bounds = snapshot.kept.get("matches", find) if whole_board else find()
         self._count = len(self._bounds) - 1
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """A board at one moment, with everything that has been worked out from it."""
 
+from collections.abc import Sequence
 from threading import Semaphore
 
 import numpy as np
@@ -47,8 +48,12 @@ class Snapshot:
 
     def pairs_of(self, agent_id: int) -> Ints:
         """The rows of `results.pairs` in which the agent plays."""
-        own, pairs = self.results.runs.agent == agent_id, self.results.pairs
-        return np.flatnonzero(own[pairs.first] | own[pairs.second])
+        return self.pairs_between([agent_id], list(self.index))
+
+    def pairs_between(self, some_ids: Sequence[int], other_ids: Sequence[int]) -> Ints:
+        """The rows of `results.pairs` in which one of some agents meets one of the others."""
+        some, others = (np.isin(list(self.index), ids) for ids in (some_ids, other_ids))
+        return self.pairings.rows_between(np.flatnonzero(some), np.flatnonzero(others))
 
     def _column(self, name: str, dtype: type | None = None) -> np.ndarray:
         return np.array([profile[name] for profile in self.profiles], dtype)

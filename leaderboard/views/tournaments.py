@@ -11,13 +11,12 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
 from leaderboard import cache
-from leaderboard.head_to_head import Record
-from leaderboard.ratings.results import Ints
+from leaderboard.head_to_head import Record, records_in, totals_in
+from leaderboard.ratings.results import Bools, Ints
 from leaderboard.snapshot import Snapshot
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.progress import PUBLIC, progress
-from matches.scoring import Weights
 from tournaments import operations
 from tournaments.models import Tournament
 
@@ -68,30 +67,30 @@ def crosstable(
     tournament: Tournament, visit: Visit
 ) -> tuple[list[tuple[int, str]], Records, dict[int, Record]]:
     """The ids and names of those who played, best first, their records, and their totals."""
-    snapshot = cache.snapshot(visit.board)
-    entrants = list(tournament.jobs.values_list("agent_id", flat=True))
-    rounds = list(tournament.rounds.values_list("id", flat=True))
-    counts = _tally(snapshot, rounds, entrants, visit.view.weights)
-    totals = {id_: Record(*counts[at].sum(axis=0).tolist()) for id_, at in snapshot.index.items()}
-    played = [id_ for id_, total in totals.items() if total.matches]
-    played.sort(key=lambda id_: -totals[id_].score)
+    snapshot, weights = cache.snapshot(visit.board), visit.view.weights
+    own = snapshot.recent.get(("runs", tournament.id), partial(_own_runs, snapshot, tournament))
 
-    def records(rows: list[int], columns: list[int]) -> list[list[Record | None]]:
-        window = counts[np.ix_(*([snapshot.index[i] for i in ids] for ids in (rows, columns)))]
-        return [[Record(*cell) if any(cell) else None for cell in row] for row in window.tolist()]
+    def among_own(rows: Ints) -> Ints:
+        pairs = snapshot.results.pairs
+        return np.asarray(rows[own[pairs.first[rows]] & own[pairs.second[rows]]])
 
+    def add_up() -> dict[int, Record]:
+        rows = np.flatnonzero(own.take(snapshot.results.pairs.first))
+        return totals_in(snapshot, among_own(rows), weights)
+
+    def records(row_ids: list[int], column_ids: list[int]) -> list[list[Record | None]]:
+        rows = among_own(snapshot.pairs_between(row_ids, column_ids))
+        return records_in(snapshot, rows, weights, row_ids, column_ids)
+
+    totals = snapshot.recent.get(("totals", tournament.id, weights), add_up)
+    played = sorted(totals, key=lambda id_: -totals[id_].score)
     names = [(id_, snapshot.profiles[snapshot.index[id_]]["agent"]) for id_ in played]
     return names, records, totals
 
 
-def _tally(snapshot: Snapshot, rounds: list[int], entrants: list[int], weights: Weights) -> Ints:
-    """(agents, agents, 3): wins, draws and losses among the entrants, in those rounds."""
-    results, size = snapshot.results, len(snapshot.index)
-    own = np.isin(results.runs.round, rounds) & np.isin(results.runs.agent, entrants)
-    pairs = results.pairs.take(own[results.pairs.first] & own[results.pairs.second])
-    first, second = snapshot.pairings.agent_of_run[[pairs.first, pairs.second]]
-    points = (2 * results.outcomes(pairs, weights)).astype(int)
-    counts = np.zeros((size, size, 3), int)
-    np.add.at(counts, (first, second, 2 - points), 1)
-    np.add.at(counts, (second, first, points), 1)
-    return counts
+def _own_runs(snapshot: Snapshot, tournament: Tournament) -> Bools:
+    """Which of the board's runs are those of its entrants in its rounds."""
+    entrants = list(tournament.jobs.values_list("agent_id", flat=True))
+    rounds = list(tournament.rounds.values_list("id", flat=True))
+    runs = snapshot.results.runs
+    return np.isin(runs.round, rounds) & np.isin(runs.agent, entrants)
