@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from leaderboard.api import limits, schemas
 from leaderboard.api.common import Bearer, Pages, caller, find_board, refusal, replies
+from matches.boards import require_open
 from matches.models import Board
 from roster.models import Agent
 from tournaments import recurrences, scheduling
@@ -51,12 +52,12 @@ class NewTournament(BaseModel, extra="forbid"):
 @paginate(Pages)
 def entrants(request: HttpRequest, slug: str) -> list[Agent]:
     """The approved agents that can play by the board's rules."""
-    return list(recurrences.field(find_board(request, slug)))
+    return list(recurrences.field(_open_board(request, slug)))
 
 
 @router.post("/manage/boards/{slug}/tournaments", response=replies(schemas.TournamentDetail, 201))
 def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) -> Status[Tournament]:
-    board = find_board(request, slug)
+    board = _open_board(request, slug)
     form = plan.form(board)
     if not form.is_valid():
         raise refusal([("", form)])
@@ -64,3 +65,9 @@ def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) ->
     details = {"name": data["name"], "starts": data["starts"], "actor": caller(request)}
     made = scheduling.schedule_once(key, board, form.entrants, **details, **form.limits)
     return Status(201, made)
+
+
+def _open_board(request: HttpRequest, slug: str) -> Board:
+    board = find_board(request, slug)
+    require_open(board)
+    return board

@@ -32,7 +32,7 @@ def downloads(
     query |= {key: value for key, value in more.items() if value}
     csv, json = (reverse(name, args=[*args, kind], query=query) for kind in ("csv", "json"))
     return format_html(
-        '<span class="downloads">{0}: <a href="{1}" rel="nofollow" aria-label="{0}, as CSV">CSV</a>'
+        '<span>{0}: <a href="{1}" rel="nofollow" aria-label="{0}, as CSV">CSV</a>'
         ' · <a href="{2}" rel="nofollow" aria-label="{0}, as JSON">JSON</a></span>',
         title,
         csv,

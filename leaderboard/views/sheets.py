@@ -128,12 +128,14 @@ def steps(visit: Visit) -> Sheet:
 
 
 def matches(visit: Visit) -> Sheet:
-    """A row for each rival in each match: of one `agent`, perhaps with one `rival`, or of all."""
+    """A row for each rival in each match of `agent`, or in those with one `rival`."""
     everyone = standings(visit.board, replace(visit.view, system="elo", retired=True)).rows
     own, rival = (
         next((row.agent_id for row in visit.agents(name, everyone)), None)
         for name in ("agent", "rival")
     )
+    if own is None:
+        raise Refused("agent must be the id of an agent on this board")
     played = agent_matches(visit.board, visit.view, own, rival)
     columns = ("round", "match", "result", *_SIDE, *(f"rival_{name}" for name in _SIDE))
     return Sheet(columns, _match_rows(played))

@@ -4,4 +4,4 @@ from tournaments.forms.fields import PlainForm
 
 
 class TokenForm(PlainForm):
-    name = forms.CharField(max_length=60, help_text="For you alone: where it will be used.")
+    name = forms.CharField(max_length=60, help_text="Such as where it will be used.")
