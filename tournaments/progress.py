@@ -16,16 +16,14 @@ class Progress:
     status: str
     """What it is waiting for, such as a download."""
     playing: bool
-    """False once every entrant is done or stalled, or the tournament is stopped."""
+    """False once every entrant is done or stalled, or it is stopped and its last calls are in."""
 
 
 def progress_of(tournament: Tournament) -> Progress:
     runs = Run.objects.filter(round__tournaments=tournament)
     sums = runs.aggregate(answered=Sum("answered", default=0), runs=Count("id"))
-    active = tournament.jobs.filter(
-        state__in=(Job.State.WAITING, Job.State.RUNNING),
-        tournament__state__in=(Tournament.State.SCHEDULED, Tournament.State.RUNNING),
-    )
+    going = Q(tournament__state__in=(Tournament.State.SCHEDULED, Tournament.State.RUNNING))
+    active = tournament.jobs.filter(Q(state=Job.State.RUNNING) | going & Q(state=Job.State.WAITING))
     statuses = list(active.values_list("status", flat=True))
     # A download says more than the jobs that wait behind it.
     status = min(filter(None, statuses), default="")

@@ -51,8 +51,7 @@ def admin():
 
 def play_on(tournament):
     """Work until nothing more can be done."""
-    busy = Job.objects.filter(state="running")
-    work(until=lambda: not progress_of(tournament).playing and not busy.exists())
+    work(until=lambda: not progress_of(tournament).playing)
     sweep()
     tournament.refresh_from_db()
 
@@ -174,3 +173,17 @@ def test_a_resumed_file_cannot_ask_for_more_reviews_than_the_board_allows(
     with pytest.raises(CommandError, match="review_budget"):
         play(write_tournament(tmp_path, agents, rounds=3))
     assert mock.requests == []
+
+
+def test_play_keeps_the_calls_in_flight_when_the_budget_pauses_it(tmp_path):
+    async def respond(body):
+        await asyncio.sleep(4 if body["model"] == "slow" else 0.2)
+        return completion(summary(number_in(body) or 0), (100, 10))
+
+    with MockEndpoint(respond) as mock:
+        agents = [{"name": name, "url": mock.url, **A_DOLLAR_A_CALL} for name in ("fast", "slow")]
+        with pytest.raises(CommandError, match="reached its budget"):
+            play(write_tournament(tmp_path, agents, rounds=1, budget=3))
+        assert limits.spent() == len(mock.requests)
+        play(write_tournament(tmp_path, agents, rounds=1, budget=100))
+    assert len(mock.requests) == 8
