@@ -4,7 +4,7 @@ import hashlib
 import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from django.db import transaction
 from django.utils import timezone
@@ -28,6 +28,7 @@ from tournaments.models import Tournament
 from tournaments.scheduling import misfit, schedule
 
 MAX_BYTES = 1_000_000
+S = TypeVar("S", bound=Spec)
 
 
 class Rules(Spec):
@@ -86,9 +87,13 @@ class TournamentFile(Rules):
 
 
 def load(path: Path) -> TournamentFile:
+    return read_toml(path, TournamentFile)
+
+
+def read_toml(path: Path, shape: type[S]) -> S:
     try:
         text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
-        return TournamentFile.model_validate(tomllib.loads(text))
+        return shape.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Refused(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:

@@ -1,6 +1,5 @@
 """An experiment file: a tournament file with trials for rounds, and settings to vary."""
 
-import tomllib
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -9,13 +8,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from matches.detector_choice import Choice
-from matches.files import read_bytes
-from matches.files.text import lines
-from roster.errors import Refused, describe
+from roster.errors import describe
 from roster.models import Endpoint
 from roster.specs import EndpointSpec, Spec
 from tournaments.experiments.design import Setting
-from tournaments.tournament_file import MAX_BYTES, RULES, Rules, TournamentFile
+from tournaments.tournament_file import RULES, Rules, TournamentFile, read_toml
 
 MOST_SETTINGS = 200
 MOST_AGENTS = 40
@@ -115,10 +112,4 @@ def _at(shared: dict[str, Any], own: object) -> object:
 
 
 def load(path: Path) -> ExperimentFile:
-    try:
-        text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
-        return ExperimentFile.model_validate(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Refused(f"{path} is not valid TOML: {error}") from None
-    except ValidationError as error:
-        raise Refused(f"{path}: {describe(error)}") from None
+    return read_toml(path, ExperimentFile)
