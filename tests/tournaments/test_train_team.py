@@ -162,7 +162,7 @@ def test_a_team_from_the_form_keeps_its_keys_in_the_trained_version(
         (["--agent", "large"], "no team named 'large'"),
         (["--count", "1"], "--count must be"),
         (["--budget", "nan"], "--budget must be"),
-        (["--tasks", "nowhere"], "neither a file nor a task set"),
+        (["--tasks", "nowhere"], "neither a file in .* nor a task set"),
     ],
 )
 def test_bad_input_changes_nothing(tmp_path, flags, message):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from roster import strategies
 from roster.errors import Refused
-from roster.specs import AgentSpec
+from roster.specs import AgentSpec, models_of
 from tournaments.experiments.design import Condition, Place, Setting
 from tournaments.experiments.file import ExperimentFile
 from tournaments.pairings import lineups
@@ -78,7 +78,7 @@ class Plan:
     def _slug(self, stage: Stage) -> str:
         """Keys, prices and limits are left out, as they are from an agent's version."""
         agents = [
-            (a.name, a.strategy, a.options, [(e.protocol, e.url, e.model) for e in a.endpoints])
+            (a.name, a.strategy, a.options, models_of(a.endpoints))
             for a in sorted(stage.agents, key=lambda agent: agent.name)
         ]
         facts = (self._spec.board, self._spec.seed, self._basis, stage.rules.model_dump(), agents)

@@ -1,17 +1,13 @@
 """Stores an experiment, and makes the boards, rounds and runs that it still lacks."""
 
-import hashlib
 from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
 
-from matches import starter
 from matches.boards import create_board
-from matches.files import read_bytes, read_rows
 from matches.models import Board, Round, Task, TaskSet
 from matches.rounds import fresh_tasks, practice_tasks, trained_on
-from matches.task_import import TASK_COLUMNS, import_tasks
 from roster.errors import Refused
 from roster.models import Endpoint
 from roster.specs import enrol, with_training
@@ -20,13 +16,14 @@ from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.plan import Plan, Stage, deal
 from tournaments.models import Experiment, Tournament
 from tournaments.scheduling import eligible, enter
+from tournaments.unrated_tasks import task_set_named
 
 
 @transaction.atomic
 def set_up(spec: ExperimentFile, folder: Path) -> tuple[Experiment, list[str]]:
     """The file's experiment, with nothing started, and notes on the tasks that were left out."""
     version, second_version = (_version(spec, key) for key in ("detector", "second_detector"))
-    task_set, notes = _task_set(spec, folder)
+    task_set, notes = task_set_named(spec.tasks, folder, "experiment")
     spec, spent = _with_trained_teams(spec, task_set)
     tasks = task_set.tasks.filter(withdrawn=False).order_by("id").values_list("id", flat=True)
     plan = Plan(spec, (version, [task for task in tasks if task not in spent]))
@@ -75,25 +72,6 @@ def _version(spec: ExperimentFile, key: str) -> str:
         return f"{name} {spec.choice(name).detector().version}"
     except Refused as error:
         raise Refused(f"{key}: {error}") from None
-
-
-def _task_set(spec: ExperimentFile, folder: Path) -> tuple[TaskSet, list[str]]:
-    """A file gets a private set for each content that it has, so a task taken out of it is gone."""
-    path = folder / Path(spec.tasks).expanduser()
-    if path.is_file():
-        content = read_bytes(path)
-        slug = f"experiment-{hashlib.sha256(content).hexdigest()[:12]}"
-        try:
-            rows = read_rows(path.name, content, TASK_COLUMNS)
-            made, report = import_tasks(rows, slug, public=False)
-        except Refused as error:
-            raise Refused(f"tasks: {path.name}: {error}") from None
-        return made, report.notes() if report.added else []
-    if spec.tasks == starter.SLUG:
-        starter.install()
-    if task_set := TaskSet.objects.filter(slug=spec.tasks).first():
-        return task_set, []
-    raise Refused(f"tasks: {spec.tasks!r} is neither a file in {folder} nor a task set.")
 
 
 def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> Board:

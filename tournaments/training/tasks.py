@@ -1,30 +1,14 @@
 """The tasks that a team trains on. No board rates them afterwards."""
 
-import hashlib
 from collections import Counter
 from copy import copy
-from pathlib import Path
 
-from matches.files import read_bytes, read_rows
 from matches.models import Board, Task, TaskSet
 from matches.rounds import drawn_by, fresh_tasks, practice_tasks
-from matches.task_import import TASK_COLUMNS, import_tasks
 from matches.task_sets import recount_boards
 from roster.errors import Refused
 
 FEWEST = 3
-
-
-def task_set_named(name: str) -> TaskSet:
-    """A file, which becomes a private set, or else a set that the site has."""
-    path = Path(name).expanduser()
-    if path.is_file():
-        content = read_bytes(path)
-        slug = f"training-{hashlib.sha256(content).hexdigest()[:12]}"
-        return import_tasks(read_rows(path.name, content, TASK_COLUMNS), slug, public=False)[0]
-    if task_set := TaskSet.objects.filter(slug=name).first():
-        return task_set
-    raise Refused(f"--tasks: {name!r} is neither a file nor a task set.")
 
 
 def set_aside(board: Board, source: TaskSet, most: int, keep: int) -> list[int]:

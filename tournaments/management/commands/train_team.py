@@ -9,6 +9,7 @@ from django.db import transaction
 from matches.boards import require_open
 from matches.management.base import ArenaCommand, board_named
 from matches.models import Board
+from matches.rounds import TRAINING
 from roster.errors import Refused
 from roster.models import Agent
 from roster.strategies.compete.fitted import Report
@@ -17,6 +18,7 @@ from tournaments.scheduling import eligible
 from tournaments.training import tasks
 from tournaments.training.course import Course, freeze, require_replaceable
 from tournaments.training.playing import Trainer
+from tournaments.unrated_tasks import task_set_named
 from tournaments.watching import stop_on_terminate
 
 MOST_TASKS = 2000
@@ -74,7 +76,9 @@ def _courses(*, agent: str | None, count: int, **options: Any) -> list[Course]:
         raise Refused(f"There is no team{named}. A team is an approved agent that plays compete.")
     for team in teams:
         require_replaceable(team)
-    source = tasks.task_set_named(options["tasks"]) if options["tasks"] else board.task_set
+    source = board.task_set
+    if options["tasks"]:
+        source, _ = task_set_named(options["tasks"], Path.cwd(), TRAINING)
     task_ids = tasks.set_aside(board, source, count, rounds * board.tasks_per_match)
     return [Course(board, team, task_ids) for team in teams]
 
