@@ -32,7 +32,8 @@ def _written(value: object) -> str:
         case float():
             return amount(value)
         case dict():
-            return " · ".join(f"{_name(key)} {_written(each)}" for key, each in value.items())
+            # Sorted, because PostgreSQL does not keep the order of a JSON object's keys.
+            return " · ".join(f"{_name(key)} {_written(value[key])}" for key in sorted(value))
         case list():
             return ", ".join(map(_written, value)) or "none"
     return UNKNOWN if value is None else str(value)

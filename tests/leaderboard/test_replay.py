@@ -107,8 +107,8 @@ def test_any_strategys_notes_and_members_are_shown(client):
     assert dict(pages[2].context["replay"]["scene"]["details"]) == {
         "confidence": "0.612",
         "cost per member": "0.5, –",
-        "alternatives 1": "member 0 · cost 0.000123",
-        "alternatives 2": "member 1 · chosen yes",
+        "alternatives 1": "cost 0.000123 · member 0",
+        "alternatives 2": "chosen yes · member 1",
     }
     assert running(pages[-2]) == pytest.approx(final(pages[-2]))
 
