@@ -44,6 +44,9 @@ class Stall:
     needs_owner: bool = False
 
 
+RIVAL_STALLED = Stall("It waits for a rival that is not playing.", our_fault=True)
+
+
 def waiting() -> QuerySet[Job]:
     jobs = Job.objects.filter(state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING)
     return jobs.order_by("-tournament__practice", "id")
@@ -164,7 +167,14 @@ def _requeue(jobs: QuerySet[Job]) -> int:
 
 
 def wake(jobs: QuerySet[Job]) -> int:
-    """Put the stalled ones among these jobs back in the queue."""
-    if count := _requeue(jobs.filter(state=Job.State.STALLED)):
+    """Put the stalled ones among these jobs back in the queue, with the rivals that wait.
+
+    Rivals play in step, so woken one at a time each would stall on the other after a task or two.
+    """
+    stalled = jobs.filter(state=Job.State.STALLED)
+    tournament_ids = set(stalled.values_list("tournament_id", flat=True))
+    if count := _requeue(stalled):
+        rivals = Job.objects.filter(tournament__in=tournament_ids, status=RIVAL_STALLED.status)
+        _requeue(rivals.filter(state=Job.State.STALLED))
         woken.send(Job)
     return count

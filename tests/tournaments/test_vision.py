@@ -9,6 +9,9 @@ from roster.calls import Prompt
 from roster.strategies.seat import Strategy
 from tests.mock_endpoint import MockEndpoint, error
 from tests.playing import play, summariser, write_tournament
+from tests.tournaments.submitting import settle
+from tournaments import jobs
+from tournaments.models import Job
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 
@@ -64,6 +67,22 @@ def test_a_stalled_rival_holds_up_only_its_own_matches(tmp_path, entrants):
         play(path)
     assert reviews_seen() == [[[], [], []], [[], [1], [2]]]
     assert sum(body["model"] == "watcher" for body in mock.requests) == 6
+
+
+@pytest.mark.usefixtures("entrants")
+def test_rivals_that_waited_for_an_agent_resume_with_it(tmp_path):
+    def respond(body):
+        return error(401) if broken and body["model"] == "b" else summariser(body)
+
+    broken = True
+    with MockEndpoint(respond) as mock:
+        agents = [{"name": name, "url": mock.url, "strategy": "watcher"} for name in "ab"]
+        with pytest.raises(CommandError, match="a is stalled: It waits for a rival"):
+            play(write_tournament(tmp_path, agents, vision=True, rounds=1, tasks_per_match=6))
+        broken = False
+        jobs.wake(Job.objects.filter(agent__name="b"))
+        settle()
+    assert list(Run.objects.values_list("state", flat=True)) == ["done", "done"]
 
 
 def test_matches_of_three_share_runs(tmp_path):

@@ -16,13 +16,12 @@ from tournaments.engine.court import Halted, Parked, RunCourt
 from tournaments.engine.journal import Asking, Entry, RunFinished
 from tournaments.engine.lines import Line, Slots
 from tournaments.engine.services import Services
-from tournaments.jobs import Lease, Stall
+from tournaments.jobs import RIVAL_STALLED, Lease, Stall
 from tournaments.limits import Signal
 from tournaments.models import Job
 
 log = logging.getLogger(__name__)
 CAPPED = Stall("It has reached its spending cap.", needs_owner=True)
-RIVAL_STALLED = Stall("It waits for a rival that is not playing.", our_fault=True)
 
 
 class Playing:
