@@ -1,6 +1,7 @@
 """Stores an experiment, and makes the boards, rounds and runs that it still lacks."""
 
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -83,8 +84,9 @@ def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> 
         return board
     if choice.judge:
         choice.judge.save()
-    rules = stage.rules.model_dump() | {"judge": choice.judge, "detector_options": choice.options}
-    return create_board(slug, task_set, hidden=True, closed=True, **rules)
+    judging: dict[str, Any] = {"judge": choice.judge, "detector_options": choice.options}
+    rules = stage.rules.model_dump()
+    return create_board(slug, task_set, hidden=True, closed=True, **judging, **rules)
 
 
 def _pool(spec: ExperimentFile, board: Board, spent: set[int]) -> list[int]:
