@@ -48,8 +48,7 @@ class Comparison:
 def compare(board: Board, view: View, agent_id: int, rival_ids: Sequence[int]) -> list[Comparison]:
     """One entry for each rival that the agent has met, Bonferroni-corrected for their number."""
     snapshot = cache.snapshot(board)
-    own = snapshot.pairs_of(agent_id)
-    shared = {r: np.intersect1d(own, snapshot.pairs_of(r)) for r in rival_ids if r != agent_id}
+    shared = {r: snapshot.pairs_between([agent_id], [r]) for r in rival_ids if r != agent_id}
     met = {rival: snapshot.results.pairs.take(rows) for rival, rows in shared.items() if len(rows)}
     return [
         _compared(snapshot, pairs, agent_id, rival_id, view.weights, len(met))

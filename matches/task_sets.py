@@ -82,12 +82,12 @@ class Refusals:
 
 def refusals(task_ids: Collection[int]) -> dict[int, Refusals]:
     answers = Answer.objects.filter(task__in=task_ids)
-    counts = answers.values_list("task").annotate(
-        asked=Count("run__agent", distinct=True),
-        refused=Count("run__agent", distinct=True, filter=Q(valid=False)),
-    )
-    found = defaultdict(Refusals, {task: Refusals(*numbers) for task, *numbers in counts})
-    reasons = answers.filter(valid=False).values_list("task", "reason").annotate(times=Count("id"))
+    refused, agents = answers.filter(valid=False), Count("run__agent", distinct=True)
+    asked = answers.values_list("task").annotate(count=agents)
+    found = defaultdict(Refusals, {task_id: Refusals(count) for task_id, count in asked})
+    for task_id, count in refused.values_list("task").annotate(count=agents):
+        found[task_id].refused = count
+    reasons = refused.values_list("task", "reason").annotate(times=Count("id"))
     for task_id, reason, _ in reasons.order_by("times", "reason"):
         found[task_id].reason = reason
     return found

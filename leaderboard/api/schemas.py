@@ -1,12 +1,13 @@
 """What the API gives out. A field that is not named here cannot leak."""
 
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeAlias, get_type_hints
 
 from ninja import Field, Schema
-from pydantic import create_model
+from pydantic import BaseModel, create_model
 
 from leaderboard.standings import Prices, Row, System
+from roster.models import Agent
 
 _ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).items()}
 _OPENSKILL: dict[str, Any] = dict.fromkeys(["mu", "sigma"], (float | None, None))
@@ -14,7 +15,8 @@ _OF_AGENT = """agent agent_id version model strategy metered verified retired es
     completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd"""
 
 if TYPE_CHECKING:
-    Standing = Profile = Schema
+    Standing: TypeAlias = Schema
+    Profile: TypeAlias = Schema
 else:
     Standing = create_model("Standing", __base__=Schema, **_ROW | _OPENSKILL)
     Profile = create_model("Profile", __base__=Schema, **{k: _ROW[k] for k in _OF_AGENT.split()})
@@ -94,7 +96,8 @@ class Tournament(Schema):
     finished: datetime | None
 
 
-class Entrant(Schema):
+# Not a `Schema`, whose lookups would be most of the time for hundreds of entrants.
+class Entrant(BaseModel):
     id: int
     name: str
     version: int
@@ -106,7 +109,8 @@ class TournamentDetail(Tournament):
 
     @staticmethod
     def resolve_entrants(tournament: Any) -> list[Any]:
-        return [job.agent for job in tournament.jobs.select_related("agent").order_by("agent")]
+        agents = Agent.objects.filter(jobs__tournament=tournament).order_by("id")
+        return list(agents.values(*Entrant.model_fields))
 
     @staticmethod
     def resolve_round_ids(tournament: Any) -> list[int]:

@@ -1,5 +1,6 @@
 """Tags for pages whose whole state is in their address."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -7,6 +8,8 @@ from django import template
 from django.http import QueryDict
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+
+from leaderboard.standings import Row
 
 register = template.Library()
 
@@ -16,6 +19,16 @@ def carry(query: QueryDict, *names: str) -> SafeString:
     """Hidden fields that keep those parts of the address which have no control on the page."""
     kept = ((name, value) for name in names for value in query.getlist(name))
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
+
+
+@register.simple_tag
+def agent_options(
+    rows: Sequence[Row], chosen: Row | None, without: Row | None = None
+) -> SafeString:
+    """A template loop would take several times as long over hundreds of agents."""
+    listed = (row for row in rows if row is not without)
+    options = ((row.agent_id, " selected" * (row is chosen), row.agent) for row in listed)
+    return format_html_join("", '<option value="{}"{}>{}</option>', options)
 
 
 @register.simple_tag
