@@ -23,7 +23,7 @@ from matches.models import Board
 from roster.errors import Refused
 
 OPENSKILL_WAIT_SECONDS = 60
-_FILES = {"content": {MEDIA_TYPES[kind].partition(";")[0]: {} for kind in ("csv", "jsonl")}}
+_FILES: dict[str, Any] = {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["jsonl"]: {}}}
 
 router = Router(tags=["Boards"])
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
+from itertools import repeat
 from typing import NamedTuple
 
 from leaderboard.agent_matches import Match, Side, agent_matches
@@ -47,7 +48,7 @@ def curves(visit: Visit) -> Sheet:
         for ratio, elo, rank in zip(
             swept.ratios,
             swept.elo.get(row.agent_id, []),
-            swept.rank.get(row.agent_id) or [None] * len(swept.ratios),
+            swept.rank.get(row.agent_id) or repeat(None),
             strict=False,
         )
     )
