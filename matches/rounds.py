@@ -95,7 +95,9 @@ def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
     random.Random(seed).shuffle(fresh)
     # What an earlier season has published is drawn only when nothing else is left.
     drawn = sorted(fresh, key=drawn_by(earlier_seasons(board)).__contains__)
-    before = board.rounds.filter(practice=False).count()
+    before = max(
+        map(int, board.rounds.filter(practice=False).values_list("name", flat=True)), default=0
+    )
     return Round.objects.bulk_create(
         Round(board=board, name=str(before + i + 1), task_ids=drawn[i * size : (i + 1) * size])
         for i in range(count)

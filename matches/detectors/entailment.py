@@ -40,7 +40,7 @@ class Entailment:
             t5_convert.convert(snapshot, out, REPLIES)
 
         folder = hub.converted(REPO, REVISION, t5_convert.FILES, convert, progress)
-        with hub.explained(f"Could not load {REPO} from {folder}"):
+        with hub.explained(f"Could not load {REPO}: in {folder}"):
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._model = Translator(str(folder), compute_type="int8", intra_threads=cpu.threads())
 

@@ -46,7 +46,7 @@ class Hhem:
         from safetensors.numpy import load_file
         from tokenizers import Tokenizer
 
-        with hub.explained(f"Could not load {REPO} from {folder}"):
+        with hub.explained(f"Could not load {REPO}: in {folder}"):
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._head = load_file(folder / "head.safetensors")
             # In int8, scores strayed by up to 0.09 from those of torch.

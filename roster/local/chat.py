@@ -37,7 +37,7 @@ def fetch(repo: str, progress: Progress | None = None) -> Path:
 def load(repo: str, progress: Progress | None = None) -> "ChatModel":
     """The model, of which a process keeps one copy however many agents use it."""
     folder = fetch(repo, progress)
-    with _loading, explained(f"Could not load {repo} from {folder}"):
+    with _loading, explained(f"Could not load {repo}: in {folder}"):
         if repo not in _loaded:
             from roster.local.generator import ChatModel
 

@@ -32,7 +32,7 @@ def converted(
     folder = user_cache_path("mashq") / "models" / f"{repo.replace('/', '--')}--{revision}"
     if folder.is_dir():
         return folder
-    with explained(f"Could not store {repo} in {folder.parent}"):
+    with explained(f"Could not store {repo}: in {folder.parent}"):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tournaments.engine.playing import Playing
 
 LONGEST_POLL = 0.5
-QUEUED_RIVAL_SECONDS = 30
+RIVAL_PATIENCE_SECONDS = 30
 
 
 class Halted(Exception):
@@ -77,11 +77,13 @@ class RunCourt:
 
     async def rivals(self, answered: int) -> tuple[Snapshot, ...]:
         playing, question = self._playing, (self._run.rival_ids, answered)
-        wait, patience = 0.005, time.monotonic() + QUEUED_RIVAL_SECONDS
+        wait, patience = 0.005, time.monotonic() + RIVAL_PATIENCE_SECONDS
         while isinstance(seen := await playing.services.rivals(question), Behind):
             if playing.halted:
                 raise Halted
-            if seen is Behind.STALLED or (seen is Behind.QUEUED and time.monotonic() > patience):
+            # A job that has set a run aside must end soon, as a rival may be waiting for that run.
+            doubtful = seen is Behind.QUEUED or playing.stall is not None
+            if seen is Behind.STALLED or (doubtful and time.monotonic() > patience):
                 raise Parked
             playing.lanes.give_back()
             try:

@@ -115,7 +115,8 @@ class Playing:
 def _stall_from(error: Exception, job: Job) -> Stall:
     if isinstance(error, ModelUnavailable) or isinstance(error.__cause__, ModelUnavailable):
         log.warning("%s waits: %s", job.agent, error)
-        return Stall(str(error), our_fault=True)
+        # Visitors are told what failed. Why it did may name this machine's folders.
+        return Stall(f"{str(error).partition(': ')[0]}.", str(error), our_fault=True)
     if isinstance(error, Stalled) and error.needs_owner:
         return Stall("Its owner must fix its key, credit or address.", str(error), needs_owner=True)
     if isinstance(error, Stalled):

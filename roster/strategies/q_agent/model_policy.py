@@ -38,7 +38,8 @@ class ModelPolicy(Policy):
     ) -> Choice:
         said = (await desk.ask(self._prompt(weakest[0], rivals))).text
         details = about(weakest[0])
-        if found := _CHOICE.search(said):
+        # A small model may repeat the list of choices, which chooses none of them.
+        if "continue: go on" not in said and (found := _CHOICE.search(said)):
             reason = " ".join(said.split())[:LONGEST_REASON]
             return Choice(cast(Action, found[1].lower()), f"The model said: {reason}", details)
         return Choice("continue", "The model's choice could not be read.", details)
