@@ -1,6 +1,5 @@
 """Looking after a task set: its practice tasks, its refusals, and withdrawing a task."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from matches.models import Answer, Task, TaskSet, restamp
+from matches.models import Answer, Round, Run, Task, TaskSet, restamp
 from matches.rounds import drawn_by, recount
 
 PRACTICE_TASKS = 3
@@ -81,13 +80,25 @@ class Refusals:
 
 
 def refusals(task_ids: Collection[int]) -> dict[int, Refusals]:
-    answers = Answer.objects.filter(task__in=task_ids)
-    refused, agents = answers.filter(valid=False), Count("run__agent", distinct=True)
-    asked = answers.values_list("task").annotate(count=agents)
-    found = defaultdict(Refusals, {task_id: Refusals(count) for task_id, count in asked})
+    found = {task_id: Refusals(len(agents)) for task_id, agents in _asked(task_ids).items()}
+    refused = Answer.objects.filter(task__in=task_ids, valid=False)
+    agents = Count("run__agent", distinct=True)
     for task_id, count in refused.values_list("task").annotate(count=agents):
         found[task_id].refused = count
     reasons = refused.values_list("task", "reason").annotate(times=Count("id"))
     for task_id, reason, _ in reasons.order_by("times", "reason"):
         found[task_id].reason = reason
     return found
+
+
+def _asked(task_ids: Collection[int]) -> dict[int, set[int]]:
+    """The agents that answered each task, by way of runs, which are far fewer than answers."""
+    asked: dict[int, set[int]] = {task_id: set() for task_id in task_ids}
+    sets = Task.objects.filter(id__in=task_ids).values("task_set")
+    rounds = Round.objects.filter(board__task_set__in=sets).values_list("id", "task_ids")
+    held = {id_: shared for id_, tasks in rounds.iterator() if (shared := asked.keys() & tasks)}
+    runs = Run.objects.filter(round__in=held, state=Run.State.DONE)
+    for round_id, agent_id in runs.values_list("round", "agent"):
+        for task_id in held[round_id]:
+            asked[task_id].add(agent_id)
+    return asked
