@@ -13,7 +13,7 @@ import numpy as np
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
 django.setup()
 
-from django.db import transaction  # noqa: E402
+from django.db import connection, transaction  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from benchmarks.ratings_worlds import World  # noqa: E402
@@ -44,8 +44,7 @@ def seed(slug, measures, *, answers=False):
             for agent, own in zip(agents, rows, strict=True)
         )  # fmt: skip
         if answers:
-            columns = ["run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS]
-            bulk.insert(Answer, columns, chain.from_iterable(map(_answers, runs)))
+            _insert_answers(chain.from_iterable(map(_answers, runs)))
     restamp(board.id)
     return board
 
@@ -62,6 +61,17 @@ def _add_round(board, number, length):
     )
     tournament.rounds.add(round_)
     return round_
+
+
+def _insert_answers(rows):
+    columns = ["run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS]
+    if connection.vendor != "postgresql":
+        bulk.insert(Answer, columns, rows)
+        return
+    command = f"COPY {Answer._meta.db_table} ({', '.join(columns)}) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(command) as copy:
+        for row in rows:
+            copy.write_row(row)
 
 
 def _answers(run):
