@@ -213,7 +213,7 @@ def test_choose_for_me(client):
     trio()
     shown = text(client.get(f"{URL}choose/", {"budget": 20, "volume": "10,000"}))
     assert "Choose lean" in shown and "$10.00 a month" in shown
-    assert "lean thorough Over budget 6.50 $30.00 $4.62" in shown
+    assert "lean thorough Over budget $4.62 6.50 $30.00" in shown
     assert "No agent fits" in text(client.get(f"{URL}choose/", {"latency": 0.5}))
     assert client.get(f"{URL}choose/", {"budget": "-1"}).status_code == 400
 
