@@ -17,7 +17,8 @@ from roster.models import Endpoint
 steps = [read_step(step.kind, step.data) for step in Step.objects.all()]
 match = "-".join(map(str, Round.objects.first().lineups[0]))
 page = Client(HTTP_HOST="localhost").get(f"/matches/{match}/").content.decode()
-print(len({step.kind for step in steps}), "Quay" in page, unseal(Endpoint.objects.last().sealed_key))
+key = unseal(Endpoint.objects.last().sealed_key)
+print(len({step.kind for step in steps}), "Quay" in page, key)
 """
 
 
