@@ -34,7 +34,8 @@ class _Docs(DocsBase):
     """Ninja's own page needs it as an installed app, which every command would have to import."""
 
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
-        options = {"url": self.get_openapi_url(api, kwargs), "deepLinking": True}
+        # Deep linking would put a link inside each button, where screen readers cannot reach it.
+        options = {"url": self.get_openapi_url(api, kwargs), "deepLinking": False}
         return render(request, "leaderboard/api.html", {"options": options})
 
 
