@@ -26,6 +26,7 @@ def spend(tournament, name, usd, calls=10, model="", days_ago=0):
 def test_pause_budget_and_resume_are_done_and_logged(staff, tournament):
     spend(tournament, "priced", 5)
     assert "Cup Paused" in text(press(staff, "pause-tournament", tournament.id))
+    assert "Waiting for a worker" not in text(staff.get(tournament.get_absolute_url()))
     assert "Paused tournaments 1 Cup" in text(staff.get("/manage/"))
     assert "reached its budget" in text(press(staff, "tournament-budget", tournament.id, budget=4))
     assert "Raise the budget first" in text(press(staff, "resume-tournament", tournament.id))
