@@ -4,9 +4,8 @@ import re
 
 from django.conf import settings
 from django.contrib.messages.storage.cookie import CookieStorage
-from django.db import connection
+from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
-from django.utils.cache import cc_delim_re
 
 from leaderboard.serving.copies import MAX_BYTES, Key, Stamps
 from matches.models import Board
@@ -27,6 +26,16 @@ def board_in(request: HttpRequest) -> str | None:
 
 def stamps_of(slug: str) -> Stamps:
     """Empty for a hidden or missing board. The front page may show any board, so it has all."""
+    # This query stands in for Django's test of a kept connection, which would double the trips.
+    connection.health_check_done = True
+    try:
+        return _read_stamps(slug)
+    except Error:
+        connection.close()
+        return _read_stamps(slug)
+
+
+def _read_stamps(slug: str) -> Stamps:
     with connection.cursor() as cursor:
         if slug:
             cursor.execute(f"{_STAMPS} AND slug = %s", [slug])
@@ -59,4 +68,4 @@ def is_shareable(response: HttpResponse) -> bool:
 
 
 def _listed(response: HttpResponse, header: str) -> set[str]:
-    return set(cc_delim_re.split(response.get(header, "").lower()))
+    return {item.strip() for item in response.get(header, "").lower().split(",")}

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Semaphore
 
 import pytest
+from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.test import RequestFactory
 
@@ -70,6 +71,12 @@ def test_a_board_that_is_hidden_is_gone_at_once(client, board):
     assert all("thorough" in client.get(url).text for url in URLS)
     Board.objects.update(hidden=True)
     assert not any("thorough" in client.get(url).text for url in URLS)
+
+
+def test_a_lost_connection_is_opened_again(client, transactional_db):
+    trio()
+    connection.connection.close()
+    assert "thorough" in client.get(PAGE).text
 
 
 class Site:
