@@ -22,6 +22,8 @@ from benchmarks import endpoint, site_commands, site_load
 
 # Agents, and tasks in each of 8 rounds.
 SIZES = {"small": ("20", "20"), "large": ("500", "250")}
+# Of each agent in play under load, so that the long runs of the large site also finish often.
+IN_FLIGHT = {"small": 8, "large": 16}
 
 
 class Site:
@@ -105,12 +107,13 @@ def commands(sites, folder, url):
 
 
 def load(sites, folder, url):
-    found = _on_each(sites, lambda env: list(site_load.rows(env, folder, url)))
-    rows = [
-        [str(site), asked, f"{got.rate:,.0f}", f"{got.median:,.0f}", str(got.failed), remark]
-        for site, lines in zip(sites, found, strict=True)
-        for asked, got, remark in lines
-    ]
+    rows = []
+    for site in sites:
+        floods = site_load.FLOODS if str(site) == "SQLite, large" else []
+        with site.copy() as env:
+            for asked, got, note in site_load.rows(env, folder, url, IN_FLIGHT[site.size], floods):
+                figures = (f"{each:,.0f}" for each in (got.rate, got.median, got.failed))
+                rows.append([str(site), asked, *figures, note])
     _print_table(["Site", "Request", "A second", "Median, ms", "Errors", "Note"], rows)
 
 

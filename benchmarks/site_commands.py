@@ -29,9 +29,10 @@ def write_summaries(folder):
     return _write_lines(folder / "summaries.jsonl", rows)
 
 
-def write_tournament(path, url, latencies, rules):
+def write_tournament(path, url, latencies, rules, concurrency=8):
     agents = (
         f'[[agents]]\nname = "mock {n}"\nurl = "{url}"\nmodel = "{latency}-{n}"\n'
+        f"concurrency = {concurrency}\n"
         for n, latency in enumerate(latencies)
     )
     lines = (f"{name} = {json.dumps(value)}\n" for name, value in rules.items())

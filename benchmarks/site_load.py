@@ -38,10 +38,11 @@ class Load:
         )
 
 
-def rows(env, folder, endpoint_url):
+def rows(env, folder, endpoint_url, concurrency, floods):
     """(what was asked, its Load, a remark)."""
     (folder / "flood.lua").write_text(FLOOD)
-    with _serving(env) as (site, server), _playing(env, folder, endpoint_url):
+    with _serving(env) as (site, server), _playing(env, folder, endpoint_url, concurrency):
+        eventually(lambda: b"mock 0" in (_read(site + API) or b""))
         for path in PATHS:
             _read(site + path)
         trivial = None
@@ -49,7 +50,7 @@ def rows(env, folder, endpoint_url):
             load = Load.of(_wrk(site + path, 32))
             trivial = trivial or load
             yield f"`{path}`", load, f"{load.rate / trivial.rate:.0%} of trivial"
-        for path in FLOODS:
+        for path in floods:
             flood = _wrk(site + path, 64, "--script", folder / "flood.lua")
             load = Load.of(_wrk(site + "/", 4))
             remark = f"{Load.of(flood).failed:,} refused; peak {_peak_megabytes(server):.0f} MB"
@@ -78,10 +79,10 @@ def _serving(env):
 
 
 @contextmanager
-def _playing(env, folder, endpoint_url):
-    """Begins once the first run is finished, and fails if the tournament ends too soon."""
+def _playing(env, folder, endpoint_url, concurrency):
+    """Fails if the tournament ends too soon."""
     rules = {"board": "main", "tasks": "main", "rounds": 11}
-    write_tournament(folder / "live.toml", endpoint_url, LATENCIES, rules)
+    write_tournament(folder / "live.toml", endpoint_url, LATENCIES, rules, concurrency)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*MASHQ, "play", "live.toml"], cwd=folder, env=env, **quiet) as play:
         try:

@@ -25,6 +25,7 @@ from tests.test_access import every_url
 
 FRAGMENTS = ("board", "sensitivity", "head-to-head", "compare", "choose", "tournament", "match")
 VARIANTS = {"dashboard": ["days=all", "by=day"], "task-set": ["q=ferry", "show=refused"]}
+TIMED_AS_COMMANDS = ("api-1:results",)
 REPEATS = 3
 _serial = count(1)
 
@@ -37,7 +38,7 @@ def cases(board):
     values |= {"run_ids": "-".join(str(run.id) for run in runs)}
     values |= {"table": "standings", "format": "csv"}
     for name, wanted in every_url():
-        if values.keys() >= set(wanted):
+        if values.keys() >= set(wanted) and name not in TIMED_AS_COMMANDS:
             url = reverse(name, kwargs={each: values[each] for each in wanted})
             yield name, url, {}
             if name in FRAGMENTS:
