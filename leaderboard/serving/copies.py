@@ -27,8 +27,9 @@ class Copy:
         self._plain = response.content
         self._zipped = gzip.compress(self._plain, compresslevel=3, mtime=0)
         self.size = len(self._plain) + len(self._zipped) + _OVERHEAD_BYTES
-        digest = blake2b(self._plain, digest_size=12).hexdigest()
-        response["ETag"] = "W/" + response.get("ETag", f'"{digest}"').removeprefix("W/")
+        # The headers count, or a browser would take one fragment's HX-Push-Url for another's.
+        digest = blake2b(response.serialize(), digest_size=12).hexdigest()
+        response["ETag"] = f'W/"{digest}"'
         response.setdefault("Cache-Control", "no-cache")
         patch_vary_headers(response, ["Cookie", "Accept-Encoding"])
         self._headers = dict(response.headers)

@@ -52,10 +52,12 @@ def test_a_copy_is_compressed_and_revalidated(client, board):
 
 def test_htmx_gets_copies_of_its_own(client, board):
     assert "<html" in client.get(PAGE).text
-    assert "HX-Push-Url" in client.get(PAGE, headers=HTMX)
     dragged = client.get(PAGE, headers=HTMX | {"HX-Trigger": "slider"})
     assert "<html" not in dragged.text
     assert "HX-Push-Url" not in dragged
+    released = client.get(PAGE, headers=HTMX | {"If-None-Match": dragged["ETag"]})
+    assert released.content == dragged.content
+    assert "HX-Push-Url" in released
 
 
 def test_a_signed_in_user_neither_gets_a_copy_nor_leaves_one(board):
