@@ -33,7 +33,8 @@ NOBODY = (404, 404, 404, 404)
 TOKEN = (401, 401, 401, 401)  # being signed in does not help
 
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
-    as-of badge table team api-1:board api-1:board_standings api-1:cost_quality api-1:sensitivity_curves
+    as-of badge table team api-1:board api-1:board_standings api-1:cost_quality
+    api-1:sensitivity_curves
     api-1:agents api-1:agent api-1:matches api-1:results"""
 OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
     api-1:tournament api-1:match api-1:answers"""

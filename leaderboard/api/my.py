@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Status
+from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 from pydantic import BaseModel
 
@@ -19,7 +19,7 @@ from tournaments.forms.agents import AgentForm
 router = Router(tags=["My agents"], auth=Bearer(), throttle=limits.WITH_TOKEN)
 
 
-class OwnAgent(schemas.Entrant):
+class OwnAgent(Schema, schemas.Entrant):
     strategy: str
     model: str
     state: str

@@ -97,7 +97,7 @@ class Tournament(Schema):
 
 
 # Not a `Schema`, whose lookups would be most of the time for hundreds of entrants.
-class Entrant(BaseModel):
+class Entrant(BaseModel, from_attributes=True):
     id: int
     name: str
     version: int
