@@ -109,7 +109,7 @@ def commands(sites, folder, url):
 def load(sites, folder, url):
     rows = []
     for site in sites:
-        floods = site_load.FLOODS if str(site) == "SQLite, large" else []
+        floods = [] if site.server else site_load.FLOODS
         with site.copy() as env:
             for asked, got, note in site_load.rows(env, folder, url, IN_FLIGHT[site.size], floods):
                 figures = (f"{each:,.0f}" for each in (got.rate, got.median, got.failed))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.site_commands import MASHQ, ROOT, write_tournament
+from mashq.server import ALLOCATOR
 from tests.processes import eventually, free_port
 
 SECONDS = 4
@@ -72,6 +73,7 @@ def _read(url):
 def _serving(env):
     port = free_port()
     env = env | {"DJANGO_SETTINGS_MODULE": "benchmarks.site_settings", "PYTHONPATH": str(ROOT)}
+    env = ALLOCATOR | env
     command = [sys.executable, "-m", "mashq.server", "127.0.0.1", str(port), "{}"]
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE) as server:
         eventually(lambda: _read(f"http://127.0.0.1:{port}/healthz"))

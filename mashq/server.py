@@ -18,6 +18,8 @@ from roster.errors import Refused
 
 THREADS = 24
 """Of each web process, most of them for waiting in. Each holds at most one database connection."""
+ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
+"""With an arena for each thread, glibc would keep a large board's scratch space many times."""
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -29,7 +31,7 @@ def serving(host: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, address, str(port), json.dumps(settings.LOGGING)],
         stdin=subprocess.PIPE,
-        env=os.environ | {"MASHQ_HOSTS": hosts},
+        env=ALLOCATOR | dict(os.environ) | {"MASHQ_HOSTS": hosts},
         start_new_session=True,
     ) as server:
         yield server

@@ -60,7 +60,7 @@ class Middleware:
             making = self._making.setdefault(key, mine)
             if making is mine:
                 return self._make(request, slug, key, mine)
-            if not self._wait_for(making):
+            if not self._wait_for(request, making):
                 return self._alone(request)
             copy = self._copies.get(key)
         return copy.response(request)
@@ -80,10 +80,10 @@ class Middleware:
             del self._making[key]
             making.ended.set()
 
-    def _wait_for(self, making: _Making) -> bool:
+    def _wait_for(self, request: HttpRequest, making: _Making) -> bool:
         """Returns whether it left a copy."""
         if not making.ended.wait(making.begun + PATIENCE_SECONDS - time.monotonic()):
-            with self._new.place():
+            with self._place(request):
                 making.ended.wait()
         return making.shared
 
