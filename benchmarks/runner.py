@@ -91,7 +91,7 @@ def _env(folder: Path) -> dict[str, str]:
 
 def peers(bench: Bench, options: argparse.Namespace) -> None:
     """At zero latency and 128 calls in flight. Eight agents answer each task; a peer has one."""
-    for answers in (1000, 10_000):
+    for answers in (200, 5000):  # the first also warms every program's caches
         ours = bench.play(bench.tournament(8, answers // 200, 25, 0, 16))
         print(f"mashq, 8 agents: {ours}")
         print(f"mashq, 2 agents: {bench.play(bench.tournament(2, answers // 50, 25, 0, 64))}")

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["MASHQ_HOME"] = tempfile.mkdtemp(prefix="mashq-tests-")
 atexit.register(shutil.rmtree, os.environ["MASHQ_HOME"], ignore_errors=True)
+# Tests run side by side, and a model's threads spin while they wait for a core.
+os.environ["MASHQ_THREADS"] = "1"
 # Tests that need Redis start their own.
 os.environ["REDIS_URL"] = ""
 

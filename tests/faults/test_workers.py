@@ -1,6 +1,7 @@
 """Workers that die, stop, freeze or work side by side."""
 
 import signal
+import time
 
 import pytest
 
@@ -56,6 +57,7 @@ def test_a_frozen_worker_that_wakes_after_its_lease_changes_nothing(site, gate, 
     gate.quota += CONCURRENCY
     site.worker()
     eventually(lambda: site.attempts() == {2} and gate.full())
+    time.sleep(2)  # its lease began before it froze, and it must stand still for a whole one
     sleeper.send_signal(signal.SIGCONT)
     gate.stir()
     eventually(lambda: "stood still" in sleeper.log.read_text())

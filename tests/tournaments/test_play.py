@@ -213,6 +213,7 @@ def test_a_boards_rules_cannot_change(tmp_path):
 
 
 @pytest.mark.models
+@pytest.mark.timeout(600)
 def test_the_real_model_is_judged_by_the_real_detector(tmp_path):
     small = {"protocol": "local", "model": "SmolLM2-135M"}
     twice = {"strategy": "best-of-n", "options": {"n": 2}}

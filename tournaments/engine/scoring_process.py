@@ -1,6 +1,7 @@
 """Scoring on a second core, for a detector that is all Python and so holds the GIL."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -58,7 +59,13 @@ def _score(name: str, cases: list[Case]) -> Scored:
     return score_batch(detectors.get(name), cases)
 
 
+def collect_garbage_seldom() -> None:
+    """Play and scoring make many short-lived tuples and sets, and almost no cycles."""
+    gc.set_threshold(50_000)
+
+
 def _live_as_long_as_parent() -> None:
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -16,6 +16,7 @@ from django.db.models import Q
 from tournaments import checks, chores, frozen, heartbeats, jobs, limits
 from tournaments.engine import records
 from tournaments.engine.playing import Playing
+from tournaments.engine.scoring_process import collect_garbage_seldom
 from tournaments.engine.services import Services
 from tournaments.engine.threads import Database
 from tournaments.jobs import Lease
@@ -72,6 +73,7 @@ class Worker:
         """`until` is given the ids of the jobs in play."""
         # While another thread runs Python, a reply that has arrived waits this long to be timed.
         sys.setswitchinterval(0.0005)
+        collect_garbage_seldom()
         asyncio.run(self._work(until))
 
     async def _work(self, until: Callable[[list[int]], bool]) -> None:
