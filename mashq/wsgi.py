@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 import weakref
 from typing import Any
@@ -7,6 +8,8 @@ from django.core.wsgi import get_wsgi_application
 from django.db.backends.signals import connection_created
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
+# Every query gives up the GIL, and behind a busy thread would wait 5 ms to have it back.
+sys.setswitchinterval(0.0005)
 _thread = threading.local()
 
 

@@ -1,8 +1,14 @@
 """Bounds how many of the server's threads one kind of request can hold."""
 
+import math
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from threading import Semaphore
+
+REST = 3
+"""In a flood, a turn is held idle for this many times as long as it worked."""
+LONGEST_REST = 2
 
 
 class Busy(Exception):
@@ -19,17 +25,27 @@ class Gate:
         self._places = Semaphore(places)
         self._turns = Semaphore(turns)
         self._overflow = overflow
+        self._refused = -math.inf
 
     @contextmanager
-    def place(self) -> Iterator[Semaphore]:
+    def place(self) -> Iterator[AbstractContextManager[None]]:
         """Yields the turn to wait for, or raises `Busy` at once."""
         if self._places.acquire(blocking=False):
             try:
-                yield self._turns
+                yield self._turn()
             finally:
                 self._places.release()
         elif self._overflow:
             with self._overflow.place() as turn:
                 yield turn
         else:
+            self._refused = time.monotonic()
             raise Busy
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._turns:
+            began = time.monotonic()
+            yield
+            if self._refused > began:  # a flood, which must leave CPU for everyone else
+                time.sleep(min(REST * (time.monotonic() - began), LONGEST_REST))
