@@ -10,7 +10,6 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from matches import starter
 from matches.boards import create_board, require_open
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
@@ -25,6 +24,7 @@ from roster.specs import AgentSpec, EndpointSpec, Spec, enrol
 from roster.strategies.seat import Vision
 from tournaments import jobs
 from tournaments.models import Tournament
+from tournaments.named_tasks import file_named, set_named
 from tournaments.scheduling import misfit, schedule
 
 MAX_BYTES = 1_000_000
@@ -187,7 +187,7 @@ def _check_keys(spec: TournamentFile) -> None:
 
 
 def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, Report]:
-    if path := _file_named(spec.tasks, folder):
+    if path := file_named(spec.tasks, folder):
         details = {"public": False} if spec.private else {}
         slug = board.task_set.slug if board else free_slug(spec.board)
         try:
@@ -196,21 +196,9 @@ def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[
             )
         except Refused as error:
             raise Refused(f"tasks: {path.name}: {error}") from None
-    if spec.tasks == starter.SLUG:
-        starter.install()
-    task_set = TaskSet.objects.filter(slug=spec.tasks).first()
-    if task_set is None:
-        raise Refused(f"tasks: {spec.tasks!r} is neither a file in {folder} nor a task set.")
+    task_set = set_named(spec.tasks, folder)
     if board and board.task_set != task_set:
         raise Refused(f"tasks: the board {board} plays the task set {board.task_set}.")
     if spec.private and task_set.public:
         raise Refused(f"private: the task set {task_set} is public.")
     return task_set, Report()
-
-
-def _file_named(name: str, folder: Path) -> Path | None:
-    try:
-        path = folder / Path(name).expanduser()
-        return path if path.is_file() else None
-    except (OSError, RuntimeError):  # a name that is too long, or the ~ of no user
-        return None

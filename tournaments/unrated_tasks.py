@@ -3,17 +3,16 @@
 import hashlib
 from pathlib import Path
 
-from matches import starter
 from matches.files import read_bytes, read_rows
 from matches.models import TaskSet
 from matches.task_import import TASK_COLUMNS, import_tasks
 from roster.errors import Refused
+from tournaments.named_tasks import file_named, set_named
 
 
 def task_set_named(name: str, folder: Path, purpose: str) -> tuple[TaskSet, list[str]]:
     """A file gets a private set for each content that it has, so a task taken out of it is gone."""
-    path = folder / Path(name).expanduser()
-    if path.is_file():
+    if path := file_named(name, folder):
         content = read_bytes(path)
         slug = f"{purpose}-{hashlib.sha256(content).hexdigest()[:12]}"
         try:
@@ -22,8 +21,4 @@ def task_set_named(name: str, folder: Path, purpose: str) -> tuple[TaskSet, list
         except Refused as error:
             raise Refused(f"tasks: {path.name}: {error}") from None
         return made, report.notes() if report.added else []
-    if name == starter.SLUG:
-        starter.install()
-    if task_set := TaskSet.objects.filter(slug=name).first():
-        return task_set, []
-    raise Refused(f"tasks: {name!r} is neither a file in {folder} nor a task set.")
+    return set_named(name, folder), []
