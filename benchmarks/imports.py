@@ -21,7 +21,7 @@ from itertools import product
 from pathlib import Path
 
 MANAGE = Path(__file__).parent.parent / "manage.py"
-STARTER = MANAGE.parent / "matches/starter/news.jsonl"
+STARTER = MANAGE.parent / "matches/tasks/starter/news.jsonl"
 AGENTS, TASKS = 50, 20
 PROBE_SECONDS = 0.02
 

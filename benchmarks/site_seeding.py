@@ -18,10 +18,10 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from mashq.database import prepare
-from matches import starter
 from matches.detector_choice import detector_of
 from matches.models import Task
 from matches.rounds import recount
+from matches.tasks import starter
 from roster.models import Agent, Endpoint, Member
 from tournaments.models import Event, Job, Spend
 from tournaments.scheduling import schedule

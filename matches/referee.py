@@ -14,8 +14,8 @@ from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
 from matches.outcomes import Outcome, total_costs
-from matches.prompts import task_for
 from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
+from matches.tasks.prompts import task_for
 from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
 from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, together

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from matches import starter
 from matches.models import TaskSet
+from matches.tasks import starter
 from roster.errors import Refused
 
 

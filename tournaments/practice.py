@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from matches import starter
 from matches.boards import create_board
 from matches.detector_choice import detector_shipped
 from matches.models import Board, Run, TaskSet
 from matches.rounds import practice_tasks
-from matches.task_sets import PRACTICE_TASKS
+from matches.tasks import starter
+from matches.tasks.sets import PRACTICE_TASKS
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Tournament

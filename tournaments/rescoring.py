@@ -13,7 +13,7 @@ from matches.detectors import Detector
 from matches.judging import judge
 from matches.models import Answer, Board, Round, Run, Task
 from matches.runs import briefs_of
-from matches.task_import import check_slug
+from matches.tasks.importing import check_slug
 from roster.errors import Refused
 from tournaments.board_copy import Verdicts, copy_rounds, copy_tournaments, new_board
 

@@ -17,7 +17,7 @@ from matches import scoring
 from matches.bulk import as_json, insert, update
 from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp
 from matches.runs import ANSWER_COLUMNS
-from matches.task_import import check_slug, free_slug
+from matches.tasks.importing import check_slug, free_slug
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Job, Tournament

@@ -6,11 +6,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from matches import task_sets
 from matches.boards import create_board
 from matches.files import Row
 from matches.models import Board, Task, TaskSet, restamp
-from matches.task_import import Report, check_slug, import_tasks
+from matches.tasks import sets
+from matches.tasks.importing import Report, check_slug, import_tasks
 from roster.errors import Refused
 from roster.keys import seal
 from roster.models import Endpoint
@@ -72,7 +72,7 @@ def describe_tasks(task_set: TaskSet, actor: User, *, public: bool, credit: str)
 
 def set_withdrawn(task: Task, actor: User, withdrawn: bool) -> None:
     if task.withdrawn != withdrawn:
-        task_sets.set_withdrawn(task, withdrawn)
+        sets.set_withdrawn(task, withdrawn)
         log(actor, f"{'Withdrew' if withdrawn else 'Restored'} the task {task} of {task.task_set}.")
 
 

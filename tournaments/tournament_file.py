@@ -13,10 +13,11 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from matches.boards import create_board, require_open
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
+from matches.files.tasks import TASK_COLUMNS
 from matches.files.text import lines
 from matches.models import Board, TaskSet
 from matches.scoring import Weights
-from matches.task_import import TASK_COLUMNS, Report, check_slug, free_slug, import_tasks
+from matches.tasks.importing import Report, check_slug, free_slug, import_tasks
 from roster.errors import Refused, describe
 from roster.models import Agent, Endpoint
 from roster.protocols.urls import origin

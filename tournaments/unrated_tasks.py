@@ -4,8 +4,9 @@ import hashlib
 from pathlib import Path
 
 from matches.files import read_bytes, read_rows
+from matches.files.tasks import TASK_COLUMNS
 from matches.models import TaskSet
-from matches.task_import import TASK_COLUMNS, import_tasks
+from matches.tasks.importing import import_tasks
 from roster.errors import Refused
 from tournaments.named_tasks import file_named, set_named
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 
-from matches.files import grids, records
+from matches.files import records, tables
 from matches.files.columns import Columns, Row
 from matches.files.limits import MAX_BYTES, check_size
 from roster.errors import Refused
@@ -11,10 +11,10 @@ from roster.errors import Refused
 __all__ = ["SUFFIXES", "Columns", "Row", "read_bytes", "read_rows"]
 
 _READERS: dict[str, Callable[[bytes, Columns], Iterator[Row]]] = {
-    ".csv": grids.read_delimited,
-    ".tsv": grids.read_delimited,
-    ".txt": grids.read_delimited,
-    ".xlsx": grids.read_workbook,
+    ".csv": tables.read_delimited,
+    ".tsv": tables.read_delimited,
+    ".txt": tables.read_delimited,
+    ".xlsx": tables.read_workbook,
     ".parquet": records.read_parquet,
     ".json": records.read_json,
     ".jsonl": records.read_json,

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from leaderboard.experiments.report import report_of
 from matches.models import Board, Run, Task, TaskSet
 from matches.rounds import fresh_tasks
-from matches.task_sets import set_withdrawn
+from matches.tasks.sets import set_withdrawn
 from roster.models import Agent
 from tests.experiments.files import (
     FOUR,

@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from matches import starter
 from matches.boards import create_board
 from matches.models import Run, TaskSet
+from matches.tasks import starter
 from roster import strategies
 from roster.models import Agent
 from tests.tournaments.submitting import ELSEWHERE, KEY, signed_in

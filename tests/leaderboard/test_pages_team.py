@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from matches.models import Answer, Round, Task, TaskSet
-from matches.task_sets import set_withdrawn
+from matches.tasks.sets import set_withdrawn
 from roster.models import Agent
 from tests.leaderboard.pages import figures, text
 from tests.mock_endpoint import MockEndpoint

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matches.cases import Brief
-from matches.prompts import task_for
+from matches.tasks.prompts import task_for
 from roster.calls import Reply, Stalled, Usage
 from roster.prices import Price
 from roster.strategies.compete.analyser import analyse

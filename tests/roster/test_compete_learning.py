@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matches.prompts import task_for
+from matches.tasks.prompts import task_for
 from roster.strategies.compete.fitting import Example, fit, held_out
 from roster.strategies.compete.learning import (
     Duel,

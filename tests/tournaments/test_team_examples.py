@@ -11,7 +11,7 @@ from matches.cases import Brief
 from matches.checks import fault
 from matches.detectors.rubrics import PRESETS
 from matches.models import Round, Task
-from matches.prompts import task_for
+from matches.tasks.prompts import task_for
 from roster.models import Agent
 from roster.strategies.compete.analyser import analyse
 from tests import judges, teams

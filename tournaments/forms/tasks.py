@@ -7,7 +7,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from matches.files import SUFFIXES, Columns
-from matches.task_import import TASK_COLUMNS
+from matches.files.tasks import TASK_COLUMNS
 from tournaments import uploads
 from tournaments.forms.fields import PlainForm
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from matches.models import Answer, Run
-from matches.prompts import task_for
 from matches.runs import briefs_of, saved_steps
 from matches.steps import HandedIn, Noted
+from matches.tasks.prompts import task_for
 from roster.errors import Refused
 from roster.strategies.compete.learning import Duel, Played, Probed
 from roster.strategies.compete.probing import PROBE, Probe

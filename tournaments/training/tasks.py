@@ -5,7 +5,7 @@ from copy import copy
 
 from matches.models import Board, Task, TaskSet
 from matches.rounds import drawn_by, fresh_tasks, practice_tasks
-from matches.task_sets import recount_boards
+from matches.tasks.sets import recount_boards
 from roster.errors import Refused
 
 FEWEST = 3

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import connection
 
 from mashq import first_admin, server
-from matches import starter
 from matches.management.base import ArenaCommand
+from matches.tasks import starter
 from roster.errors import Refused
 from tournaments.watching import stop_on_terminate
 

@@ -3,8 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from matches.files import read_bytes, read_rows
+from matches.files.tasks import TASK_COLUMNS
 from matches.management.base import ArenaCommand
-from matches.task_import import TASK_COLUMNS, import_tasks
+from matches.tasks.importing import import_tasks
 
 
 class Command(ArenaCommand):

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from matches.answer_files import ANSWER_COLUMNS, case_of
 from matches.bulk import as_json
 from matches.files import Row, read_bytes, read_rows
+from matches.files.answers import ANSWER_COLUMNS, case_of
 from matches.management.base import ArenaCommand
 from matches.management.detector_flags import add_detector_flags, choice_of
 from matches.management.judged import judged

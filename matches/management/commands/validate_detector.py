@@ -3,11 +3,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matches.answer_files import LABELLED_COLUMNS, case_of, is_faithful
 from matches.bulk import as_json
 from matches.cases import Case
 from matches.detectors.validation import Figure, measure
 from matches.files import read_bytes, read_rows
+from matches.files.answers import LABELLED_COLUMNS, case_of, is_faithful
 from matches.management.base import ArenaCommand
 from matches.management.detector_flags import add_detector_flags, choice_of
 from matches.management.judged import judged

@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from matches import starter
 from matches.boards import playable
 from matches.models import Board
+from matches.tasks import starter
 from tournaments import site_controls, supply
 from tournaments.forms.boards import BoardForm, JudgeKeyForm
 from tournaments.views.access import admins_only, user_of

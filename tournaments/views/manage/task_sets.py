@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from matches import starter, task_sets
 from matches.models import Task, TaskSet
+from matches.tasks import sets, starter
 from tournaments import site_controls, supply
 from tournaments.forms.tasks import DetailsForm, SearchForm
 from tournaments.views.access import admins_only, user_of
@@ -55,17 +55,17 @@ def task_set(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _task_ids(task_set: TaskSet, listed: str, words: str) -> QuerySet[Any, int]:
     if listed == "refused":
-        return task_sets.most_refused(task_set)
+        return sets.most_refused(task_set)
     tasks = task_set.tasks.all() if listed == "all" else task_set.tasks.filter(**{listed: True})
     if words:
         tasks = tasks.filter(Q(key=words) | Q(text__icontains=words) | Q(question__icontains=words))
     return tasks.order_by("id").values_list("id", flat=True)
 
 
-def _with_refusals(ids: list[int]) -> list[tuple[Task, task_sets.Refusals]]:
+def _with_refusals(ids: list[int]) -> list[tuple[Task, sets.Refusals]]:
     opening = {"opening": Left("text", CHARACTERS_SHOWN), "length": Length("text")}
     tasks = Task.objects.defer("text").annotate(**opening).in_bulk(ids)
-    refusals = task_sets.refusals(ids)
+    refusals = sets.refusals(ids)
     return [(tasks[task_id], refusals[task_id]) for task_id in ids]
 
 

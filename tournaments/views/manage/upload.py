@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from matches.files import Row, read_bytes, read_rows
 from matches.models import TaskSet
-from matches.task_import import preview as preview_tasks
+from matches.tasks.importing import preview as preview_tasks
 from tournaments import site_controls, uploads
 from tournaments.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm
 from tournaments.views.access import admins_only, user_of

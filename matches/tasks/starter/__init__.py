@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from matches.files import read_rows
+from matches.files.tasks import TASK_COLUMNS
 from matches.models import TaskSet
-from matches.task_import import TASK_COLUMNS, import_tasks
+from matches.tasks.importing import import_tasks
 
 SLUG = "starter"
 CREDIT = "The starter set: fictional, model-written news."

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
-import orjson
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_slug
 from django.db import transaction
@@ -14,23 +13,13 @@ from django.db import transaction
 from matches.bulk import as_json, insert
 from matches.cases import Brief
 from matches.checks import unfit
-from matches.files import Columns, Row
+from matches.files import Row
+from matches.files.tasks import answers_of
 from matches.models import Task, TaskSet
-from matches.task_sets import keep_practice_tasks, recount_boards
+from matches.tasks.sets import keep_practice_tasks, recount_boards
 from roster.errors import Refused
 
 MOST_CHARACTERS = 500_000
-TASK_COLUMNS = Columns(
-    {
-        "id": ["id", "task", "task_id"],
-        "text": ["text", "passage", "source", "article", "document", "context"],
-        "question": ["question", "query"],
-        "answers": ["answers", "answer", "reference", "references"],
-        "domain": ["domain"],
-        "difficulty": ["difficulty"],
-    },
-    required=["text"],
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,20 +145,6 @@ def _task_from(row: Row) -> NewTask:
         question_digest=question_digest,
         summarisable=not unfit(Brief("summary", text)),
     )
-
-
-def answers_of(row: Row) -> list[str]:
-    """Reference answers: a list, SQuAD's {"text": [...]}, or a cell with JSON or `a | b`."""
-    cell = row.cells.get("answers")
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        try:
-            cell = orjson.loads(cell)
-        except orjson.JSONDecodeError:
-            raise row.fault('answers must be a JSON list such as ["a", "b"], or a | b.') from None
-    if isinstance(cell, dict):
-        cell = cell.get("text", cell)
-    parts = cell if isinstance(cell, list) else row.as_text(cell, "answers").split("|")
-    return [text for part in parts if (text := row.as_text(part, "answers"))]
 
 
 def _digest(text: str) -> str:

@@ -3,12 +3,12 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from matches import starter
 from matches.boards import create_board
 from matches.files import Row
 from matches.models import Task
 from matches.rounds import practice_tasks
-from matches.task_import import import_tasks
+from matches.tasks import starter
+from matches.tasks.importing import import_tasks
 from tests.playing import passage, run
 
 pytestmark = pytest.mark.django_db

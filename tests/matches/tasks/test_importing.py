@@ -3,10 +3,11 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from matches import starter
 from matches.files import Row
+from matches.files.tasks import answers_of
 from matches.models import Task, TaskSet
-from matches.task_import import answers_of, import_tasks
+from matches.tasks import starter
+from matches.tasks.importing import import_tasks
 from tests.playing import passage, run, summary, write_passages
 
 pytestmark = pytest.mark.django_db

@@ -2,7 +2,7 @@
 
 from matches.cases import Brief, Case, Kind
 from matches.files import Columns, Row
-from matches.task_import import answers_of
+from matches.files.tasks import answers_of
 
 ANSWER_COLUMNS = Columns(
     {

@@ -1,6 +1,6 @@
 from matches.cases import Brief
 from matches.checks.summaries import FEWEST_WORDS
-from matches.prompts import prompt_for
+from matches.tasks.prompts import prompt_for
 
 SOURCE = "A {curious}  passage\nwith 100% odd spacing."
 
