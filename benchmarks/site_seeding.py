@@ -24,7 +24,7 @@ from matches.rounds import recount
 from matches.tasks import starter
 from roster.models import Agent, Endpoint, Member
 from tournaments.models import Event, Job, Spend
-from tournaments.scheduling import schedule
+from tournaments.scheduling.round_robin import schedule
 
 ROUNDS, FRESH_ROUNDS, AGENTS_PER_OWNER = 8, 12, 5
 

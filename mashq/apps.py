@@ -11,4 +11,4 @@ class MashqConfig(AppConfig):
         # Only then, because importing Celery would slow the start of every command.
         if settings.REDIS_URL:
             import_module("mashq.celery")
-            import_module("tournaments.tasks")
+            import_module("tournaments.worker.celery_tasks")

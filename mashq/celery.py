@@ -27,13 +27,15 @@ app.conf.update(
     task_ignore_result=True,
     task_default_queue="play",
     task_queues={"play": {}, "score": {"routing_key": "score"}},
-    task_routes={"tournaments.tasks.score": {"queue": "score"}},
+    task_routes={"tournaments.worker.celery_tasks.score": {"queue": "score"}},
     # One thread runs the loop that plays all of a process's jobs, and the others hand it more.
     worker_pool="threads",
     worker_concurrency=8,
     worker_enable_remote_control=False,
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={"sweep": {"task": "tournaments.tasks.sweep", "schedule": SWEEP_SECONDS}},
+    beat_schedule={
+        "sweep": {"task": "tournaments.worker.celery_tasks.sweep", "schedule": SWEEP_SECONDS}
+    },
 )
 
 _chores = ExitStack()
@@ -59,19 +61,19 @@ def _on_beat_init(**_: Any) -> None:
 def _report_as(role: str) -> None:
     from mashq import database
     from roster.errors import Refused
-    from tournaments import chores
+    from tournaments.queue import periodic
 
     try:
         database.prepare()
     except Refused as error:
         # Celery logs an ordinary exception from a signal, and goes on.
         raise SystemExit(str(error)) from None
-    _chores.enter_context(chores.repeating(chores.of_role(role)))
+    _chores.enter_context(periodic.repeating(periodic.of_role(role)))
 
 
 def _on_shutting_down(**_: Any) -> None:
     """A warm shutdown waits for running tasks, which would play on for hours."""
-    from tournaments.tasks import stopping
+    from tournaments.worker.celery_tasks import stopping
 
     stopping.set()
 

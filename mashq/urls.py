@@ -8,6 +8,6 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("accounts/", include("mashq.account_urls")),
     path("", include("leaderboard.urls")),
-    path("", include("tournaments.urls")),
-    path("manage/", include("tournaments.manage_urls")),
+    path("", include("tournaments.web.urls")),
+    path("manage/", include("tournaments.web.manage_urls")),
 ]

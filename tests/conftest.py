@@ -25,7 +25,7 @@ def pytest_runtest_setup(item):
 def impatient(monkeypatch):
     """Failing endpoints and detectors are retried without the usual waits."""
     from roster.protocols import patience
-    from tournaments.engine import judges
+    from tournaments.worker import scorers
 
     monkeypatch.setattr(patience, "DEFAULT", patience.BRIEF)
-    monkeypatch.setattr(judges, "RETRY_WAITS", (0, 0))
+    monkeypatch.setattr(scorers, "RETRY_WAITS", (0, 0))

@@ -15,7 +15,7 @@ from tests.boards import make_board, make_tournament
 from tests.leaderboard.pages import trio
 from tests.playing import write_tournament
 from tests.tournaments.submitting import ELSEWHERE, KEY, enter, signed_in
-from tournaments import checks
+from tournaments.agents import connection_checks
 from tournaments.experiments.file import load
 from tournaments.experiments.setting_up import set_up
 from tournaments.models import Recurrence, Token
@@ -103,7 +103,7 @@ def arguments(visitors, tmp_path):
         "given": "a-guess",
         "token": uuid.uuid4(),
         "agent_id": agent.id,
-        "check_id": checks.request(owner.user, agent.team[0]).id,
+        "check_id": connection_checks.request(owner.user, agent.team[0]).id,
         "job_id": tournament.jobs.first().id,
         "recurrence_id": recurrence.id,
         "run_ids": "-".join(str(each.id) for each in rated[:2]),

@@ -14,8 +14,8 @@ from matches.tasks.importing import Report, check_slug, import_tasks
 from roster.errors import Refused
 from roster.keys import seal
 from roster.models import Endpoint
-from tournaments.controls import log
 from tournaments.models import Tournament
+from tournaments.scheduling.controls import log
 
 
 @transaction.atomic

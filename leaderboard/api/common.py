@@ -15,7 +15,7 @@ from leaderboard.standings import View
 from leaderboard.views.access import board_for
 from matches.models import Board
 from roster.errors import Refused
-from tournaments import tokens
+from tournaments.web import tokens
 
 LARGEST_ID = 2**53
 PathId = Annotated[int, Path(ge=1, le=LARGEST_ID)]

@@ -16,9 +16,9 @@ from leaderboard.api.common import Bearer, Pages, caller, find_board, refusal, r
 from matches.boards import require_open
 from matches.models import Board
 from roster.models import Agent
-from tournaments import recurrences, scheduling
-from tournaments.forms.schedule import ScheduleForm
 from tournaments.models import Tournament
+from tournaments.scheduling import recurrences, round_robin
+from tournaments.web.forms.schedule import ScheduleForm
 
 
 class AdminBearer(Bearer):
@@ -63,7 +63,7 @@ def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) ->
         raise refusal([("", form)])
     key, data = (plan.key or uuid4()).hex, form.cleaned_data
     details = {"name": data["name"], "starts": data["starts"], "actor": caller(request)}
-    made = scheduling.schedule_once(key, board, form.entrants, **details, **form.limits)
+    made = round_robin.schedule_once(key, board, form.entrants, **details, **form.limits)
     return Status(201, made)
 
 

@@ -13,8 +13,8 @@ from leaderboard.api import limits, schemas
 from leaderboard.api.common import Bearer, Pages, PathId, caller, refusal, replies
 from roster import strategies
 from roster.models import Agent
-from tournaments import entries, practice
-from tournaments.forms.agents import AgentForm
+from tournaments.agents import entries, practice
+from tournaments.web.forms.agents import AgentForm
 
 router = Router(tags=["My agents"], auth=Bearer(), throttle=limits.WITH_TOKEN)
 

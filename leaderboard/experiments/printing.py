@@ -19,7 +19,7 @@ from leaderboard.templatetags.experiments import (
     spread,
 )
 from leaderboard.templatetags.figures import dollars, fixed, per_thousand
-from tournaments.estimates import Estimate, Share
+from tournaments.scheduling.estimates import Estimate, Share
 
 Cells = dict[str, str]
 GAP = "+z.3f"

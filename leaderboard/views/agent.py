@@ -14,7 +14,7 @@ from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.tabs import breakdown_tables
 from roster.models import Agent
-from tournaments.agent_status import public_answerers
+from tournaments.agents.status import public_answerers
 
 MATCHES_PER_PAGE = 20
 

@@ -13,10 +13,10 @@ from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context
 from matches.models import Board, Run
-from tournaments import spending
 from tournaments.models import Job, Spend, Tournament
-from tournaments.progress import seconds_left
-from tournaments.views.manage.common import page_of
+from tournaments.queue import spending
+from tournaments.scheduling.progress import seconds_left
+from tournaments.web.views.manage.common import page_of
 
 PUBLIC = Tournament.objects.filter(practice=False)
 # On a board's page the panel names this many entrants, those in trouble first.

@@ -17,8 +17,8 @@ from leaderboard.snapshot import Snapshot
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.progress import PUBLIC, progress
-from tournaments import operations
 from tournaments.models import Tournament
+from tournaments.queue import monitoring
 
 TOURNAMENTS_PER_PAGE = 50
 LATEST_EVENTS = 10
@@ -49,7 +49,7 @@ def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
         partial(_results, found),
         tournament=found,
         progress=SimpleLazyObject(partial(progress, found, request)),
-        events=operations.events(found)[:LATEST_EVENTS],
+        events=monitoring.events(found)[:LATEST_EVENTS],
     )
 
 

@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 
 from tests.mock_endpoint import MockEndpoint
 from tests.playing import summariser, write_passages
-from tests.tournaments.manage.helpers import make_agent
-from tournaments import uploads
-from tournaments.engine.worker import work
+from tests.tournaments.web.manage.helpers import make_agent
 from tournaments.models import Tournament
+from tournaments.web import uploads
+from tournaments.worker.loop import work
 
 pytestmark = pytest.mark.browser
 PHONE = {"viewport": {"width": 375, "height": 700}, "timezone_id": "Europe/Berlin"}

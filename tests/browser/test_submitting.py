@@ -11,7 +11,7 @@ from roster.models import Agent
 from tests.mock_endpoint import MockEndpoint
 from tests.playing import run, summariser, write_passages
 from tests.tournaments.submitting import KEY, enter, settle, signed_in
-from tournaments import scheduling
+from tournaments.scheduling import round_robin
 
 pytestmark = pytest.mark.browser
 PASSWORD = "correct horse battery"
@@ -81,7 +81,7 @@ def test_from_sign_up_to_a_rated_agent(page, board, mock):
 
     rival = enter(admin, mock.url, name="sloppy", model="sloppy")
     Agent.objects.filter(id=rival.id).update(state="approved", verified=True)
-    scheduling.schedule(board, list(Agent.objects.all()), 2, seed=1)
+    round_robin.schedule(board, list(Agent.objects.all()), 2, seed=1)
     work_off()
     page.goto("/?beta=0")
     expect(page.locator("#leader")).to_have_text("<i>careful</i>")

@@ -13,7 +13,7 @@ from tests.browser.test_submitting import (  # noqa: F401
     work_off,
 )
 from tests.leaderboard.test_pages_team import play_teams, url_of
-from tournaments import practice
+from tournaments.agents import practice
 
 pytestmark = pytest.mark.browser
 

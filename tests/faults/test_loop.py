@@ -8,9 +8,10 @@ from django.db.models import Sum
 
 from tests.mock_endpoint import MockEndpoint
 from tests.playing import play, summariser, write_tournament
-from tournaments import jobs, recurrences
-from tournaments.engine import journal
 from tournaments.models import Spend
+from tournaments.queue import jobs
+from tournaments.scheduling import recurrences
+from tournaments.worker import journal
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

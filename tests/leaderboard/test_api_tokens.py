@@ -14,8 +14,8 @@ from matches.tasks import starter
 from roster import strategies
 from roster.models import Agent
 from tests.tournaments.submitting import ELSEWHERE, KEY, signed_in
-from tournaments import tokens
 from tournaments.models import Token, Tournament
+from tournaments.web import tokens
 
 pytestmark = pytest.mark.django_db
 MINE = "/api/v1/my/agents"

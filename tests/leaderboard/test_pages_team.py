@@ -10,7 +10,7 @@ from roster.models import Agent
 from tests.leaderboard.pages import figures, text
 from tests.mock_endpoint import MockEndpoint
 from tests.playing import play, run
-from tests.tournaments.test_train_team import respond, team, write
+from tests.tournaments.training.test_train_team import respond, team, write
 
 pytestmark = pytest.mark.django_db(transaction=True)
 VIEWS = {"fact checker": "<b>Dredge</b> first.", "reporter": "Sell ferries.", "editor": "Wait."}

@@ -9,7 +9,7 @@ from roster.models import Agent
 from tests.mock_endpoint import MockEndpoint, completion, error
 from tests.playing import number_in, play, run, standings, summariser, summary, write_tournament
 from tournaments.models import Tournament
-from tournaments.sweep import sweep
+from tournaments.queue.scheduler import sweep
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 VIEWS = [

@@ -14,7 +14,7 @@ UNUSED_BY_STANDINGS = {"aiohttp", "cryptography", "mashq.urls", "openskill", "py
 
 
 def test_without_redis_no_command_pays_for_importing_celery(tmp_path):
-    code = f"import mashq.urls, tournaments.engine.worker; {LOADED}"
+    code = f"import mashq.urls, tournaments.worker.loop; {LOADED}"
     assert mashq(environment(tmp_path), "shell", "--no-imports", "-c", code).stdout == "[]\n"
 
 

@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from roster.models import Agent
-from tournaments.engine.worker import work
 from tournaments.models import Check, Job
+from tournaments.worker.loop import work
 
 KEY = "sk-secret-0123456789"
 # Only saved, in tests that start no worker.

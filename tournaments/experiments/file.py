@@ -12,7 +12,7 @@ from roster.errors import describe
 from roster.models import Endpoint
 from roster.specs import EndpointSpec, Spec
 from tournaments.experiments.design import Setting
-from tournaments.tournament_file import RULES, Rules, TournamentFile, read_toml
+from tournaments.files.tournament_file import RULES, Rules, TournamentFile, read_toml
 
 MOST_SETTINGS = 200
 MOST_AGENTS = 40

@@ -11,9 +11,9 @@ from roster.errors import Refused
 from roster.specs import AgentSpec, models_of
 from tournaments.experiments.design import Condition, Place, Setting
 from tournaments.experiments.file import ExperimentFile
-from tournaments.pairings import lineups
-from tournaments.scheduling import MOST_RUNS
-from tournaments.tournament_file import Rules
+from tournaments.files.tournament_file import Rules
+from tournaments.scheduling.pairings import lineups
+from tournaments.scheduling.round_robin import MOST_RUNS
 
 HEEDLESS = {"single", "best-of-n"}
 """Strategies that read neither the weights, the review budget nor a rival. Any other may."""

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from roster.errors import Refused
-from tournaments import jobs, limits
-from tournaments.estimates import Estimate, estimate
 from tournaments.experiments.file import ExperimentFile
 from tournaments.models import Experiment, Job, Tournament
-from tournaments.sweep import finish_tournaments
+from tournaments.queue import jobs, limits
+from tournaments.queue.scheduler import finish_tournaments
+from tournaments.scheduling.estimates import Estimate, estimate
 
 
 def unfinished(experiment: Experiment) -> QuerySet[Tournament]:

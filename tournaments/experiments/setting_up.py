@@ -15,9 +15,9 @@ from roster.specs import enrol, with_training
 from tournaments.experiments.design import Design
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.plan import Plan, Stage, deal
+from tournaments.files.unrated_tasks import task_set_named
 from tournaments.models import Experiment, Tournament
-from tournaments.scheduling import eligible, enter
-from tournaments.unrated_tasks import task_set_named
+from tournaments.scheduling.round_robin import eligible, enter
 
 
 @transaction.atomic

@@ -16,9 +16,9 @@ from roster.strategies.compete import Compete
 from roster.strategies.compete.fitted import Fitted
 from roster.strategies.compete.learning import learn_members, learn_modes
 from roster.targets import price_of
-from tournaments import entries
-from tournaments.estimates import ANSWER_TOKENS, INSTRUCTION_TOKENS
+from tournaments.agents import entries
 from tournaments.models import Event, Job, Tournament
+from tournaments.scheduling.estimates import ANSWER_TOKENS, INSTRUCTION_TOKENS
 from tournaments.training import evidence
 from tournaments.training.stages import Stage
 

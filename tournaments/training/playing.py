@@ -2,12 +2,12 @@
 
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments import limits
-from tournaments.engine.worker import work
 from tournaments.models import Job, Tournament
-from tournaments.sweep import finish_tournaments
+from tournaments.queue import limits
+from tournaments.queue.scheduler import finish_tournaments
 from tournaments.training.stages import Stage
-from tournaments.watching import watching
+from tournaments.worker.foreground import watching
+from tournaments.worker.loop import work
 
 
 class Trainer:

@@ -15,9 +15,9 @@ from matches.rounds import TRAINING
 from roster.models import Agent, Member
 from roster.specs import models_of
 from roster.strategies.compete import Compete
-from tournaments import jobs
 from tournaments.models import Tournament
-from tournaments.scheduling import enter
+from tournaments.queue import jobs
+from tournaments.scheduling.round_robin import enter
 
 TIME_ALLOWED = timedelta(days=7)
 

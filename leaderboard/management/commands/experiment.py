@@ -12,13 +12,13 @@ from matches.management.base import ArenaCommand
 from matches.management.judged import failures_told
 from matches.management.progress import prepare, progress_bar
 from roster.errors import Refused
-from tournaments.engine.worker import work
 from tournaments.experiments import running
 from tournaments.experiments.file import ExperimentFile, load
 from tournaments.experiments.second_scores import score_again, unscored
 from tournaments.experiments.setting_up import set_up
 from tournaments.models import Experiment, Tournament
-from tournaments.watching import stop_on_terminate, watching
+from tournaments.worker.foreground import stop_on_terminate, watching
+from tournaments.worker.loop import work
 
 
 class Command(ArenaCommand):

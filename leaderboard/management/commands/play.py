@@ -6,11 +6,11 @@ from leaderboard.printing import print_standings
 from leaderboard.standings import View
 from matches.management.base import ArenaCommand
 from roster.errors import Refused
-from tournaments import tournament_file
-from tournaments.engine.worker import work
+from tournaments.files import tournament_file
 from tournaments.models import Job, Tournament
-from tournaments.sweep import finish_tournaments
-from tournaments.watching import stop_on_terminate, watching
+from tournaments.queue.scheduler import finish_tournaments
+from tournaments.worker.foreground import stop_on_terminate, watching
+from tournaments.worker.loop import work
 
 
 class Command(ArenaCommand):

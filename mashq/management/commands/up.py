@@ -6,7 +6,7 @@ from typing import Any
 
 from mashq.management.commands import web
 from roster.errors import Refused
-from tournaments.watching import Watch, watching
+from tournaments.worker.foreground import Watch, watching
 
 DEMO = Path(str(files("tournaments") / "demo.toml"))
 
@@ -23,8 +23,8 @@ class Command(web.Command):
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         with suppress(KeyboardInterrupt), self.serving(host, port) as server, ExitStack() as stack:
             # Imported while the server starts.
-            from tournaments import tournament_file
-            from tournaments.engine.worker import work
+            from tournaments.files import tournament_file
+            from tournaments.worker.loop import work
 
             watch: Watch | None = None
             if options["demo"]:

@@ -12,7 +12,7 @@ from mashq import first_admin, server
 from matches.management.base import ArenaCommand
 from matches.tasks import starter
 from roster.errors import Refused
-from tournaments.watching import stop_on_terminate
+from tournaments.worker.foreground import stop_on_terminate
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from matches.files import read_bytes, read_rows
 from matches.management.base import ArenaCommand
-from tournaments.results_file import RESULT_COLUMNS, read_results
-from tournaments.results_import import import_results
+from tournaments.files.results_file import RESULT_COLUMNS, read_results
+from tournaments.files.results_import import import_results
 
 
 class Command(ArenaCommand):

@@ -13,13 +13,13 @@ from matches.rounds import TRAINING
 from roster.errors import Refused
 from roster.models import Agent
 from roster.strategies.compete.fitted import Report
-from tournaments import tournament_file
-from tournaments.scheduling import eligible
+from tournaments.files import tournament_file
+from tournaments.files.unrated_tasks import task_set_named
+from tournaments.scheduling.round_robin import eligible
 from tournaments.training import tasks
 from tournaments.training.course import Course, freeze, require_replaceable
 from tournaments.training.playing import Trainer
-from tournaments.unrated_tasks import task_set_named
-from tournaments.watching import stop_on_terminate
+from tournaments.worker.foreground import stop_on_terminate
 
 MOST_TASKS = 2000
 

@@ -1,0 +1,85 @@
+import pytest
+
+from matches.models import Board
+from roster.keys import unseal
+from tests.leaderboard.pages import text
+from tests.tournaments.web.manage.helpers import logged, make_agent, press, submit
+from tournaments.scheduling import recurrences, round_robin
+
+NEW = "/manage/new-board/"
+JUDGE = {"detector": "judge", "judge_url": "https://llm.example.com", "judge_model": "big"}
+
+
+def test_a_board_gets_every_rule(staff, task_set):
+    rules = {"detector": "lexical", "tasks_per_match": 5, "review_budget": 0, "vision": "score"}
+    rules |= {"players_per_match": 3, "call_seconds": 7.5, "alpha": 2, "beta": 0}
+    submit(staff, NEW, slug="new", **rules)
+    assert Board.objects.values(*rules).get(slug="new", task_set=task_set) == rules
+    assert logged() == ["Made the board new."]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"tasks_per_match": 0}, "greater than or equal to 1"),
+        ({"players_per_match": 17}, "less than or equal to 16"),
+        ({"call_seconds": "inf"}, "Enter a number"),
+        ({"alpha": 0, "beta": 0}, "both"),
+        ({"slug": "news"}, "already a board named news"),
+        ({"kind": "qa"}, "each needs a question"),
+        ({"detector": "reference"}, "not summaries"),
+        ({"detector": "judge"}, "judge.url: is required"),
+        (JUDGE | {"judge_url": "https://127.0.0.1"}, "not on the public internet"),
+        (JUDGE | {"rubric": "Clarity"}, "must end with = and a weight"),
+        (JUDGE | {"rubric": "Clarity = -1"}, "must be a number above 0"),
+    ],
+)
+def test_bad_rules_are_explained_and_make_nothing(staff, board, change, cause):
+    response = submit(staff, NEW, **{"slug": "new", "detector": "lexical"} | change)
+    assert cause in text(response)
+    assert Board.objects.count() == 1
+
+
+def test_a_judge_and_its_rubric_carry_into_the_next_season(staff, task_set):
+    rubric = "Says x = y = 3\nIs brief = 0,5"
+    made = submit(staff, NEW, slug="one", judge_key="sk-secret", rubric=rubric, **JUDGE)
+    submit(staff, "/manage/boards/one/next/", slug="two")
+    one, two = Board.objects.order_by("id")
+    assert two.detector_options == {"rubric": {"Says x = y": 3, "Is brief": 0.5}}
+    assert (two.judge, two.detector_version) == (one.judge, one.detector_version)
+    assert unseal(two.judge.sealed_key) == "sk-secret"
+    assert "sk-secret" not in made.text
+    press(staff, "judge-key", "two", key="sk-newer")
+    assert unseal(Board.objects.get(slug="two").judge.sealed_key) == "sk-newer"
+
+
+def test_the_next_season_closes_the_last_and_keeps_its_rules_and_agents(staff, admin, board):
+    veteran = make_agent("veteran", scope="news")
+    make_agent("stranger", scope="elsewhere")
+    recurrences.repeat(board, admin, cron="0 9 * * *", zone="UTC", rounds=1)
+    submit(staff, "/manage/boards/news/next/", slug="news-2")
+    season = Board.objects.get(previous=board, previous__closed=True, tasks_per_match=4)
+    assert board.recurrences.get().next_at is None
+    assert list(round_robin.eligible(season)) == [veteran]
+    successor = make_agent("veteran", scope="news-2")
+    assert list(round_robin.eligible(season)) == [successor]
+
+
+def test_a_board_in_play_neither_closes_nor_gets_a_next_season(staff, board, agents):
+    round_robin.schedule(board, agents, 1, seed=0)
+    assert "has not ended" in text(press(staff, "close-board", "news"))
+    assert "has not ended" in text(submit(staff, "/manage/boards/news/next/", slug="news-2"))
+    assert list(Board.objects.values_list("closed", flat=True)) == [False]
+
+
+@pytest.mark.parametrize("outdated", [False, True])
+def test_a_closed_board_is_marked_for_visitors(staff, client, board, outdated):
+    assert "cannot be undone" in text(staff.get("/manage/boards/news/close/"))
+    assert "Closed" not in text(client.get("/boards/"))
+    if outdated:
+        Board.objects.update(detector_version="gone")
+    else:
+        press(staff, "close-board", "news")
+    for url in ("/boards/", "/boards/news/"):
+        assert "news Closed" in text(client.get(url))
+    assert "No open board" in text(staff.get("/manage/schedule/"))

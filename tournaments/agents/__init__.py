@@ -1,0 +1,1 @@
+"""A submitted agent's life: its connection checks, practice, approval and retirement."""

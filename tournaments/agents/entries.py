@@ -1,0 +1,167 @@
+"""What an owner or an admin can do to an agent. Callers decide who may; each action is logged."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from matches.models import Run, restamp
+from roster import submissions
+from roster.errors import Refused
+from roster.models import Agent, Endpoint
+from roster.submissions import Design, Invalid
+from tournaments import notices
+from tournaments.agents import practice
+from tournaments.queue import jobs, limits
+from tournaments.scheduling.controls import log
+
+State = Agent.State
+ACTIVE = (State.DRAFT, State.PENDING, State.APPROVED, State.REJECTED)
+
+
+@transaction.atomic
+def enter(owner: User, name: str, design: Design) -> Agent:
+    """A new agent, with its practice run begun."""
+    agent = submissions.create(owner, name, design)
+    practice.practise(agent)
+    log(owner, f"Entered {agent}.")
+    return agent
+
+
+@transaction.atomic
+def revise(agent: Agent, owner: User, design: Design) -> Agent:
+    """An approved version plays on until its successor is approved; any other gives way now."""
+    revised = submissions.revise(agent, design)
+    retire_earlier(revised, (State.DRAFT, State.PENDING, State.REJECTED))
+    practice.practise(revised)
+    log(owner, f"Changed {agent}." if revised == agent else f"Entered {revised}.")
+    return revised
+
+
+@transaction.atomic
+def practise(agent: Agent, owner: User) -> None:
+    _require(agent, *ACTIVE)
+    _require_funds(agent)
+    practice.practise(agent)
+    log(owner, f"Started a practice run of {agent}.")
+
+
+@transaction.atomic
+def request_approval(agent: Agent, owner: User) -> None:
+    _require(agent, State.DRAFT, State.REJECTED)
+    if not practice.finished_run(practice.latest(agent)):
+        raise Refused("It must finish a practice run first.")
+    agent.move_to(State.PENDING)
+    log(owner, f"Submitted {agent} for approval.")
+    notices.tell_admins(f"{agent} is waiting for approval.", notices.page_of(agent))
+
+
+@transaction.atomic
+def replace_key(agent: Agent, owner: User, endpoint: Endpoint, key: str) -> None:
+    _require(agent, *ACTIVE)
+    if not key.strip():
+        raise Invalid("key", "Give the new key.")
+    Endpoint.objects.filter(id=endpoint.id).update(sealed_key=submissions.sealed_key(key))
+    if not capped(agent):
+        jobs.wake(agent.jobs.all())
+    log(owner, f"Replaced a key of {agent}.")
+
+
+@transaction.atomic
+def set_limits(agent: Agent, owner: User, cap: float | None, team: Sequence[Endpoint]) -> None:
+    """`team` is the agent's own, with the concurrency and prices that it is to have."""
+    _require(agent, *ACTIVE)
+    submissions.check_cap(cap, team)
+    Endpoint.objects.bulk_update(team, ["concurrency", "input_price", "output_price"])
+    was_capped, agent.spending_cap = capped(agent), cap
+    agent.save(update_fields=["spending_cap"])
+    if was_capped and not capped(agent):
+        jobs.wake(agent.jobs.all())
+    _restamp(agent)
+    log(owner, f"Set the limits of {agent}, with {'no cap' if cap is None else f'a ${cap:g} cap'}.")
+
+
+@transaction.atomic
+def retry(agent: Agent, owner: User) -> None:
+    _require(agent, *ACTIVE)
+    _require_funds(agent)
+    if not jobs.wake(agent.jobs.all()):
+        raise Refused(f"{agent} is not stalled.")
+    log(owner, f"Retried {agent}.")
+
+
+@transaction.atomic
+def approve(agent: Agent, admin: User) -> None:
+    _require(agent, State.PENDING)
+    agent.move_to(State.APPROVED)
+    retire_earlier(agent, ACTIVE)
+    log(admin, f"Approved {agent}.")
+    notices.tell_owner(agent, f"{agent} is approved", "It can be entered in the next tournament.")
+
+
+@transaction.atomic
+def reject(agent: Agent, admin: User, reason: str) -> None:
+    _require(agent, State.PENDING)
+    if not reason.strip():
+        raise Invalid("reason", "Give a reason, which the owner will read.")
+    agent.move_to(State.REJECTED, reason)
+    log(admin, f"Rejected {agent}: {reason}")
+    notices.tell_owner(agent, f"{agent} was not approved", reason)
+
+
+@transaction.atomic
+def verify(agent: Agent, admin: User, verified: bool) -> None:
+    """Vouch for its self-reported costs, which gives it a rank, or take that back."""
+    _require(agent, State.PENDING, State.APPROVED, State.RETIRED)
+    if agent.metered:
+        raise Refused(f"The costs of {agent} are metered, so there is nothing to verify.")
+    agent.verified = verified
+    agent.save(update_fields=["verified"])
+    _restamp(agent)
+    news = f"The costs of {agent} are {'' if verified else 'no longer '}verified"
+    log(admin, f"{news}.")
+    notices.tell_owner(agent, news, f"{news}.")
+
+
+@transaction.atomic
+def retire(agent: Agent, actor: User) -> None:
+    """Its keys are erased and its results stay. The scheduler ends its unfinished runs."""
+    _require(agent, *ACTIVE)
+    by_owner = actor.id == agent.owner_id
+    _retire(agent, "Retired by its owner." if by_owner else "Retired by an admin.")
+    log(actor, f"Retired {agent}.")
+    if not by_owner:
+        notices.tell_owner(agent, f"{agent} was retired", "An admin retired it. Its key is erased.")
+
+
+def capped(agent: Agent) -> bool:
+    return agent.spending_cap is not None and limits.spent(job__agent=agent) >= agent.spending_cap
+
+
+def _require(agent: Agent, *states: str) -> None:
+    submissions.take_turn()
+    agent.refresh_from_db()
+    if agent.state not in states:
+        raise Refused(f"That cannot be done: {agent} is {agent.get_state_display().lower()}.")
+
+
+def _require_funds(agent: Agent) -> None:
+    if capped(agent):
+        raise Refused("It has reached its spending cap. Raise the cap first.")
+
+
+def retire_earlier(agent: Agent, states: Sequence[str]) -> None:
+    for earlier in submissions.versions(agent).filter(version__lt=agent.version, state__in=states):
+        _retire(earlier, f"Replaced by version {agent.version}.")
+
+
+def _retire(agent: Agent, reason: str) -> None:
+    agent.move_to(State.RETIRED, reason)
+    submissions.erase_keys(agent)
+    _restamp(agent)
+
+
+def _restamp(agent: Agent) -> None:
+    boards = Run.objects.filter(agent=agent, round__rated=True).values_list("round__board")
+    for (board_id,) in sorted(boards.distinct()):
+        restamp(board_id)

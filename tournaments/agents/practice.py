@@ -1,0 +1,72 @@
+"""An unrated run on a task set's practice tasks, which shows an owner how the agent plays."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from matches.boards import create_board
+from matches.detector_choice import detector_shipped
+from matches.models import Board, Run, TaskSet
+from matches.rounds import practice_tasks
+from matches.tasks import starter
+from matches.tasks.sets import PRACTICE_TASKS
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.models import Tournament
+from tournaments.scheduling.round_robin import enter, incompatibility
+
+TIME_ALLOWED = timedelta(minutes=10)
+MOST_PER_HOUR = 20
+MOST_REVIEWS = 31
+SLUG_PREFIX = "practice-"
+
+
+@transaction.atomic
+def practise(agent: Agent) -> Tournament:
+    now = timezone.now()
+    practices = Tournament.objects.filter(practice=True)
+    if practices.filter(jobs__agent=agent, jobs__state__in=("waiting", "running")).exists():
+        raise Refused("Its last practice run has not ended.")
+    recent = practices.filter(jobs__agent__owner=agent.owner, starts__gt=now - timedelta(hours=1))
+    if recent.count() >= MOST_PER_HOUR:
+        raise Refused(f"You can start {MOST_PER_HOUR} practice runs an hour. Try again later.")
+    stalled = practices.filter(jobs__agent=agent, state__in=Tournament.LIVE)
+    stalled.update(state=Tournament.State.CANCELLED)
+    board = practice_board(agent)
+    # Training a team can have set many more aside.
+    task_ids = practice_tasks(board)[-PRACTICE_TASKS:]
+    round_ = board.rounds.create(name="practice", task_ids=task_ids, rated=False, practice=True)
+    tournament = board.tournaments.create(
+        name="Practice", practice=True, starts=now, deadline=now + TIME_ALLOWED
+    )
+    enter(tournament, [round_], [agent])
+    return tournament
+
+
+def latest(agent: Agent) -> Tournament | None:
+    return Tournament.objects.filter(practice=True, jobs__agent=agent).order_by("id").last()
+
+
+def finished_run(practice: Tournament | None) -> Run | None:
+    if practice is None:
+        return None
+    return Run.objects.filter(round__tournaments=practice, state=Run.State.DONE).first()
+
+
+def open_boards() -> QuerySet[Board]:
+    """Newest first, and those made for practice last. An experiment's boards are left out."""
+    ours = Q(hidden=False) | Q(slug__startswith=SLUG_PREFIX)
+    return Board.objects.filter(ours, closed=False, imported=False).order_by("hidden", "-id")
+
+
+def practice_board(agent: Agent) -> Board:
+    """The newest open board whose tasks a stranger may see, at no cost to the operator."""
+    for board in open_boards().filter(task_set__public=True, judge=None):
+        if detector_shipped(board) and not incompatibility(board, agent) and practice_tasks(board):
+            return board
+    starter.install()
+    task_set = TaskSet.objects.get(slug=starter.SLUG)
+    slug = f"{SLUG_PREFIX}{timezone.now():%Y%m%d%H%M%S%f}"
+    return create_board(slug, task_set, "lexical", hidden=True, review_budget=MOST_REVIEWS)

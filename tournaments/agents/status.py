@@ -1,0 +1,127 @@
+"""Where an agent stands: what it waits for, what it has spent, and which models answered."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from django.db.models import Max, Min, QuerySet, Sum
+
+from matches.models import Board
+from roster.models import Agent
+from tournaments.agents import practice
+from tournaments.models import Job, Spend, Tournament
+from tournaments.scheduling.estimates import Share, estimate
+from tournaments.scheduling.round_robin import eligible, incompatibility
+
+USUAL_ROUNDS = 3
+_URGENCY: list[str] = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING]
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    text: str
+    since: datetime
+    job: Job | None = None
+
+    @property
+    def stalled(self) -> bool:
+        return self.job is not None and self.job.state == Job.State.STALLED
+
+
+@dataclass(frozen=True, slots=True)
+class Answerer:
+    """A model that an endpoint named in its replies, from one day to another."""
+
+    model: str
+    first: date
+    last: date
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    board: Board
+    rounds: int
+    share: Share
+    incompatibility: str
+
+
+def waits(agent: Agent) -> list[Wait]:
+    """Each thing that it waits for, the most urgent first."""
+    if agent.state == Agent.State.RETIRED:
+        return [Wait(agent.state_reason or "Retired.", agent.state_since)]
+    live = agent.jobs.filter(tournament__state__in=Tournament.LIVE, state__in=_URGENCY)
+    jobs = sorted(live.select_related("tournament"), key=lambda job: _URGENCY.index(job.state))
+    found = [Wait(_doing(job), job.since, job) for job in jobs]
+    if found and agent.state in (Agent.State.DRAFT, Agent.State.APPROVED):
+        return found
+    return [*found, _idle(agent)]
+
+
+def _doing(job: Job) -> str:
+    tournament = job.tournament
+    where = "its practice run" if tournament.practice else str(tournament)
+    if job.state == Job.State.STALLED:
+        return f"Stalled in {where}. {job.status}"
+    if tournament.state == Tournament.State.PAUSED:
+        return f"Waiting for an admin to resume {where}."
+    if tournament.state == Tournament.State.SCHEDULED and not tournament.practice:
+        return f"Waiting for {where} to start, on {tournament.starts:%d %b at %H:%M} UTC."
+    if job.state == Job.State.WAITING:
+        return f"Waiting for a worker to take up {where}."
+    return f"Playing {where}. {job.status}".strip()
+
+
+def _idle(agent: Agent) -> Wait:
+    if agent.state == Agent.State.PENDING:
+        return Wait("Waiting for an admin to review it.", agent.state_since)
+    if agent.state == Agent.State.REJECTED:
+        return Wait(f"An admin rejected it: {agent.state_reason}", agent.state_since)
+    ended = agent.jobs.aggregate(at=Max("since", default=agent.state_since))["at"]
+    since = max(ended, agent.state_since)
+    if agent.state == Agent.State.APPROVED:
+        return Wait("Waiting to be entered in a tournament.", since)
+    if practice.finished_run(practice.latest(agent)):
+        return Wait("Waiting for its owner to submit it for approval.", since)
+    return Wait("Waiting for its owner to run practice again: the last did not finish.", since)
+
+
+def totals(agent: Agent) -> dict[str, Any]:
+    """Over all its calls, practice included. `usd` is None if none had a known price."""
+    spend = Spend.objects.filter(job__agent=agent)
+    counts = ("calls", "tokens", "failed_attempts", "non_answers")
+    sums = spend.aggregate(usd=Sum("usd"), **{name: Sum(name, default=0) for name in counts})
+    return sums | {
+        "partly_priced": sums["usd"] is not None and spend.filter(usd=None).exists(),
+        "last_error": spend.exclude(last_error="").order_by("day", "id").last(),
+    }
+
+
+def _answerers(spend: QuerySet[Spend]) -> list[list[Answerer]]:
+    """For each endpoint, earliest first. More than one for an endpoint is a change of model."""
+    named = spend.exclude(model="").values_list("endpoint", "model")
+    spans = named.annotate(Min("day"), Max("day"), order=Min("id")).order_by("order")
+    by_endpoint = defaultdict(list)
+    for endpoint_id, model, first, last, _ in spans:
+        by_endpoint[endpoint_id].append(Answerer(model, first, last))
+    return list(by_endpoint.values())
+
+
+def own_answerers(agent: Agent) -> list[list[Answerer]]:
+    return _answerers(Spend.objects.filter(job__agent=agent, endpoint__in=agent.team))
+
+
+def public_answerers(agent: Agent) -> list[list[Answerer]]:
+    return _answerers(Spend.objects.filter(job__agent=agent, job__tournament__practice=False))
+
+
+def forecast(agent: Agent) -> Forecast | None:
+    """Its part in a tournament like the latest, on the newest open board."""
+    board = practice.open_boards().first()
+    if board is None or not agent.team:
+        return None
+    latest = board.tournaments.filter(practice=False).order_by("id").last()
+    rounds = (latest.rounds.count() if latest else 0) or USUAL_ROUNDS
+    field = eligible(board).exclude(name=agent.name).count() + 1
+    (share,) = estimate(board, [agent], rounds, field).shares
+    return Forecast(board, rounds, share, incompatibility(board, agent))

@@ -1,0 +1,1 @@
+"""Tournament files and results files."""

@@ -1,0 +1,1 @@
+"""The job queue in the database: leases, spending limits and the scheduler."""

@@ -1,0 +1,181 @@
+"""The job queue: claiming, keeping and giving back leases."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+from django.dispatch import Signal
+from django.utils import timezone
+
+from matches.models import Run
+from roster.models import Endpoint
+from tournaments import notices
+from tournaments.models import Job, Tournament
+from tournaments.queue import postgres
+
+FIRST_RETRY = timedelta(seconds=30)
+LAST_RETRY = timedelta(minutes=15)
+
+woken = Signal()
+"""Sent when stalled jobs are put back in the queue."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The right to write for a job, which ends when anyone claims the job again."""
+
+    job_id: int
+    attempt: int
+
+    @property
+    def held(self) -> Q:
+        return Q(id=self.job_id, attempt=self.attempt, state=Job.State.RUNNING)
+
+
+@dataclass(frozen=True, slots=True)
+class Stall:
+    status: str
+    detail: str = ""
+    our_fault: bool = False
+    needs_owner: bool = False
+
+
+RIVAL_STALLED = Stall("It waits for a rival that is not playing.", our_fault=True)
+
+
+def waiting() -> QuerySet[Job]:
+    jobs = Job.objects.filter(state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING)
+    return jobs.order_by("-tournament__practice", "id")
+
+
+def claim(worker: str, most: int, wanted: Q) -> list[Job]:
+    """Lease up to `most` of the wanted jobs that are waiting.
+
+    An endpoint is called by one worker at a time, which is what makes its concurrency limit hold
+    across workers: a job is left alone while another worker uses any of its endpoints.
+    """
+    free = waiting().filter(wanted)
+    if most <= 0 or not free.exists():
+        return []
+    with transaction.atomic():
+        jobs = list(
+            free.select_for_update(skip_locked=True, of=["self"])
+            .select_related("tournament__board", "agent")
+            .prefetch_related("agent__members__endpoint")
+        )
+        busy = _lock_endpoints({id_ for job in jobs for id_ in _endpoint_ids(job)}, worker)
+        jobs = [job for job in jobs if _playable(job, busy)][:most]
+        Job.objects.filter(id__in=[job.id for job in jobs]).update(
+            state=Job.State.RUNNING,
+            since=timezone.now(),
+            status="",
+            worker=worker,
+            attempt=F("attempt") + 1,
+            lease_ends=_lease_end(),
+        )
+    for job in jobs:
+        job.attempt += 1
+    return jobs
+
+
+def _endpoint_ids(job: Job) -> list[int]:
+    judge_id = job.tournament.board.judge_id
+    return [endpoint.id for endpoint in job.agent.team] + ([judge_id] if judge_id else [])
+
+
+def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
+    """Keep other claims off these endpoints, and return those that other workers are calling."""
+    # A lock on the key would hold up every write that refers to the endpoint.
+    endpoints = Endpoint.objects.select_for_update(no_key=True).filter(id__in=ids)
+    list(endpoints.order_by("id").values("id"))
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(worker=worker)
+    rows = running.values_list("agent__members__endpoint_id", "tournament__board__judge_id")
+    return {id_ for row in rows for id_ in row}
+
+
+def _playable(job: Job, busy: set[int]) -> bool:
+    team = job.agent.team
+    # A key from the environment is left to a process that has it, while there is still time.
+    has_keys = all(os.environ.get(e.key_env) for e in team if e.key_env)
+    overdue = job.tournament.deadline < timezone.now()
+    return (has_keys or overdue) and busy.isdisjoint(_endpoint_ids(job))
+
+
+def _lease_end() -> object:
+    # The database's clock, because workers' clocks may differ by more than a lease.
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+def renew(worker: str, job_ids: Collection[int]) -> None:
+    mine = Job.objects.filter(id__in=job_ids, worker=worker, state=Job.State.RUNNING)
+    mine.update(lease_ends=_lease_end())
+
+
+def open_runs(job: Job) -> QuerySet[Run]:
+    runs = Run.objects.filter(agent_id=job.agent_id, round__tournaments=job.tournament_id)
+    return runs.filter(state=Run.State.OPEN)
+
+
+@transaction.atomic
+def release(job: Job, stall: Stall | None) -> str | None:
+    """Give a job back, done, stalled or waiting. Returns which, or None if its lease was lost."""
+    changes: dict[str, object] = {"state": Job.State.WAITING, "status": "", "detail": ""}
+    if not open_runs(job).exists():
+        changes["state"] = Job.State.DONE
+    elif stall:
+        wait = min(FIRST_RETRY * 2 ** min(job.stalls, 10), LAST_RETRY)
+        changes = {
+            "state": Job.State.STALLED,
+            "status": stall.status[:300],
+            "detail": stall.detail,
+            "our_fault": stall.our_fault,
+            "stalls": job.stalls + 1,
+            "retry_at": None if stall.needs_owner else timezone.now() + wait,
+        }
+    held = Job.objects.filter(Lease(job.id, job.attempt).held)
+    released = bool(
+        held.update(
+            since=timezone.now(), worker="", lease_ends=None, first_tries=job.first_tries, **changes
+        )
+    )
+    news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
+    if released and stall and news and changes["state"] == Job.State.STALLED:
+        notices.stalled(job, stall.detail or stall.status)
+    return str(changes["state"]) if released else None
+
+
+def release_all(worker: str) -> None:
+    _requeue(Job.objects.filter(state=Job.State.RUNNING, worker=worker))
+
+
+def expire_leases(spared: Collection[int]) -> None:
+    ended = Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=Now()).exclude(id__in=spared)
+    if ended.exists() and not postgres.database_just_started():
+        with transaction.atomic():
+            # A locked one is being renewed, or its holder is about to be evicted.
+            ids = list(ended.select_for_update(skip_locked=True).values_list("id", flat=True))
+            _requeue(Job.objects.filter(id__in=ids))
+
+
+def _requeue(jobs: QuerySet[Job]) -> int:
+    cleared = {"status": "", "worker": "", "lease_ends": None, "retry_at": None}
+    return jobs.update(state=Job.State.WAITING, since=timezone.now(), **cleared)
+
+
+def wake(jobs: QuerySet[Job]) -> int:
+    """Put the stalled ones among these jobs back in the queue, with the rivals that wait.
+
+    Rivals play in step, so woken one at a time each would stall on the other after a task or two.
+    """
+    stalled = jobs.filter(state=Job.State.STALLED)
+    tournament_ids = set(stalled.values_list("tournament_id", flat=True))
+    if count := _requeue(stalled):
+        rivals = Job.objects.filter(tournament__in=tournament_ids, status=RIVAL_STALLED.status)
+        _requeue(rivals.filter(state=Job.State.STALLED))
+        woken.send(Job)
+    return count

@@ -1,0 +1,79 @@
+"""Whether a job may go on: its lease, its tournament's state and budget, its agent's cap."""
+
+import enum
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Sum
+from django.utils import timezone
+
+from roster.models import Agent
+from tournaments import notices
+from tournaments.models import Event, Job, Spend, Tournament
+from tournaments.queue.jobs import Lease
+
+
+class Signal(enum.Enum):
+    GO = enum.auto()
+    HALT = enum.auto()
+    CAPPED = enum.auto()
+    LOST = enum.auto()
+
+
+class Terms(NamedTuple):
+    tournament_id: int
+    tournament_state: str
+    budget: float | None
+    agent_id: int
+    agent_state: str
+    cap: float | None
+
+
+def still_held(leases: Collection[Lease]) -> dict[Lease, Terms]:
+    """Those of these leases that hold, kept so until the transaction ends."""
+    # In SQL, because it runs before every batch of replies is saved.
+    ids = ", ".join(str(lease.job_id) for lease in leases)
+    lock = "FOR UPDATE OF job" if connection.features.has_select_for_update else ""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT job.id, attempt, t.id, t.state, budget, a.id, a.state, spending_cap "
+            f"FROM {Job._meta.db_table} job "
+            f"JOIN {Tournament._meta.db_table} t ON t.id = tournament_id "
+            f"JOIN {Agent._meta.db_table} a ON a.id = agent_id "
+            f"WHERE job.id IN ({ids}) AND job.state = %s ORDER BY job.id {lock}",
+            [Job.State.RUNNING.value],
+        )
+        found = {Lease(*row[:2]): Terms(*row[2:]) for row in cursor.fetchall()}
+    return {lease: terms for lease, terms in found.items() if lease in leases}
+
+
+def signals(held: Mapping[Lease, Terms]) -> dict[Lease, Signal]:
+    """What each job is to do now. A tournament that has reached its budget is paused here."""
+    budgets = {t.tournament_id: t.budget for t in held.values() if t.budget is not None}
+    spent_out = {id_ for id_, budget in budgets.items() if spent(job__tournament=id_) >= budget}
+    for tournament_id in sorted(spent_out):
+        _pause_at_budget(tournament_id)
+    return {lease: _signal(terms, spent_out) for lease, terms in held.items()}
+
+
+def spent(**where: object) -> float:
+    return float(Spend.objects.filter(**where).aggregate(usd=Sum("usd", default=0.0))["usd"])
+
+
+def _signal(terms: Terms, spent_out: set[int]) -> Signal:
+    stopped = terms.tournament_state != Tournament.State.RUNNING or terms.tournament_id in spent_out
+    if stopped or terms.agent_state == Agent.State.RETIRED:
+        return Signal.HALT
+    if terms.cap is not None and spent(job__agent=terms.agent_id) >= terms.cap:
+        return Signal.CAPPED
+    return Signal.GO
+
+
+def _pause_at_budget(tournament_id: int) -> None:
+    running = Tournament.objects.filter(id=tournament_id, state=Tournament.State.RUNNING)
+    if running.update(state=Tournament.State.PAUSED, paused=timezone.now()):
+        tournament = Tournament.objects.get(id=tournament_id)
+        text = f"Paused {tournament}: it reached its budget of ${tournament.budget:g}."
+        Event.objects.create(tournament=tournament, text=text)
+        notices.tell_admins(text, tournament.get_absolute_url())

@@ -1,0 +1,84 @@
+"""The scheduler: moves on whatever time has made due. Any number may run at once."""
+
+import logging
+from collections.abc import Callable, Collection
+from datetime import datetime
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from matches.models import Run, restamp
+from matches.rounds import close_rounds
+from roster.models import Agent
+from tournaments import notices
+from tournaments.agents import connection_checks
+from tournaments.models import Job, Tournament
+from tournaments.queue import jobs
+from tournaments.scheduling import recurrences
+
+log = logging.getLogger(__name__)
+RUNNING = Q(tournament__state=Tournament.State.RUNNING)
+CALLED_OFF = (Tournament.State.CANCELLED, Tournament.State.VOID)
+
+
+def sweep(in_play: Collection[int] = ()) -> None:
+    """`in_play` are the caller's own jobs, whose leases it will renew however late it is."""
+    now = timezone.now()
+    steps: list[Callable[[], object]] = [
+        lambda: recurrences.start_due(now),
+        lambda: connection_checks.expire(now),
+        lambda: _start_tournaments(now),
+        lambda: jobs.expire_leases(in_play),
+        # One whose retry came due while the site was down gets that try before the deadline counts.
+        lambda: jobs.wake(Job.objects.filter(RUNNING, retry_at__lte=now)),
+        lambda: _end_hopeless_jobs(now),
+        finish_tournaments,
+    ]
+    for step in steps:
+        try:
+            step()
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            log.exception("A step of the sweep failed. The others go on.")
+
+
+def _start_tournaments(now: datetime) -> None:
+    due = Tournament.objects.filter(state=Tournament.State.SCHEDULED, starts__lte=now)
+    if due.exists():
+        with transaction.atomic():
+            Job.objects.filter(tournament__in=due, state=Job.State.WAITING).update(since=now)
+            due.update(state=Tournament.State.RUNNING)
+
+
+def _end_hopeless_jobs(now: datetime) -> None:
+    overdue = RUNNING & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
+    unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
+    idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.STALLED))
+    for job in idle.filter(overdue | unwanted).select_related("tournament"):
+        blameless = job.our_fault or job.tournament.state in CALLED_OFF
+        give_up(job, Run.State.DROPPED if blameless else Run.State.MISSED)
+
+
+@transaction.atomic
+def give_up(job: Job, run_state: str) -> None:
+    """End a job that nobody has touched since it was read, leaving its open runs unrated."""
+    unchanged = Job.objects.filter(id=job.id, state=job.state, attempt=job.attempt)
+    if unchanged.update(state=Job.State.DONE, since=timezone.now(), retry_at=None):
+        round_ids = list(jobs.open_runs(job).values_list("round_id", flat=True))
+        restamp(job.tournament.board_id, round_ids)
+        jobs.open_runs(job).update(state=run_state)
+        close_rounds(round_ids)
+
+
+def finish_tournaments() -> None:
+    """Also those that their last reply paused, by reaching the budget."""
+    unfinished = Job.objects.filter(tournament=OuterRef("id")).exclude(state=Job.State.DONE)
+    played = Tournament.objects.filter(~Exists(unfinished), state__in=Tournament.LIVE)
+    for tournament in played:
+        with transaction.atomic():
+            ending = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+            if ending.update(state=Tournament.State.FINISHED, finished=timezone.now()):
+                restamp(tournament.board_id)
+                notices.results(tournament)

@@ -1,0 +1,1 @@
+"""Who plays which rounds, when, and at what likely cost."""

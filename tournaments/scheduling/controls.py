@@ -1,0 +1,81 @@
+"""What an admin can do to a tournament. Each action is logged."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from matches.models import restamp
+from matches.rounds import recount
+from roster.errors import Refused
+from tournaments.models import Event, Job, Tournament
+from tournaments.queue import jobs, limits
+
+State = Tournament.State
+
+
+def log(actor: User, text: str, tournament: Tournament | None = None) -> None:
+    Event.objects.create(actor=actor, tournament=tournament, text=text)
+
+
+@transaction.atomic
+def pause(tournament: Tournament, actor: User) -> None:
+    _move(tournament, (State.SCHEDULED, State.RUNNING), State.PAUSED, paused=timezone.now())
+    log(actor, f"Paused {tournament}.", tournament)
+
+
+@transaction.atomic
+def resume(tournament: Tournament, actor: User) -> None:
+    """The deadline moves on by the length of the pause."""
+    _move(tournament, (State.PAUSED,), State.SCHEDULED)
+    budget, now = tournament.budget, timezone.now()
+    if budget is not None and limits.spent(job__tournament=tournament) >= budget:
+        raise Refused(f"It has spent its budget of ${budget:g}. Raise the budget first.")
+    stopped = max(tournament.paused or now, tournament.starts)
+    tournament.deadline += max(now, stopped) - stopped
+    tournament.paused = None
+    tournament.save(update_fields=["deadline", "paused"])
+    log(actor, f"Resumed {tournament}.", tournament)
+
+
+@transaction.atomic
+def set_budget(tournament: Tournament, actor: User, budget: float | None) -> None:
+    live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+    if not live.update(budget=budget):
+        raise Refused(f"{tournament} has ended, so its budget no longer applies.")
+    amount = "no limit" if budget is None else f"${budget:g}"
+    log(actor, f"Set the budget of {tournament} to {amount}.", tournament)
+
+
+@transaction.atomic
+def cancel(tournament: Tournament, actor: User) -> None:
+    """Finished matches stand, and no other run counts for or against anyone."""
+    _move(tournament, Tournament.LIVE, State.CANCELLED, finished=timezone.now())
+    if not tournament.jobs.select_for_update().filter(attempt__gt=0).exists():
+        tournament.rounds.all().delete()  # no agent saw their tasks, which are fresh again
+        recount([tournament.board])
+    restamp(tournament.board_id)
+    log(actor, f"Cancelled {tournament}.", tournament)
+
+
+@transaction.atomic
+def void(tournament: Tournament, actor: User) -> None:
+    """Take all its matches out of the ratings. They stay stored, and its page says so."""
+    _move(tournament, (*Tournament.LIVE, State.FINISHED, State.CANCELLED), State.VOID)
+    restamp(tournament.board_id, tournament.rounds.values_list("id", flat=True))
+    tournament.rounds.update(rated=False)
+    log(actor, f"Voided {tournament}.", tournament)
+
+
+@transaction.atomic
+def retry(job: Job, actor: User) -> None:
+    if not jobs.wake(Job.objects.filter(id=job.id)):
+        raise Refused(f"{job.agent} is not stalled.")
+    log(actor, f"Retried {job.agent} in {job.tournament}.", job.tournament)
+
+
+def _move(tournament: Tournament, allowed: tuple[str, ...], state: str, **changes: object) -> None:
+    movable = Tournament.objects.filter(id=tournament.id, state__in=allowed)
+    moved = movable.update(state=state, **changes)
+    tournament.refresh_from_db()
+    if not moved:
+        raise Refused(f"That cannot be done: {tournament} is {tournament.state}.")

@@ -1,0 +1,109 @@
+"""Tournaments that repeat on a cron schedule, with whoever is approved by then."""
+
+import secrets
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from matches.boards import require_open
+from matches.models import Board
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments import notices
+from tournaments.models import Event, Recurrence, Tournament
+from tournaments.scheduling.controls import log
+from tournaments.scheduling.round_robin import TIME_ALLOWED, eligible, incompatibility, schedule
+
+
+def next_time(cron: str, zone: str, after: datetime) -> datetime:
+    if len(cron.split()) != 5:
+        raise Refused("A cron expression has five fields: minute, hour, day, month and weekday.")
+    try:
+        return next(CronSim(cron, after.astimezone(ZoneInfo(zone))))
+    except (CronSimError, StopIteration) as error:
+        cause = str(error) or "no day fits"
+        raise Refused(f"This cron expression names no time: {cause}.") from None
+
+
+def next_times(cron: str, zone: str, count: int = 5) -> list[datetime]:
+    times = [timezone.now()]
+    for _ in range(count):
+        times.append(next_time(cron, zone, times[-1]))
+    return times[1:]
+
+
+def field(board: Board) -> list[Agent]:
+    """Who would play if it came due now."""
+    agents = eligible(board).prefetch_related("members__endpoint")
+    return [agent for agent in agents if not incompatibility(board, agent)]
+
+
+@transaction.atomic
+def repeat(
+    board: Board,
+    actor: User,
+    *,
+    cron: str,
+    zone: str,
+    rounds: int,
+    budget: float | None = None,
+    time_allowed: timedelta = TIME_ALLOWED,
+) -> Recurrence:
+    """Asked again while it stands, as by a double click, it gives the same recurrence."""
+    require_open(Board.objects.select_for_update().get(id=board.id))
+    recurrence, new = board.recurrences.exclude(next_at=None).get_or_create(
+        {"next_at": next_time(cron, zone, timezone.now())},
+        board=board,
+        cron=cron,
+        zone=zone,
+        rounds=rounds,
+        budget=budget,
+        time_allowed=time_allowed,
+    )
+    if new:
+        log(actor, f"Set tournaments on {board} to recur at {cron} ({zone}).")
+    return recurrence
+
+
+@transaction.atomic
+def stop(recurrence: Recurrence, actor: User) -> None:
+    """A tournament that it has already scheduled plays on."""
+    if not Recurrence.objects.filter(id=recurrence.id).exclude(next_at=None).update(next_at=None):
+        raise Refused("That recurrence is already stopped.")
+    log(actor, f"Stopped the recurrence {recurrence.cron} on {recurrence.board}.")
+
+
+def start_due(now: datetime) -> None:
+    """Times that were missed while the site was down give one tournament between them."""
+    for recurrence in Recurrence.objects.filter(next_at__lte=now).select_related("board"):
+        with transaction.atomic():
+            # Of two schedulers, only one moves it on.
+            due = Recurrence.objects.filter(id=recurrence.id, next_at=recurrence.next_at)
+            if due.update(next_at=next_time(recurrence.cron, recurrence.zone, now)):
+                _start(recurrence)
+
+
+def _start(recurrence: Recurrence) -> None:
+    board = recurrence.board
+    try:
+        if recurrence.tournament_set.filter(state__in=Tournament.LIVE).exists():
+            raise Refused("The one before it has not ended.")
+        schedule(
+            board,
+            field(board),
+            recurrence.rounds,
+            seed=secrets.randbits(62),
+            starts=timezone.now(),
+            time_allowed=recurrence.time_allowed,
+            budget=recurrence.budget,
+            recurrence=recurrence,
+        )
+    except Refused as error:
+        text = f"Skipped a recurring tournament on {board}. {error}"
+        Event.objects.create(text=text)
+        notices.tell_admins(text, reverse("manage"))

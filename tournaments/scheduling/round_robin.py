@@ -1,0 +1,133 @@
+"""Setting up a round robin."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse_lazy
+from django.utils import timezone
+
+from matches.boards import require_open
+from matches.models import Board, Round, Run, restamp
+from matches.rounds import draw_rounds, earlier_seasons
+from roster import strategies
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments import notices
+from tournaments.models import Event, Job, Tournament
+from tournaments.scheduling import supply
+from tournaments.scheduling.pairings import Lineups, lineups
+
+TIME_ALLOWED = timedelta(hours=24)
+MOST_RUNS = 500_000
+
+
+@transaction.atomic
+def schedule(
+    board: Board,
+    agents: Sequence[Agent],
+    rounds: int,
+    *,
+    seed: int,
+    name: str = "",
+    starts: datetime | None = None,
+    time_allowed: timedelta = TIME_ALLOWED,
+    actor: User | None = None,
+    **details: Any,
+) -> Tournament:
+    check_field(board, agents, rounds)
+    drawn = draw_rounds(board, rounds, seed)
+    starts = starts or timezone.now()
+    tournament = Tournament.objects.create(
+        board=board,
+        name=name or f"Tournament {board.tournaments.filter(practice=False).count() + 1}",
+        seed=seed,
+        starts=starts,
+        deadline=starts + time_allowed,
+        **details,
+    )
+    enter(tournament, drawn, agents)
+    restamp(board.id)
+    text = f"Scheduled {tournament} on {board}: {len(agents)} agents, {rounds} rounds."
+    Event.objects.create(actor=actor, tournament=tournament, text=text)
+    if supply.running_out().filter(id=board.id).exists():
+        warning = f"The board {board} is running out of tasks: {board.tasks_left} are left."
+        notices.tell_admins(warning, reverse_lazy("task-set", args=[board.task_set.slug]))
+    return tournament
+
+
+@transaction.atomic
+def schedule_once(
+    key: str, board: Board, agents: Sequence[Agent], rounds: int, **details: Any
+) -> Tournament:
+    """Asked again with the same key, as by a double click, it gives the same tournament."""
+    board = Board.objects.select_for_update().get(id=board.id)
+    return board.tournaments.filter(fingerprint=key).first() or schedule(
+        board, agents, rounds, seed=secrets.randbits(62), fingerprint=key, **details
+    )
+
+
+def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agent]) -> None:
+    """With vision off, an entrant's one run in a round serves all its matches there."""
+    board = tournament.board
+    tournament.rounds.add(*rounds)
+    Job.objects.bulk_create(Job(tournament=tournament, agent=agent) for agent in agents)
+    if len(agents) < 2 or (board.vision == "off" and board.players_per_match == 2):
+        Run.objects.bulk_create(Run(round=r, agent=agent) for r in rounds for agent in agents)
+        return
+    schedule = lineups(len(agents), board.players_per_match, len(rounds), tournament.seed)
+    for round_, matches in zip(rounds, schedule, strict=True):
+        round_.lineups = _seat(round_, agents, matches, shared=board.vision == "off")
+        round_.save(update_fields=["lineups"])
+
+
+def _seat(round_: Round, agents: Sequence[Agent], matches: Lineups, *, shared: bool) -> Lineups:
+    seats = [
+        [(0 if shared else m, entrant) for entrant in match] for m, match in enumerate(matches)
+    ]
+    runs = {seat: Run(round=round_, agent=agents[seat[1]]) for match in seats for seat in match}
+    Run.objects.bulk_create(runs.values())
+    return [[runs[seat].id for seat in match] for match in seats]
+
+
+def eligible(board: Board) -> QuerySet[Agent]:
+    """The site's approved agents, and those that files entered on this or an earlier season."""
+    wanted, later = Q(scope=""), list[str]()
+    for season in [board, *earlier_seasons(board)]:
+        if not season.imported:
+            replaced = Agent.objects.filter(scope__in=later).values("name")
+            wanted |= Q(scope=season.slug) & ~Q(name__in=replaced)
+            later = [*later, season.slug]
+    return Agent.objects.filter(wanted, state=Agent.State.APPROVED).order_by("name", "id")
+
+
+def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
+    require_open(board)
+    if len(agents) < board.players_per_match:
+        raise Refused(
+            f"A tournament on {board} needs at least {board.players_per_match} agents, "
+            f"which is its players_per_match."
+        )
+    runs = rounds * len(agents) * (1 if board.vision == "off" else len(agents) - 1)
+    if runs > MOST_RUNS:
+        raise Refused(f"That is {runs:,} runs; the limit is {MOST_RUNS:,}. Play fewer rounds.")
+    for agent in agents:
+        if agent.state != Agent.State.APPROVED:
+            raise Refused(f"{agent} cannot play: it is {agent.get_state_display().lower()}.")
+        if problem := incompatibility(board, agent):
+            raise Refused(problem)
+
+
+def incompatibility(board: Board, agent: Agent) -> str:
+    """Why the agent cannot play by the board's rules; empty if it can."""
+    needed = strategies.build(agent.strategy, agent.options).reviews_needed
+    if needed <= board.review_budget:
+        return ""
+    return (
+        f"{agent} needs {needed} reviews a task with its options, "
+        f"but the review_budget of the board {board} is {board.review_budget}."
+    )

@@ -1,0 +1,1 @@
+"""The pages and forms for submitters and admins."""

@@ -1,0 +1,18 @@
+"""Naming a user to make an admin."""
+
+from django import forms
+from django.contrib.auth.models import User
+
+from tournaments.web.forms.fields import PlainForm
+
+
+class AdminForm(PlainForm):
+    user = forms.CharField(label="Username", max_length=150)
+
+    def clean_user(self) -> User:
+        name = self.cleaned_data["user"]
+        users = User.objects.filter(is_active=True, username__iexact=name)
+        user = users.filter(username=name).first() or users.first()
+        if user is None:
+            raise forms.ValidationError("Nobody has that username. They must sign up first.")
+        return user

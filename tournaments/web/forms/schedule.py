@@ -1,0 +1,117 @@
+"""Who plays a tournament, when, and within what limits."""
+
+from datetime import timedelta
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.utils import timezone
+
+from matches.models import Board
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.scheduling import recurrences, round_robin
+from tournaments.web.forms.fields import PlainForm, number
+
+FURTHEST = timedelta(days=366)
+# The fields that each choice of time needs. It ignores the others among them.
+NEEDS = {"now": {"agents"}, "at": {"agents", "starts", "zone"}, "cron": {"cron", "zone"}}
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name: name.replace("_", " ") for name in sorted(available_timezones() | {"UTC"})}
+
+
+def _budget_field(help_text: str) -> forms.Field:
+    return number("budget", "Budget, in dollars", help_text)
+
+
+class ScheduleForm(PlainForm):
+    when = forms.ChoiceField(
+        choices={"now": "Now", "at": "At a time", "cron": "Again and again"},
+        initial="now",
+        widget=forms.RadioSelect,
+    )
+    starts = forms.DateTimeField(
+        label="Start", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+    )
+    cron = forms.CharField(
+        label="Cron expression",
+        max_length=100,
+        required=False,
+        help_text="Minute, hour, day, month, weekday: 0 9 * * mon is every Monday at 09:00. Each "
+        "tournament takes in every agent that is approved by then.",
+    )
+    zone = forms.ChoiceField(label="Time zone", choices=_zones, initial="UTC", required=False)
+    agents = forms.TypedMultipleChoiceField(
+        coerce=int, required=False, widget=forms.CheckboxSelectMultiple
+    )
+    rounds = number("rounds", "Rounds", "Every pair meets in every round.", initial=3)
+    budget = _budget_field("Optional. Reaching it pauses the tournament.")
+    deadline_hours = number(
+        "deadline_hours",
+        "Deadline, in hours",
+        "Runs still stalled by then are left unrated.",
+        initial=round_robin.TIME_ALLOWED // timedelta(hours=1),
+    )
+    name = forms.CharField(max_length=100, required=False, help_text="Optional.")
+
+    def __init__(self, data: Any, board: Board) -> None:
+        self.field = {agent.id: agent for agent in recurrences.field(board)}
+        super().__init__(data, initial={"agents": list(self.field)})
+        agents = self.fields["agents"]
+        assert isinstance(agents, forms.ChoiceField)
+        agents.choices = [(agent.id, str(agent)) for agent in self.field.values()]
+
+    def full_clean(self) -> None:
+        # In its zone, Django refuses a local time that a clock change repeats or skips.
+        zone = self.data.get("zone")
+        with timezone.override(zone if zone in _zones() else "UTC"):
+            super().full_clean()
+
+    def clean_starts(self) -> object:
+        starts, now = self.cleaned_data["starts"], timezone.now()
+        if starts and not now < starts < now + FURTHEST:
+            raise forms.ValidationError("Choose a time within the coming year.")
+        return starts
+
+    def clean_cron(self) -> str:
+        cron = " ".join(self.cleaned_data["cron"].split())
+        try:
+            if cron:
+                recurrences.next_time(cron, "UTC", timezone.now())
+        except Refused as error:
+            raise forms.ValidationError(str(error)) from None
+        return cron
+
+    def clean(self) -> None:
+        needed = NEEDS.get(self.cleaned_data.get("when", ""), set())
+        for name in set.union(*NEEDS.values()):
+            if name not in needed:
+                self.errors.pop(name, None)
+                self.cleaned_data[name] = None
+            elif name not in self.errors and not self.cleaned_data[name]:
+                self.add_error(name, self.fields[name].error_messages["required"])
+
+    @property
+    def entrants(self) -> list[Agent]:
+        chosen = self.cleaned_data["agents"] or self.field
+        return [agent for agent_id, agent in self.field.items() if agent_id in chosen]
+
+    @property
+    def limits(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        allowed = timedelta(hours=data["deadline_hours"])
+        return {"rounds": data["rounds"], "budget": data["budget"], "time_allowed": allowed}
+
+
+class ConfirmationForm(forms.Form):
+    """Made with each estimate, so that confirming that estimate twice schedules once."""
+
+    key = forms.UUIDField(widget=forms.HiddenInput)
+
+
+class BudgetForm(PlainForm):
+    budget = _budget_field("")

@@ -1,0 +1,89 @@
+"""The form on which an agent is entered or changed, and its connection tests."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+
+from roster import submissions
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.agents import connection_checks, entries
+from tournaments.models import Check
+from tournaments.web.forms.agents import AgentForm
+from tournaments.web.forms.agents_endpoint import EndpointForm
+from tournaments.web.views.access import own_agent, signed_in, user_of
+
+CHECK = "tournaments/agents/check.html"
+
+
+@never_cache
+@signed_in
+def submit(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, None)
+
+
+@never_cache
+@signed_in
+def change(request: HttpRequest, agent_id: int) -> HttpResponse:
+    agent = own_agent(request, agent_id)
+    latest = submissions.versions(agent).latest("version")
+    return _form_page(request, agent) if latest == agent else redirect("change-agent", latest.id)
+
+
+@never_cache
+@signed_in
+def check(request: HttpRequest, check_id: UUID) -> HttpResponse:
+    found = get_object_or_404(Check, id=check_id, owner=user_of(request))
+    return render(request, CHECK, {"check": found})
+
+
+def _form_page(request: HttpRequest, before: Agent | None) -> HttpResponse:
+    form = AgentForm(request.POST or None, user_of(request), before)
+    tests = {member: _earlier_test(request, member) for member in form.members}
+    tested = next((m for m in form.members if m.prefix == request.POST.get("test")), None)
+    if tested:
+        tests[tested] = _test(request, tested)
+        if request.headers.get("HX-Request"):
+            return render(request, CHECK, {"check": tests[tested], "problems": tested.errors})
+        form.show_errors_of(tested)
+    elif "look" in request.POST:
+        form.show_errors_of()
+    elif form.is_valid():
+        try:
+            return redirect("my-agent", _save(request, form, before).id)
+        except Refused as error:
+            form.refuse(error)
+    context = {
+        "form": form,
+        "tests": tests,
+        "before": before,
+        "in_place": before and submissions.editable(before),
+        "unsaved": form.is_bound and not tested and "look" not in request.POST,
+    }
+    return render(request, "tournaments/agents/form.html", context)
+
+
+def _save(request: HttpRequest, form: AgentForm, before: Agent | None) -> Agent:
+    if before:
+        return entries.revise(before, user_of(request), form.design())
+    return entries.enter(user_of(request), form.cleaned_data["name"], form.design())
+
+
+def _test(request: HttpRequest, member: EndpointForm) -> Check | None:
+    if member.is_valid():
+        try:
+            return connection_checks.request(user_of(request), member.endpoint)
+        except Refused as error:
+            member.add_error(None, str(error))
+    return None
+
+
+def _earlier_test(request: HttpRequest, member: EndpointForm) -> Check | None:
+    """Without JavaScript, the form is sent again to see how a test ended."""
+    with suppress(ValueError):
+        check_id = UUID(request.POST.get(member.add_prefix("check"), ""))
+        return Check.objects.filter(id=check_id, owner=user_of(request)).first()
+    return None

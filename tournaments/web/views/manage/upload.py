@@ -1,0 +1,94 @@
+"""Uploading tasks: the file, a preview of what it holds, and then the import."""
+
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_POST
+
+from matches.files import Row, read_bytes, read_rows
+from matches.models import TaskSet
+from matches.tasks.importing import preview as preview_tasks
+from tournaments import site_controls
+from tournaments.web import uploads
+from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm
+from tournaments.web.views.access import admins_only, user_of
+from tournaments.web.views.manage.common import refusals_on, show
+
+OTHER_FIELDS_BYTES = 10_000
+TASKS_SHOWN = 5
+
+
+@csrf_exempt
+@admins_only
+def upload(request: HttpRequest) -> HttpResponse:
+    """The CSRF check reads the whole body, so it waits until the sender and size are known."""
+    length = request.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > uploads.MAX_BYTES + OTHER_FIELDS_BYTES:
+        return show(request, "upload", 413, form=UploadForm(), problem=TOO_LARGE)
+    return _receive(request)
+
+
+@csrf_protect
+def _receive(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    if not form.is_valid():
+        return show(request, "upload", form=form)
+    uploads.discard_old()
+    token = uploads.keep(form.cleaned_data["file"], user_of(request))
+    query = {name: value for name in TargetForm.base_fields if (value := form.cleaned_data[name])}
+    return redirect(reverse("preview-tasks", args=[token], query=query))
+
+
+@admins_only
+def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
+    """The choices are in the URL, so a POST to it imports exactly what its page showed."""
+    path = uploads.find(token, user_of(request))
+    if path is None:
+        messages.info(request, "That upload has been imported or discarded, or has expired.")
+        return redirect("task-sets")
+    form, context = PreviewForm(request.GET), {}
+    if form.is_valid():
+        with refusals_on(form):
+            if request.method == "POST":
+                return _import(request, token, path, form)
+            context = _found_in(path, form)
+    return show(request, "preview", 200, form=form, token=token, file=path.name, **context)
+
+
+def _found_in(path: Path, form: PreviewForm) -> dict[str, object]:
+    slug = form.cleaned_data["name"]
+    report = preview_tasks(_rows(path, form), slug)
+    existing = TaskSet.objects.filter(slug=slug).first()
+    return {
+        "report": report,
+        "sample": report.added[:TASKS_SHOWN],
+        "summaries": sum(task.summarisable for task in report.added),
+        "questions": sum(bool(task.question) for task in report.added),
+        "existing": existing,
+        "private": form.cleaned_data["private"] or (existing and not existing.public),
+    }
+
+
+def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewForm) -> HttpResponse:
+    slug, admin = form.cleaned_data["name"], user_of(request)
+    report = site_controls.add_tasks(_rows(path, form), slug, admin, **form.details)
+    uploads.discard(token, admin)
+    messages.success(request, " ".join([f"Added {len(report.added):,} tasks.", *report.notes()]))
+    return redirect("task-set", slug)
+
+
+def _rows(path: Path, form: PreviewForm) -> Iterator[Row]:
+    return read_rows(path.name, read_bytes(path), form.columns)
+
+
+@admins_only
+@require_POST
+def discard(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
+    uploads.discard(token, user_of(request))
+    return redirect("task-sets")

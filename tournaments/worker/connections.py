@@ -1,0 +1,108 @@
+"""A worker's connections to endpoints, shared by the jobs that call the same one."""
+
+import asyncio
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from roster.calls import Target
+from roster.local.hub import Progress
+from roster.prices import Price
+from roster.protocols.client import Caller
+from tournaments.worker.threads import unattended
+
+
+class Slots:
+    """A semaphore that serves the earliest run first, so that matches finish along the way."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._taken = 0
+        self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._tickets = itertools.count()
+
+    async def take(self, run_id: int) -> None:
+        if self._taken < self.size and not self._queue:
+            self._taken += 1
+            return
+        granted = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (run_id, next(self._tickets), granted))
+        self._admit()
+        try:
+            await granted
+        except asyncio.CancelledError:
+            if not granted.cancelled():
+                self.give_back()
+            raise
+
+    def take_now(self) -> None:
+        """Take one even if none is free."""
+        self._taken += 1
+
+    def give_back(self) -> None:
+        self._taken -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._queue and self._taken < self.size:
+            granted = heapq.heappop(self._queue)[-1]
+            if not granted.cancelled():
+                self._taken += 1
+                granted.set_result(None)
+
+
+@dataclass(frozen=True, slots=True)
+class EndpointConfig:
+    """What the database says of one endpoint."""
+
+    endpoint_id: int
+    target: Target
+    concurrency: int
+    timeout: float
+    price: Price | None
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    wiring: EndpointConfig
+    caller: Caller
+    slots: Slots
+
+    async def load(self, progress: Progress) -> None:
+        """Load a local model, ahead of any call, whose seconds the loading would add to."""
+        await self.slots.take(0)
+        try:
+            await unattended(self.caller.prepare, progress)
+        finally:
+            self.slots.give_back()
+
+
+class ConnectionPool:
+    def __init__(self) -> None:
+        self._slots: dict[int | None, Slots] = {None: Slots(1)}
+        self._lines: dict[EndpointConfig, Connection] = {}
+        self._users: Counter[EndpointConfig] = Counter()
+
+    @asynccontextmanager
+    async def line(self, wiring: EndpointConfig) -> AsyncIterator[Connection]:
+        if wiring not in self._lines:
+            caller = await Caller(wiring.target, timeout=wiring.timeout).__aenter__()
+            self._lines[wiring] = Connection(wiring, caller, self._slots_for(wiring))
+        self._users[wiring] += 1
+        try:
+            yield self._lines[wiring]
+        finally:
+            self._users[wiring] -= 1
+            if not self._users[wiring]:
+                del self._users[wiring]
+                await self._lines.pop(wiring).caller.__aexit__(None, None, None)
+
+    def _slots_for(self, wiring: EndpointConfig) -> Slots:
+        if wiring.target.protocol == "local":
+            return self._slots[None]  # local models share one CPU
+        slots = self._slots.setdefault(wiring.endpoint_id, Slots(wiring.concurrency))
+        slots.size = wiring.concurrency
+        return slots

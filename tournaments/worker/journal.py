@@ -1,0 +1,86 @@
+"""All that a playing job writes, committed in batches and guarded by its lease."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from matches.models import Step
+from matches.outcomes import Outcome
+from matches.referee import Place
+from matches.runs import OpenRun, finish_runs, save_steps
+from matches.steps import Called, StepData
+from roster.models import Agent
+from tournaments.queue import limits
+from tournaments.queue.jobs import Lease
+from tournaments.queue.limits import Signal
+from tournaments.worker import ledger
+from tournaments.worker.connections import EndpointConfig
+
+
+@dataclass(frozen=True, slots=True)
+class Asking:
+    """Writes nothing, and only asks whether to go on."""
+
+    lease: Lease
+
+
+@dataclass(frozen=True, slots=True)
+class StepTaken:
+    lease: Lease
+    run_id: int
+    place: Place
+    step: StepData
+    wirings: Sequence[EndpointConfig]
+    freezes: int | None = None
+    """The agent, if this may be its first rated step."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunFinished:
+    lease: Lease
+    board_id: int
+    run: OpenRun
+    outcomes: Sequence[Outcome]
+
+
+Entry = Asking | StepTaken | RunFinished
+
+
+@transaction.atomic
+def commit(entries: Sequence[Entry]) -> list[Signal]:
+    """Write the entries whose lease still holds, and tell each one's job what to do next."""
+    held = limits.still_held({entry.lease for entry in entries})
+    kept = [entry for entry in entries if entry.lease in held]
+    _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
+    signals = limits.signals(held)
+    finished = defaultdict(list)
+    for entry in kept:
+        if isinstance(entry, RunFinished):
+            finished[entry.board_id].append((entry.run, entry.outcomes))
+    for board_id in sorted(finished):
+        finish_runs(board_id, finished[board_id])
+    return [signals.get(entry.lease, Signal.LOST) for entry in entries]
+
+
+def commit_again(entries: Sequence[Entry]) -> list[Signal]:
+    """After a lost connection, when the commit may have been made, and its replies billed."""
+    steps = Step.objects.filter(run_id__in={e.run_id for e in entries if isinstance(e, StepTaken)})
+    saved = set(steps.values_list("run_id", "position", "number"))
+
+    def is_saved(entry: Entry) -> bool:
+        return isinstance(entry, StepTaken) and (entry.run_id, *entry.place) in saved
+
+    return commit([Asking(entry.lease) if is_saved(entry) else entry for entry in entries])
+
+
+def _save_steps(taken: list[StepTaken]) -> None:
+    save_steps((each.run_id, each.place, each.step) for each in taken)
+    ledger.add(
+        (each.lease.job_id, each.wirings[each.step.member], each.step)
+        for each in taken
+        if isinstance(each.step, Called)
+    )
+    if agent_ids := [each.freezes for each in taken if each.freezes]:
+        Agent.objects.filter(id__in=agent_ids).update(played=True)

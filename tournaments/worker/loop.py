@@ -1,0 +1,182 @@
+"""The worker's loop: keep leases, claim jobs, give them back."""
+
+import asyncio
+import logging
+import secrets
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+
+from tournaments.agents import connection_checks
+from tournaments.models import Check
+from tournaments.queue import heartbeats, jobs, limits, periodic, postgres
+from tournaments.queue.jobs import Lease
+from tournaments.queue.limits import Signal
+from tournaments.queue.scheduler import sweep
+from tournaments.worker import records
+from tournaments.worker.job_runner import JobRunner
+from tournaments.worker.scoring_process import collect_garbage_seldom
+from tournaments.worker.services import Services
+from tournaments.worker.threads import Database
+
+log = logging.getLogger(__name__)
+TICK = 0.5
+MOST_JOBS = 100
+
+
+def work(until: Callable[[], bool], tournament_id: int | None = None) -> None:
+    """Be the scheduler and play jobs, of one tournament or of all, until `until()` or Ctrl-C.
+
+    `until` is asked a few times a second, on a thread where it may use the database.
+    """
+    everything = tournament_id is None
+    wanted = Q() if everything else Q(tournament_id=tournament_id)
+
+    def sweep_then_ask(in_play: list[int]) -> bool:
+        sweep(in_play)
+        return until()
+
+    with periodic.repeating(periodic.of_role("worker") if everything else [postgres.evict]):
+        Worker(Services(), lambda: wanted, takes_checks=everything).work(sweep_then_ask)
+
+
+class Worker:
+    """`wanted()` says which of the waiting jobs to claim. Setting `stopping` acts as Ctrl-C."""
+
+    def __init__(
+        self,
+        services: Services,
+        wanted: Callable[[], Q],
+        *,
+        takes_checks: bool,
+        stopping: threading.Event | None = None,
+    ) -> None:
+        self.name = f"{heartbeats.process_name()}:{secrets.token_hex(3)}"
+        self._services = services
+        self._wanted = wanted
+        self._takes_checks = takes_checks
+        self._stopping = stopping or threading.Event()
+        self._playing: dict[JobRunner, asyncio.Task[None]] = {}
+        self._checks: set[asyncio.Task[None]] = set()
+        self._job_ended = asyncio.Event()
+
+    @property
+    def idle(self) -> bool:
+        return not self._playing and not self._checks
+
+    def work(self, until: Callable[[list[int]], bool]) -> None:
+        """`until` is given the ids of the jobs in play."""
+        # While another thread runs Python, a reply that has arrived waits this long to be timed.
+        sys.setswitchinterval(0.0005)
+        collect_garbage_seldom()
+        asyncio.run(self._work(until))
+
+    async def _work(self, until: Callable[[list[int]], bool]) -> None:
+        running = asyncio.create_task(self._run(until))
+        watching = asyncio.create_task(self._watch())
+        try:
+            ended, _ = await asyncio.wait([running, watching], return_when=asyncio.FIRST_COMPLETED)
+            ended.pop().result()
+        finally:
+            await self._stop(running, watching)
+
+    async def _run(self, until: Callable[[list[int]], bool]) -> None:
+        while True:
+            self._job_ended.clear()
+            await _survive(self._heartbeat())
+            if await self._services.db(until, [playing.job.id for playing in self._playing]):
+                return
+            await _survive(self._claim())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._job_ended.wait(), TICK)
+
+    async def _watch(self) -> None:
+        """Returns when told to stop. It needs no database, so it works while that is down."""
+        clock = asyncio.get_running_loop().time
+        while not self._stopping.is_set():
+            due = clock() + TICK
+            await asyncio.sleep(TICK)
+            if self._playing and clock() - due > settings.LEASE_SECONDS:
+                # Their replies would be charged for our standstill, or count as timed out.
+                log.warning("This worker stood still, so it drops its calls in flight.")
+                for task in self._playing.values():
+                    task.cancel()
+
+    async def _stop(self, *loops: asyncio.Task[None]) -> None:
+        """Drop the calls in flight, save what has arrived, and give every job back."""
+        self._services.db.patient = False
+        tasks = [*loops, *self._playing.values(), *self._checks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        with suppress(Exception):
+            # A claim that was under way has leased jobs that never began.
+            await self._services.db(jobs.release_all, self.name)
+        self._services.close()
+
+    async def _claim(self) -> None:
+        db, room = self._services.db, MOST_JOBS - len(self._playing)
+        for job in await db(jobs.claim, self.name, room, self._wanted()):
+            playing = JobRunner(job, self._services)
+            self._playing[playing] = task = asyncio.create_task(self._play(playing))
+            task.add_done_callback(partial(self._forget, playing))
+        for check in await db(connection_checks.claim) if self._takes_checks else ():
+            self._checks.add(task := asyncio.create_task(_run_check(check, db)))
+            task.add_done_callback(self._checks.discard)
+
+    async def _play(self, playing: JobRunner) -> None:
+        job = playing.job
+        about = {"job": job.id, "attempt": job.attempt, "tournament": job.tournament_id}
+        log.info("Playing %s.", job.agent, extra=about)
+        try:
+            await playing.play()
+        except asyncio.CancelledError:
+            await self._services.journal.drained()
+        try:
+            state = await asyncio.shield(self._services.db(_give_back, playing))
+            log.info("Gave back %s: %s.", job.agent, state or "lost", extra=about)
+        except Exception:
+            log.exception("Could not give job %s back; its lease will run out.", job.id)
+
+    def _forget(self, playing: JobRunner, _: object) -> None:
+        del self._playing[playing]
+        self._job_ended.set()
+
+    async def _heartbeat(self) -> None:
+        notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._playing}
+        if notes:
+            signals = await self._services.db(_beat, self.name, notes)
+            for playing in self._playing:
+                playing.heed(signals.get(playing.lease, Signal.LOST))
+
+
+async def _survive(step: Coroutine[object, object, None]) -> None:
+    try:
+        await step
+    except Exception:
+        log.exception("A step of the worker's loop failed, and will be taken again.")
+
+
+async def _run_check(check: Check, db: Database) -> None:
+    await db(connection_checks.finish, check, await connection_checks.examine(check))
+
+
+@transaction.atomic
+def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[Lease, Signal]:
+    held = limits.still_held(notes)
+    jobs.renew(worker, [lease.job_id for lease in held])
+    for lease in held:
+        records.note_progress(lease, *notes[lease])
+    return limits.signals(held)
+
+
+def _give_back(playing: JobRunner) -> str | None:
+    records.note_quirks(playing.lines)
+    records.note_progress(playing.lease, "", playing.progress.answered)
+    return jobs.release(playing.job, playing.stall)

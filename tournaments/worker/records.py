@@ -1,0 +1,63 @@
+"""What a worker reads to start a job, and what it notes while the job plays."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from matches.detector_choice import detector_shipped
+from matches.models import Round, Run
+from matches.runs import OpenRun
+from roster.models import Endpoint
+from roster.targets import price_of, target_of
+from tournaments.models import Job
+from tournaments.queue import jobs
+from tournaments.worker.connections import Connection, EndpointConfig
+
+
+@dataclass(slots=True)
+class Progress:
+    """Shown on pages and never scored, so it is written with the heartbeat."""
+
+    status: str = ""
+    answered: Counter[int] = field(default_factory=Counter)
+
+    def downloading(self, what: str, done: int, total: int) -> None:
+        self.status = f"Downloading {what}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
+
+
+def wirings(job: Job) -> list[EndpointConfig]:
+    board = job.tournament.board
+    if not detector_shipped(board):
+        raise RuntimeError(f"this worker lacks {board.detector} {board.detector_version}")
+    return [
+        EndpointConfig(e.id, target_of(e), e.concurrency, board.call_seconds, price_of(e))
+        for e in job.agent.team
+    ]
+
+
+def open_runs(job: Job) -> list[OpenRun]:
+    """In the order of their ids, which rivals share, so that they come to a match together."""
+    rows = list(jobs.open_runs(job).order_by("round_id", "id").values_list("id", "round_id"))
+    rounds = Round.objects.in_bulk({round_id for _, round_id in rows})
+    rivals = {}
+    if job.tournament.board.vision != "off":
+        lineups = (lineup for round_ in rounds.values() for lineup in round_.lineups or [])
+        rivals = {run_id: lineup for lineup in lineups for run_id in lineup}
+    team = [endpoint.id for endpoint in job.agent.team]
+    return [
+        OpenRun(id_, r, rounds[r].task_ids, team, [x for x in rivals.get(id_, []) if x != id_])
+        for id_, r in rows
+    ]
+
+
+def note_progress(lease: jobs.Lease, status: str, answered: Mapping[int, int]) -> None:
+    Job.objects.filter(lease.held).exclude(status=status[:300]).update(status=status[:300])
+    for run_id, count in answered.items():
+        Run.objects.filter(id=run_id, answered__lt=count).update(answered=count)
+
+
+def note_quirks(lines: list[Connection]) -> None:
+    for line in lines:
+        if line.caller.quirks != line.wiring.target.quirks:
+            learnt = sorted(line.caller.quirks)
+            Endpoint.objects.filter(id=line.wiring.endpoint_id).update(quirks=learnt)

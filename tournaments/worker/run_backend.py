@@ -1,0 +1,114 @@
+"""What the referee of one run calls on: endpoints, the detector, the journal and rivals."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from matches.cases import Case, Verdict
+from matches.referee import Place
+from matches.runs import OpenRun
+from matches.steps import Called, StepData
+from roster.calls import Prompt, Reply, Stalled, Usage
+from roster.protocols.meter import is_metered
+from roster.strategies.seat import Snapshot
+from tournaments.worker.connections import Connection
+from tournaments.worker.journal import StepTaken
+from tournaments.worker.rivals import Behind
+
+if TYPE_CHECKING:
+    from tournaments.worker.job_runner import JobRunner
+
+LONGEST_POLL = 0.5
+RIVAL_PATIENCE_SECONDS = 30
+
+
+class Halted(Exception):
+    """The job starts no more calls. Those in flight end, and are saved."""
+
+
+class Parked(Exception):
+    """The run cannot go on until a rival does. The job's other runs can."""
+
+
+class WorkerBackend:
+    def __init__(self, playing: "JobRunner", run: OpenRun) -> None:
+        self._playing = playing
+        self._run = run
+        self._answered: set[int] = set()
+
+    async def call(
+        self, place: Place, member: int, prompt: Prompt, *, optional: bool, overlapped: bool
+    ) -> Called:
+        playing = self._playing
+        line = playing.lines[member]
+        # The slot is held until the reply is saved, so a crash loses only the calls in flight.
+        await line.slots.take(self._run.id)
+        try:
+            await playing.services.pace()
+            if playing.halted:
+                raise Halted
+            reply = await self._ask(line, place, prompt, optional)
+            price = line.wiring.price
+            step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
+            await self.save(place, step)
+        except Exception as error:
+            # A team may have another member to turn to. If not, the run's failure halts the job.
+            if not (isinstance(error, Stalled) and len(playing.lines) > 1):
+                playing.halt(error)
+            raise
+        finally:
+            line.slots.give_back()
+        return step
+
+    async def judge(self, case: Case) -> Verdict:
+        try:
+            return await self._playing.judge(case)
+        except Stalled as error:
+            raise RuntimeError(f"the judge's endpoint failed: {error}") from None
+
+    async def save(self, place: Place, step: StepData) -> None:
+        playing, agent = self._playing, self._playing.job.agent
+        freezes = None if agent.played or playing.job.tournament.practice else agent.id
+        agent.played = True
+        await playing.write(
+            StepTaken(playing.lease, self._run.id, place, step, playing.wirings, freezes)
+        )
+
+    async def rivals(self, answered: int) -> tuple[Snapshot, ...]:
+        playing, question = self._playing, (self._run.rival_ids, answered)
+        wait, patience = 0.005, time.monotonic() + RIVAL_PATIENCE_SECONDS
+        while isinstance(seen := await playing.services.rivals(question), Behind):
+            if playing.halted:
+                raise Halted
+            # A job that has set a run aside must end soon, as a rival may be waiting for that run.
+            doubtful = seen is Behind.QUEUED or playing.stall is not None
+            if seen is Behind.STALLED or (doubtful and time.monotonic() > patience):
+                raise Parked
+            playing.lanes.give_back()
+            try:
+                await asyncio.sleep(wait := min(2 * wait, LONGEST_POLL))
+            finally:
+                playing.lanes.take_now()
+        return seen
+
+    def answered(self, position: int) -> None:
+        self._answered.add(position)
+        self._playing.progress.answered[self._run.id] = len(self._answered)
+
+    async def _ask(self, line: Connection, place: Place, prompt: Prompt, optional: bool) -> Reply:
+        first_tries, key = self._playing.job.first_tries, f"{self._run.id} {place}"
+        began = time.time()
+        try:
+            reply = await line.caller.ask(prompt)
+        except Stalled as error:
+            if optional:
+                return Reply("", Usage(), time.time() - began, calls=0, failure=str(error))
+            if not is_metered(line.wiring.target):
+                first_tries.setdefault(key, began)
+            raise
+        if key not in first_tries:
+            return reply
+        # It had the task during the stall, so it pays for that time, up to what a call may take.
+        waited = min(time.time() - first_tries.pop(key), line.wiring.timeout)
+        return replace(reply, seconds=max(reply.seconds, waited))
