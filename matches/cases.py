@@ -1,6 +1,7 @@
 """What the referee judges and what it finds."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Kind = Literal["summary", "qa", "qa-hidden", "open"]
@@ -14,7 +15,24 @@ class Brief:
     source: str
     question: str = ""
     answers: tuple[str, ...] = ()
-    """Reference answers. Left out whenever the score will be shown to the agent."""
+    """Reference answers."""
+    chunks: tuple[tuple[int, int], ...] = ()
+    """The span in `source` of each chunk, if it was given as a list. They are numbered from 1."""
+    unanswerable: bool | None = False
+    """Whether `source` holds no answer to the question. It is None where that is withheld."""
+
+    def without_key(self) -> "Brief":
+        """Withhold what would give the answer away, for a score that the agent will be shown."""
+        return replace(self, answers=(), unanswerable=None)
+
+
+def join_chunks(chunks: Sequence[str]) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """Make one text of the chunks, with an empty line between two, and give the span of each."""
+    spans, start = [], 0
+    for chunk in chunks:
+        spans.append((start, start + len(chunk)))
+        start += len(chunk) + 2
+    return "\n\n".join(chunks), tuple(spans)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +59,8 @@ class Verdict:
     reason: str = ""
     """Why the answer is invalid; empty if it is valid."""
     claims: tuple[Claim, ...] = ()
+    abstained: bool = False
+    """Whether the answer says that its question cannot be answered."""
 
     @property
     def valid(self) -> bool:

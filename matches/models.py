@@ -30,8 +30,12 @@ class Task(models.Model):
     key = models.CharField(max_length=200)
     # Empty for a task known only from imported results.
     text = models.TextField(blank=True)
+    # The [start, end] in `text` of each chunk, if the passage was given as a list.
+    chunks = models.JSONField(default=list, db_default=[], blank=True)
     question = models.TextField(blank=True)
     answers = models.JSONField(default=list, blank=True)
+    # The passage holds no answer to the question, so the right reply is to say so.
+    unanswerable = models.BooleanField(default=False, db_default=False)
     domain = models.CharField(max_length=60, blank=True)
     difficulty = models.CharField(max_length=60, blank=True)
     # Of the passage and of the question, so that a repeat is found without reading either.
@@ -54,7 +58,8 @@ class Task(models.Model):
     def brief(self, kind: Kind) -> Brief:
         if kind == "summary":
             return Brief(kind, self.text)
-        return Brief(kind, self.text, self.question, tuple(self.answers))
+        chunks = tuple((start, end) for start, end in self.chunks)
+        return Brief(kind, self.text, self.question, tuple(self.answers), chunks, self.unanswerable)
 
 
 class Board(models.Model):

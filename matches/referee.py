@@ -136,7 +136,7 @@ class MeteredDesk:
         place = self._next_place()
         step = self._referee.saved.get(place)
         if step is None:
-            verdict = await self._judge(draft, replace(self._brief, answers=()))
+            verdict = await self._judge(draft, self._brief.without_key())
             step = Reviewed(draft.text, verdict)
             await self._court.save(place, step)
         assert isinstance(step, Reviewed)

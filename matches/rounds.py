@@ -62,7 +62,9 @@ def _fitting(board: Board) -> QuerySet[Task]:
     if board.kind == "summary":
         return tasks.filter(summarisable=True)
     tasks = tasks.exclude(question="")
-    return tasks.exclude(answers=[]) if needs_answers(board) else tasks
+    if board.kind != "qa":  # only an agent that is shown the passage can see that it has no answer
+        tasks = tasks.filter(unanswerable=False)
+    return tasks.exclude(answers=[], unanswerable=False) if needs_answers(board) else tasks
 
 
 def drawn_by(boards: Iterable[Board]) -> set[int]:

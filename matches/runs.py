@@ -29,7 +29,7 @@ class OpenRun:
 
 
 def briefs_of(board: Board, task_ids: Sequence[int]) -> list[Brief]:
-    tasks = Task.objects.only("text", "question", "answers").in_bulk(task_ids)
+    tasks = Task.objects.in_bulk(task_ids)
     return [tasks[task_id].brief(board.kind) for task_id in task_ids]  # type: ignore[arg-type]
 
 
