@@ -13,7 +13,7 @@ from matches.models import Board, Run, Step
 from matches.steps import Noted
 from roster.models import Agent
 from roster.strategies.compete.aggregator import ACCOUNT, Account, MemberCost
-from roster.strategies.compete.logistic import calibration_error
+from roster.strategies.compete.fitted import calibration_error
 
 MOST_TASKS = 5000
 _summaries = Memo(32)

@@ -12,7 +12,7 @@ from matches.referee import Place, Referee
 from matches.steps import Called, Noted, StepData
 from roster import strategies
 from roster.calls import Prompt, Reply, Stalled, Target
-from roster.protocols import patience
+from roster.protocols import retries
 from roster.protocols.client import Caller
 from roster.protocols.guard import check_url
 from roster.strategies.remote import OVERRULED
@@ -47,7 +47,7 @@ Report = Callable[[Finding], None]
 async def check(target: Target, timeout: float, report: Report) -> None:
     """Report findings as they come. Only faults of protocol fail; a poor answer is a warning."""
     strategy = strategies.build(strategies.default_for(target.protocol), {})
-    async with Caller(target, timeout=timeout, waits=patience.BRIEF) as caller:
+    async with Caller(target, timeout=timeout, policy=retries.BRIEF) as caller:
         referee = Referee(_Court(caller, report), BRIEFS, _RULES, [None], {})
         try:
             outcomes = await referee.play(strategy)

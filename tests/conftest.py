@@ -24,8 +24,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture
 def impatient(monkeypatch):
     """Failing endpoints and detectors are retried without the usual waits."""
-    from roster.protocols import patience
+    from roster.protocols import retries
     from tournaments.worker import scorers
 
-    monkeypatch.setattr(patience, "DEFAULT", patience.BRIEF)
+    monkeypatch.setattr(retries, "DEFAULT", retries.BRIEF)
     monkeypatch.setattr(scorers, "RETRY_WAITS", (0, 0))

@@ -17,7 +17,7 @@ from matches.detectors.blend import RECIPE
 from matches.detectors.errors import DetectorError
 from matches.detectors.statements import split_statements
 from roster.calls import Stalled, Target
-from roster.protocols import patience
+from roster.protocols import retries
 from roster.strategies.seat import together
 
 if TYPE_CHECKING:
@@ -112,8 +112,8 @@ class LlmJudge:
         target = replace(target, quirks=target.quirks | self._quirks)
         # Each batch has a new Caller, which has seen no answer yet. With the usual patience it
         # would give up within seconds on a rate limit that lasts a minute.
-        waits = replace(patience.DEFAULT, delays=patience.DEFAULT.delays * 3)
-        return Caller(target, timeout=CALL_SECONDS, waits=waits)
+        policy = replace(retries.DEFAULT, delays=retries.DEFAULT.delays * 3)
+        return Caller(target, timeout=CALL_SECONDS, policy=policy)
 
     @contextmanager
     def _stalls_explained(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-Weights = Callable[[str], NDArray[np.float32]]
+TensorReader = Callable[[str], NDArray[np.float32]]
 
 
 def convert(snapshot: Path, out: Path) -> None:
@@ -48,7 +48,7 @@ def _empty_spec(config: dict[str, Any]) -> Any:
     return spec
 
 
-def _fill_decoder(decoder: Any, weights: Weights, tied: bool) -> None:
+def _fill_decoder(decoder: Any, weights: TensorReader, tied: bool) -> None:
     decoder.scale_embeddings = False
     decoder.embeddings.weight = weights("model.embed_tokens")
     decoder.projection.weight = decoder.embeddings.weight if tied else weights("lm_head")
@@ -57,7 +57,7 @@ def _fill_decoder(decoder: Any, weights: Weights, tied: bool) -> None:
         _fill_layer(layer, weights, f"model.layers.{number}")
 
 
-def _fill_layer(layer: Any, weights: Weights, name: str) -> None:
+def _fill_layer(layer: Any, weights: TensorReader, name: str) -> None:
     attention, ffn = layer.self_attention, layer.ffn
     attention.layer_norm.gamma = weights(f"{name}.input_layernorm")
     attention.linear[0].weight = np.vstack([weights(f"{name}.self_attn.{x}_proj") for x in "qkv"])

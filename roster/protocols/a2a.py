@@ -11,7 +11,7 @@ from roster.protocols.a2a_card import Interface, discover
 from roster.protocols.errors import read_error
 from roster.protocols.transport import Transport
 from roster.protocols.urls import origin, split_url
-from roster.protocols.wire import Completion, Fault, Kind, Response, mapping, mappings, string
+from roster.protocols.wire import Completion, Fault, FaultKind, Response, mapping, mappings, string
 
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _INTERNAL_ERROR = -32603
@@ -43,8 +43,8 @@ class Conversation:
             return await _converse(http, via, prompt)
         except Fault as fault:
             self._interface = None
-            if fault.kind is Kind.OWNER and origin(via.url) != origin(target.url):
-                raise Fault(Kind.OWNER, f"{_WITHHELD} {fault}") from None
+            if fault.kind is FaultKind.OWNER and origin(via.url) != origin(target.url):
+                raise Fault(FaultKind.OWNER, f"{_WITHHELD} {fault}") from None
             raise
 
 
@@ -118,7 +118,7 @@ def _headers(via: Interface) -> dict[str, str]:
 def _read_error(response: Response, error: object) -> Completion:
     code, message = mapping(error).get("code"), string(mapping(error).get("message"))
     if response.status == 200 and isinstance(code, int) and code < 0:
-        kind = Kind.TRANSIENT if code == _INTERNAL_ERROR else Kind.REJECTED
+        kind = FaultKind.TRANSIENT if code == _INTERNAL_ERROR else FaultKind.REJECTED
         raise Fault(kind, f"The agent sent JSON-RPC error {code}: {message}")
     return read_error(response, error)
 
@@ -135,9 +135,9 @@ def _read_task(task: dict[str, Any]) -> Completion | Unfinished:
     if state in ("submitted", "working") and string(task.get("id")):
         return Unfinished(task["id"])
     if state == "auth-required":
-        raise Fault(Kind.OWNER, f"The agent asks for credentials. {said}")
+        raise Fault(FaultKind.OWNER, f"The agent asks for credentials. {said}")
     # An agent whose own model is down fails every task, which is an outage like any other.
-    raise Fault(Kind.TRANSIENT, f"The agent's task ended as {state or 'unknown'}. {said}")
+    raise Fault(FaultKind.TRANSIENT, f"The agent's task ended as {state or 'unknown'}. {said}")
 
 
 def _text(holder: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ from roster.calls import Target
 from roster.protocols.errors import read_error
 from roster.protocols.transport import Transport
 from roster.protocols.urls import CARD_PATH, MAX_LENGTH, origin, split_url
-from roster.protocols.wire import Fault, Kind, bearer, mapping, mappings, string
+from roster.protocols.wire import Fault, FaultKind, bearer, mapping, mappings, string
 
 _BINDINGS = ("JSONRPC", "HTTP+JSON")
 # A card must not be able to set Host, Content-Length or the like.
@@ -32,7 +32,7 @@ async def discover(http: Transport, target: Target) -> Interface:
         if response.status not in (404, 405):
             break
     else:
-        raise Fault(Kind.MISSING, f"There is no agent card at {CARD_PATH}.")
+        raise Fault(FaultKind.MISSING, f"There is no agent card at {CARD_PATH}.")
     card = mapping(response.json())
     if response.status >= 300:
         read_error(response, card.get("error") or card)
@@ -42,10 +42,10 @@ async def discover(http: Transport, target: Target) -> Interface:
 def choose(card: dict[str, Any], target: Target) -> Interface:
     """The card's first usable interface, preferring the origin that the key was given for."""
     if not (listed := _listed(card)):
-        raise Fault(Kind.TRANSIENT, "The reply is not an agent card: it names no interface.")
+        raise Fault(FaultKind.TRANSIENT, "The reply is not an agent card: it names no interface.")
     usable = [found for each in listed if (found := _interface(each, card, target))]
     if not usable:
-        raise Fault(Kind.OWNER, "The card has no JSON-RPC or REST interface of A2A 1 or 0.3.")
+        raise Fault(FaultKind.OWNER, "The card has no JSON-RPC or REST interface of A2A 1 or 0.3.")
     return min(usable, key=lambda each: origin(each.url) != origin(target.url))
 
 

@@ -5,10 +5,10 @@ from typing import Self
 
 from roster.calls import Prompt, Reply, Target
 from roster.local.hub import Progress
-from roster.protocols import a2a, anthropic, mashq, openai, patience
-from roster.protocols.local import Local
-from roster.protocols.patience import Patience
-from roster.protocols.remote import Exchange, Remote
+from roster.protocols import a2a, anthropic, mashq, openai, retries
+from roster.protocols.local import LocalClient
+from roster.protocols.remote import Exchange, RemoteClient
+from roster.protocols.retries import RetryPolicy
 
 _EXCHANGES: dict[str, Callable[[], Exchange]] = {
     "openai": lambda: openai.exchange,
@@ -24,12 +24,14 @@ class Caller:
     `timeout` is the deadline in seconds on each attempt, from connecting to the last byte.
     """
 
-    def __init__(self, target: Target, *, timeout: float, waits: Patience | None = None) -> None:
-        self._endpoint: Local | Remote
+    def __init__(
+        self, target: Target, *, timeout: float, policy: RetryPolicy | None = None
+    ) -> None:
+        self._endpoint: LocalClient | RemoteClient
         if target.protocol == "local":
-            self._endpoint = Local(target, timeout)
+            self._endpoint = LocalClient(target, timeout)
         elif exchange := _EXCHANGES.get(target.protocol):
-            self._endpoint = Remote(target, exchange(), timeout, waits or patience.DEFAULT)
+            self._endpoint = RemoteClient(target, exchange(), timeout, policy or retries.DEFAULT)
         else:
             raise ValueError(f"There is no protocol named {target.protocol!r}.")
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
-from roster.protocols.wire import Completion, Fault, Kind, Response, mapping, string
+from roster.protocols.wire import Completion, Fault, FaultKind, Response, mapping, string
 
 _NO_CREDIT = re.compile(
     r"insufficient_(quota|credit|balance|funds)|credit.balance|billing_"
@@ -66,19 +66,19 @@ def _labels(fields: Mapping[str, object]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(string, labels))))
 
 
-def _meaning(status: int, clues: str, wait: float) -> tuple[Kind, str]:
+def _meaning(status: int, clues: str, wait: float) -> tuple[FaultKind, str]:
     if status >= 500 or status in (408, 409, 425):
-        return Kind.TRANSIENT, "The server failed."
+        return FaultKind.TRANSIENT, "The server failed."
     if _NO_CREDIT.search(clues) or (status == 402 and not wait):
-        return Kind.OWNER, "The account is out of credit."
+        return FaultKind.OWNER, "The account is out of credit."
     if status in (402, 429) or _LIMITED.search(clues):
-        return Kind.LIMITED, "The rate limit was reached."
+        return FaultKind.LIMITED, "The rate limit was reached."
     if status in (401, 403) or _BAD_KEY.search(clues):
-        return Kind.OWNER, "The key was not accepted."
+        return FaultKind.OWNER, "The key was not accepted."
     if 300 <= status < 400:
-        return Kind.MISSING, "The URL redirects, and redirects are not followed."
+        return FaultKind.MISSING, "The URL redirects, and redirects are not followed."
     if status in (404, 405, 410):
-        return Kind.MISSING, "The URL or the model was not found."
+        return FaultKind.MISSING, "The URL or the model was not found."
     if status >= 400:
-        return Kind.REJECTED, "The request was rejected."
-    return Kind.TRANSIENT, "The reply held no completion."
+        return FaultKind.REJECTED, "The request was rejected."
+    return FaultKind.TRANSIENT, "The reply held no completion."

@@ -13,7 +13,7 @@ from roster.local.hub import ModelUnavailable, Progress, explained
 from roster.protocols.scrub import Scrubber
 
 
-class Local:
+class LocalClient:
     def __init__(self, target: Target, timeout: float) -> None:
         self.quirks = set(target.quirks)
         self._target = target

@@ -13,7 +13,7 @@ from roster.protocols.wire import (
     Completion,
     Counts,
     Fault,
-    Kind,
+    FaultKind,
     Response,
     bearer,
     count,
@@ -91,11 +91,11 @@ def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, str]]:
 
 
 def _remedy(fault: Fault, url: str, prompt: Prompt, tried: set[str]) -> str | None:
-    if fault.kind is Kind.MISSING:
+    if fault.kind is FaultKind.MISSING:
         parts = split_url(url)
         versioned = parts.query or re.search(r"/v\d", parts.path)
         return None if versioned else _UNDER_V1
-    if fault.kind is not Kind.REJECTED:
+    if fault.kind is not FaultKind.REJECTED:
         return None
     unsent = {"no_temperature": prompt.temperature is None, "no_system_role": not prompt.system}
     said = str(fault).lower()

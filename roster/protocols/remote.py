@@ -7,13 +7,12 @@ from time import perf_counter
 
 from roster.calls import Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
-from roster.protocols.health import Health
 from roster.protocols.meter import Attempts, charge, is_metered
-from roster.protocols.patience import Patience
+from roster.protocols.retries import Health, RetryPolicy
 from roster.protocols.scrub import Scrubber
 from roster.protocols.transport import Transport
 from roster.protocols.urls import split_url
-from roster.protocols.wire import Completion, Fault, Kind
+from roster.protocols.wire import Completion, Fault, FaultKind
 
 Exchange = Callable[[Transport, Target, Prompt, set[str]], Awaitable[Completion]]
 """All that a protocol supplies: one attempt, which may raise Fault or add to the quirks."""
@@ -21,19 +20,19 @@ Exchange = Callable[[Transport, Target, Prompt, set[str]], Awaitable[Completion]
 _MAX_MODEL_NAME = 100
 
 
-class Remote:
+class RemoteClient:
     def __init__(
-        self, target: Target, exchange: Exchange, timeout: float, patience: Patience
+        self, target: Target, exchange: Exchange, timeout: float, policy: RetryPolicy
     ) -> None:
         self.quirks = set(target.quirks)
         self._target = target = replace(target, key=target.key.strip())
         self._exchange = exchange
         self._timeout = timeout
-        self._patience = patience
+        self._policy = policy
         self._flaw = _flaw(target)
         self._metered = is_metered(target)
         self._http = Transport(target)
-        self._health = Health(target.protocol, patience, timeout)
+        self._health = Health(target.protocol, policy, timeout)
         self._scrub = Scrubber(target.key)
 
     def prepare(self, progress: Progress | None) -> None:
@@ -56,10 +55,10 @@ class Remote:
         return self._reply(prompt, attempts, outcome)
 
     async def _retry(self, prompt: Prompt, attempts: Attempts, fault: Fault) -> Completion | Fault:
-        closes = perf_counter() + self._patience.retry_window
-        for delay in self._patience.delays:
+        closes = perf_counter() + self._policy.retry_window
+        for delay in self._policy.delays:
             left = closes - perf_counter()
-            if fault.kind is not Kind.TRANSIENT or left <= 0:
+            if fault.kind is not FaultKind.TRANSIENT or left <= 0:
                 break
             await asyncio.sleep(min(max(delay, fault.retry_after), left))
             outcome = await self._attempt(prompt, attempts)
@@ -71,7 +70,7 @@ class Remote:
     async def _settle(self, prompt: Prompt, attempts: Attempts, fault: Fault) -> Completion | Fault:
         """Let a fault stand only if it happened between two signs of life."""
         await self._require_life(attempts)
-        final = fault.kind in (Kind.REJECTED, Kind.TIMEOUT)
+        final = fault.kind in (FaultKind.REJECTED, FaultKind.TIMEOUT)
         if final and not self._health.was_down_since(attempts.spans[-1][0]):
             return fault
         outcome = await self._attempt(prompt, attempts)
@@ -92,9 +91,9 @@ class Remote:
     ) -> Completion | Fault:
         """Send the prompt, again after each rate limit: those say nothing about the prompt."""
         streak, began = 0, 0.0
-        for _ in range(self._patience.most_limited):
+        for _ in range(self._policy.most_limited):
             outcome = await self._send(prompt, attempts, timeout or self._timeout)
-            if isinstance(outcome, Completion) or outcome.kind is not Kind.LIMITED:
+            if isinstance(outcome, Completion) or outcome.kind is not FaultKind.LIMITED:
                 return outcome
             if not streak or self._health.last_answer > began:
                 streak, began = 0, perf_counter()
@@ -106,11 +105,11 @@ class Remote:
 
     def _limit_persists(self, streak: int) -> bool:
         silence = perf_counter() - self._health.last_answer
-        return streak >= len(self._patience.delays) and silence > self._patience.limit_window
+        return streak >= len(self._policy.delays) and silence > self._policy.limit_window
 
     def _cool_down(self, streak: int, fault: Fault) -> float:
-        doubling = min(self._patience.delays, default=0.0) * 2.0**streak
-        return min(max(doubling, fault.retry_after), self._patience.longest_cool_down)
+        doubling = min(self._policy.delays, default=0.0) * 2.0**streak
+        return min(max(doubling, fault.retry_after), self._policy.longest_cool_down)
 
     async def _send(self, prompt: Prompt, attempts: Attempts, timeout: float) -> Completion | Fault:
         await self._health.cooled()
@@ -122,7 +121,7 @@ class Remote:
             self._health.note_answer(prompt, sent, received)
             return outcome
         attempts.errors.append(self._scrub.line(str(outcome)))
-        if outcome.kind is Kind.OWNER:
+        if outcome.kind is FaultKind.OWNER:
             raise Stalled(attempts.errors[-1], needs_owner=True)
         return outcome
 
@@ -134,7 +133,7 @@ class Remote:
                 return await self._exchange(self._http, self._target, prompt, self.quirks)
         except TimeoutError:
             self._health.note_timeout()
-            return Fault(Kind.TIMEOUT, f"There was no complete reply within {timeout:g} s.")
+            return Fault(FaultKind.TIMEOUT, f"There was no complete reply within {timeout:g} s.")
         except Fault as fault:
             return fault.with_traceback(None)
         finally:

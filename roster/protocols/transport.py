@@ -8,7 +8,7 @@ import aiohttp
 
 from roster.calls import Target
 from roster.protocols import guard
-from roster.protocols.wire import Fault, Kind, Response
+from roster.protocols.wire import Fault, FaultKind, Response
 
 MAX_BODY = 2 * 2**20
 """Bytes, after decompression."""
@@ -62,7 +62,7 @@ class Transport:
             try:
                 guard.check_url(url)
             except ValueError as error:
-                raise Fault(Kind.OWNER, str(error)) from None
+                raise Fault(FaultKind.OWNER, str(error)) from None
         if guarded not in self._sessions:
             self._sessions[guarded] = _session(guarded)
         # Only the latest is kept, because an A2A agent can name any number of URLs.
@@ -91,16 +91,16 @@ async def _read(response: aiohttp.ClientResponse) -> str:
         body += chunk
         if len(body) > MAX_BODY:
             response.close()
-            raise Fault(Kind.TRANSIENT, f"The reply was over {MAX_BODY // 2**20} MB.")
+            raise Fault(FaultKind.TRANSIENT, f"The reply was over {MAX_BODY // 2**20} MB.")
     return body.decode(errors="replace").removeprefix("\ufeff")
 
 
 def _fault(error: Exception) -> Fault:
     if isinstance(getattr(error, "os_error", None), guard.AddressRefused):
-        return Fault(Kind.OWNER, guard.NOT_PUBLIC)
+        return Fault(FaultKind.OWNER, guard.NOT_PUBLIC)
     if isinstance(error, aiohttp.InvalidURL):
-        return Fault(Kind.OWNER, "The URL is not valid.")
-    return Fault(Kind.TRANSIENT, _describe(error))
+        return Fault(FaultKind.OWNER, "The URL is not valid.")
+    return Fault(FaultKind.TRANSIENT, _describe(error))
 
 
 def _describe(error: Exception) -> str:

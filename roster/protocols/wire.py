@@ -54,7 +54,7 @@ class Completion:
     decision: Decision | None = None
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     OWNER = auto()
     """The key, the credit or the address is at fault."""
     LIMITED = auto()
@@ -71,7 +71,7 @@ class Kind(Enum):
 class Fault(Exception):
     """An attempt brought no completion."""
 
-    def __init__(self, kind: Kind, message: str, *, retry_after: float = 0.0) -> None:
+    def __init__(self, kind: FaultKind, message: str, *, retry_after: float = 0.0) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after

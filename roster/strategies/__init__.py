@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pydantic import ValidationError
 
 from roster.errors import Refused, describe
+from roster.strategies.basic import BestOfN, Single
 from roster.strategies.compete import Compete
-from roster.strategies.drafts import BestOfN, Single
 from roster.strategies.q_agent import QAgent
 from roster.strategies.react import ReAct
 from roster.strategies.remote import Remote

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import Field
 
 from roster.calls import Prompt, Reply
-from roster.strategies.merit import merit
-from roster.strategies.seat import Desk, Score, Seat, Strategy
+from roster.strategies.seat import Desk, Score, Seat, Strategy, draft_order
 from roster.strategies.wording import feedback, quoted, rival_lines, stakes
 
 LONGEST_THOUGHT = 1000
@@ -40,7 +39,7 @@ _VERB = re.compile(r"\W{0,8}(check|finish)\b(?:\s?\[(.*)\])?", re.IGNORECASE | r
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class ReActTurn:
     """`action` is empty if the reply named none."""
 
     thought: str
@@ -72,7 +71,7 @@ class ReAct(Strategy):
             left = min(desk.scores_left, self.turns - 1 - len(checked))
             text = _NEXT.format(turns=history, left=left, task=desk.task.prompt)
             reply = await desk.ask(Prompt(text if history else desk.task.prompt, system))
-            move = read_move(reply.text)
+            move = read_turn(reply.text)
             draft = replace(reply, text=move.text)
             if not (move.action == "check" and move.text and left):
                 return await _finish(desk, move, draft, checked)
@@ -84,7 +83,9 @@ class ReAct(Strategy):
             )
 
 
-async def _finish(desk: Desk, move: Move, draft: Reply, checked: list[tuple[Reply, Score]]) -> None:
+async def _finish(
+    desk: Desk, move: ReActTurn, draft: Reply, checked: list[tuple[Reply, Score]]
+) -> None:
     if move.action == "finish" and move.text:
         await desk.note("finish", move.thought)
         await desk.hand_in(draft)
@@ -95,10 +96,10 @@ async def _finish(desk: Desk, move: Move, draft: Reply, checked: list[tuple[Repl
         cause = "No check is left" if move.action else "The reply named no action"
     kept = "the best checked draft" if checked else "it"
     await desk.note("finish", f"{cause}, so {kept} is handed in.")
-    await desk.hand_in(max(checked, key=lambda pair: merit(pair[1]))[0] if checked else draft)
+    await desk.hand_in(max(checked, key=lambda pair: draft_order(pair[1]))[0] if checked else draft)
 
 
-def read_move(reply: str) -> Move:
+def read_turn(reply: str) -> ReActTurn:
     """The reply's first turn. A model may go on to invent its own observations."""
     turn = _OBSERVATION.split(reply, maxsplit=1)[0]
     head, *given = _INPUT.split(turn, maxsplit=1)
@@ -110,9 +111,9 @@ def read_move(reply: str) -> Move:
     elif verb:
         text = verb[2] or acted[0][verb.end() :].lstrip(":* ")
     else:
-        return Move("", "", thought or "".join(acted).strip())
+        return ReActTurn("", "", thought or "".join(acted).strip())
     action = verb[1].lower() if verb else "finish"
-    return Move(thought[:LONGEST_THOUGHT], action, _unquoted(text.strip()))
+    return ReActTurn(thought[:LONGEST_THOUGHT], action, _unquoted(text.strip()))
 
 
 def _unquoted(text: str) -> str:

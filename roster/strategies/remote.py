@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from roster.calls import Action, Decision, Prompt, Reply
 from roster.protocols.turns import Turn
-from roster.strategies.merit import merit
-from roster.strategies.seat import Desk, Score, Seat, Strategy
+from roster.strategies.seat import Desk, Score, Seat, Strategy, draft_order
 
 OVERRULED = "overruled"
 """The note on an action that the turn did not allow."""
@@ -20,16 +19,16 @@ class Remote(Strategy):
     parallel = False
 
     async def play(self, seat: Seat) -> None:
-        game = Game(seat)
-        for sheet in game.sheets:
-            while sheet.answer is None:
-                current: Sheet | None = sheet
+        run = RemoteRun(seat)
+        for state in run.states:
+            while state.answer is None:
+                current: TaskState | None = state
                 while current:
-                    current = await game.take_turn(current)
+                    current = await run.take_turn(current)
 
 
 @dataclass(slots=True)
-class Sheet:
+class TaskState:
     """What has happened at one desk."""
 
     number: int
@@ -40,7 +39,7 @@ class Sheet:
 
     @property
     def best(self) -> Reply | None:
-        ranked = max(self.drafts, key=lambda d: merit(d[1]), default=None)
+        ranked = max(self.drafts, key=lambda d: draft_order(d[1]), default=None)
         return ranked[0] if ranked else None
 
     @property
@@ -57,51 +56,51 @@ class Sheet:
         await self.desk.hand_in(draft)
 
 
-class Game:
+class RemoteRun:
     """One run. It ends because each turn uses up one of a task's, whose last can only answer."""
 
     def __init__(self, seat: Seat) -> None:
         # Room to score every draft that the budget allows, each on a visit of its own.
         turns = min(2 * (seat.rules.review_budget + 1) + 1, MOST_TURNS)
-        self.sheets = [Sheet(n, desk, turns) for n, desk in enumerate(seat.desks, 1)]
+        self.states = [TaskState(n, desk, turns) for n, desk in enumerate(seat.desks, 1)]
         self._seat = seat
         self._ended = False
 
-    async def take_turn(self, sheet: Sheet) -> Sheet | None:
+    async def take_turn(self, state: TaskState) -> TaskState | None:
         """Return the task that the agent turns to, or None for the first that is still owed."""
-        turn = await self._turn(sheet)
-        sheet.turns_left -= 1
-        reply = await sheet.desk.ask(Prompt(turn.task.prompt, turn=turn.model_dump()))
+        turn = await self._turn(state)
+        state.turns_left -= 1
+        reply = await state.desk.ask(Prompt(turn.task.prompt, turn=turn.model_dump()))
         if reply.decision is None:
-            await sheet.desk.note("no move", reply.failure)
-            await sheet.hand_in(sheet.answer or sheet.best or reply)
+            await state.desk.note("no move", reply.failure)
+            await state.hand_in(state.answer or state.best or reply)
             return None
-        decision = await _ruling(sheet.desk, turn, reply, reply.decision)
+        decision = await _ruling(state.desk, turn, reply, reply.decision)
         if decision.action == "score":
-            return await _score(sheet, reply, decision.accept)
-        if draft := reply if reply.text else sheet.best:
-            await sheet.hand_in(draft)
-        elif decision.action == "answer" and sheet.answer is None:
-            await sheet.hand_in(reply)
+            return await _score(state, reply, decision.accept)
+        if draft := reply if reply.text else state.best:
+            await state.hand_in(draft)
+        elif decision.action == "answer" and state.answer is None:
+            await state.hand_in(reply)
         self._ended |= decision.action == "end"
         revising = decision.action == "revise" and decision.task
-        return self.sheets[revising - 1] if revising else None
+        return self.states[revising - 1] if revising else None
 
-    async def _turn(self, sheet: Sheet) -> Turn:
-        rivals = await sheet.desk.look()
-        earlier = [s for s in self.sheets if s.answer and s.turns_left and s is not sheet]
+    async def _turn(self, state: TaskState) -> Turn:
+        rivals = await state.desk.look()
+        earlier = [s for s in self.states if s.answer and s.turns_left and s is not state]
         earlier = [] if self._ended else earlier
         return Turn.model_validate(
             {
-                "number": sheet.number,
-                "tasks": len(self.sheets),
-                "task": sheet.desk.task,
+                "number": state.number,
+                "tasks": len(self.states),
+                "task": state.desk.task,
                 "rules": self._seat.rules,
-                "actions": self._actions(sheet, bool(earlier)),
-                "drafts": [{"text": draft.text, **asdict(score)} for draft, score in sheet.drafts],
-                "answer": sheet.answer and sheet.answer.text,
-                "scores_left": sheet.desk.scores_left,
-                "turns_left": sheet.turns_left,
+                "actions": self._actions(state, bool(earlier)),
+                "drafts": [{"text": draft.text, **asdict(score)} for draft, score in state.drafts],
+                "answer": state.answer and state.answer.text,
+                "scores_left": state.desk.scores_left,
+                "turns_left": state.turns_left,
                 "earlier": [
                     {"number": s.number, "h": s.shown_h, "scores_left": s.desk.scores_left}
                     for s in earlier
@@ -111,12 +110,12 @@ class Game:
             }
         )
 
-    def _actions(self, sheet: Sheet, can_revise: bool) -> list[Action]:
-        if self._ended or sheet.turns_left == 1:
+    def _actions(self, state: TaskState, can_revise: bool) -> list[Action]:
+        if self._ended or state.turns_left == 1:
             return ["answer"]
         allowed: dict[Action, bool] = {
             "answer": True,
-            "score": sheet.desk.scores_left > 0,
+            "score": state.desk.scores_left > 0,
             "revise": can_revise,
             "end": True,
         }
@@ -143,9 +142,9 @@ def _objection(turn: Turn, reply: Reply, decision: Decision) -> str:
     return ""
 
 
-async def _score(sheet: Sheet, draft: Reply, accept: float | None) -> Sheet | None:
-    sheet.drafts.append((draft, await sheet.desk.score(draft)))
-    if accept is None or not sheet.reaches(accept):
-        return sheet
-    await sheet.hand_in(sheet.best or draft)
+async def _score(state: TaskState, draft: Reply, accept: float | None) -> TaskState | None:
+    state.drafts.append((draft, await state.desk.score(draft)))
+    if accept is None or not state.reaches(accept):
+        return state
+    await state.hand_in(state.best or draft)
     return None

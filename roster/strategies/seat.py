@@ -169,3 +169,8 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
         if isinstance(result, BaseException):
             raise result
     return cast(list[T], results)
+
+
+def draft_order(score: Score) -> tuple[bool, float]:
+    """A valid answer beats a non-answer even at H = 0, since non-answers risk a forfeit."""
+    return not score.reason, score.h

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from matches.models import Run
 from matches.runs import OpenRun, finish_runs, save_steps
-from roster.strategies.drafts import Single
+from roster.strategies.basic import Single
 from roster.strategies.q_agent import QAgent
 from tests.boards import add_round, make_board, measures
 from tests.court import ScriptedCourt

@@ -6,7 +6,7 @@ from leaderboard.replay import diff, timeline
 from matches.models import Round, Run, Step, Task, TaskSet
 from roster.calls import Prompt, Reply, Usage
 from roster.models import Endpoint, Member
-from roster.strategies.drafts import BestOfN
+from roster.strategies.basic import BestOfN
 from roster.strategies.remote import Remote
 from roster.strategies.seat import Costs, Snapshot, Strategy
 from tests.court import ScriptedCourt

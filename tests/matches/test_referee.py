@@ -7,7 +7,7 @@ from matches.cases import Brief
 from matches.referee import Foul
 from matches.steps import Revealed, read_step
 from roster.calls import Prompt, Reply, Usage
-from roster.strategies.drafts import BestOfN
+from roster.strategies.basic import BestOfN
 from roster.strategies.seat import Costs, Snapshot, Strategy
 from tests.court import ScriptedCourt
 

@@ -3,16 +3,16 @@ from dataclasses import replace
 
 from roster.calls import Prompt, Target
 from roster.protocols.client import Caller
-from roster.protocols.patience import BRIEF
+from roster.protocols.retries import BRIEF
 from tests.mock_endpoint import MockEndpoint
 
 KEY = "sk-test/0123456789"
 STRANGER = {"trusted": False, "allowed_hosts": frozenset({"127.0.0.1"})}
 
 
-def caller_for(mock, *, timeout=10, waits=BRIEF, **changes):
+def caller_for(mock, *, timeout=10, policy=BRIEF, **changes):
     target = Target("openai", mock.url, "m", KEY, trusted=True)
-    return Caller(replace(target, **changes), timeout=timeout, waits=waits)
+    return Caller(replace(target, **changes), timeout=timeout, policy=policy)
 
 
 def ask_all(caller, *prompts):

@@ -7,7 +7,7 @@ from aiohttp import web
 from roster.calls import Stalled, Usage
 from roster.protocols.errors import retry_after
 from roster.protocols.meter import Attempts
-from roster.protocols.patience import BRIEF
+from roster.protocols.retries import BRIEF
 from tests.mock_endpoint import MockEndpoint, error, prompt_of
 from tests.roster.calling import ask, ask_all, caller_for
 
@@ -111,7 +111,7 @@ def test_an_outage_that_begins_after_a_good_probe_stalls():
 
 def test_calls_share_one_small_probe():
     with MockEndpoint(failing_on_task(lambda: error(400))) as mock:
-        replies = ask_all(caller_for(mock, waits=replace(BRIEF, grace=0.4)), *["task"] * 5)
+        replies = ask_all(caller_for(mock, policy=replace(BRIEF, grace=0.4)), *["task"] * 5)
     assert all(reply.failure for reply in replies)
     assert [body["max_tokens"] for body in mock.requests[5:]] == [16]
 

@@ -12,11 +12,10 @@ from matches.cases import Brief
 from matches.tasks.prompts import task_for
 from roster.calls import Reply, Stalled, Usage
 from roster.prices import Price
-from roster.strategies.compete.analyser import analyse
+from roster.strategies.compete.analyser import analyse, select
 from roster.strategies.compete.fitted import Fitted
 from roster.strategies.compete.prompts import final_answer
 from roster.strategies.compete.router import relative_costs
-from roster.strategies.compete.selector import select
 from tests.court import ScriptedCourt
 from tests.teams import DOWN, PRICES, accounts, briefs, court, members, notes, team
 

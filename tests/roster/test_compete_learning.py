@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matches.tasks.prompts import task_for
+from roster.strategies.compete.fitted import calibration_error, chance
 from roster.strategies.compete.fitting import Example, fit, held_out
 from roster.strategies.compete.learning import (
     Duel,
-    Played,
+    ModeScore,
     Probed,
     learn_members,
     learn_modes,
     record_of,
 )
-from roster.strategies.compete.logistic import calibration_error, chance
 from roster.strategies.compete.probing import Probe
 from tests import playing
 from tests.teams import accounts, briefs, court, is_hard, team
@@ -57,7 +57,7 @@ def test_a_record_keeps_the_mean_and_counts_from_n_to_n_squared_flips(scores):
 @pytest.mark.parametrize("competes_on_hard", [True, False])
 def test_the_selector_learns_a_planted_pattern_either_way_round(competes_on_hard):
     duels = [
-        Duel(task_for(brief), Played(0.5 + 0.3 * wins, 1), Played(0.65, 1))
+        Duel(task_for(brief), ModeScore(0.5 + 0.3 * wins, 1), ModeScore(0.65, 1))
         for n, brief in enumerate(briefs(range(40)))
         for wins in [is_hard(n) == competes_on_hard]
     ]
@@ -70,8 +70,8 @@ def test_the_selector_learns_a_planted_pattern_either_way_round(competes_on_hard
 
 def test_a_tie_between_modes_goes_to_the_cheaper():
     task = task_for(briefs([0])[0])
-    assert Duel(task, Played(0.8, 1), Played(0.81, 2)).competing_won
-    assert not Duel(task, Played(0.81, 2), Played(0.8, 1)).competing_won
+    assert Duel(task, ModeScore(0.8, 1), ModeScore(0.81, 2)).competing_won
+    assert not Duel(task, ModeScore(0.81, 2), ModeScore(0.8, 1)).competing_won
 
 
 def probed(n, good, bad):

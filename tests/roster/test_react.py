@@ -1,6 +1,6 @@
 import pytest
 
-from roster.strategies.react import Move, ReAct, read_move
+from roster.strategies.react import ReAct, ReActTurn, read_turn
 from tests.court import ScriptedCourt
 
 
@@ -19,22 +19,25 @@ def play(replies, strategy=None, **rules):
 @pytest.mark.parametrize(
     ("reply", "move"),
     [
-        (turn("check", "Two\nlines."), Move("I will check.", "check", "Two\nlines.")),
-        ("**Thought:** Hm.\n**Action:** Finish\n**Action Input:** A.", Move("Hm.", "finish", "A.")),
-        ("Action: Finish[Oslo [1]]", Move("", "finish", "Oslo [1]")),
-        ("Thought: Easy.\nFinal Answer: Oslo", Move("Easy.", "finish", "Oslo")),
-        ('Action: check\nAction Input: "A \\"B\\"."', Move("", "check", 'A "B".')),
-        ('Action: check\nAction Input: "A" met "B"', Move("", "check", '"A" met "B"')),
+        (turn("check", "Two\nlines."), ReActTurn("I will check.", "check", "Two\nlines.")),
+        (
+            "**Thought:** Hm.\n**Action:** Finish\n**Action Input:** A.",
+            ReActTurn("Hm.", "finish", "A."),
+        ),
+        ("Action: Finish[Oslo [1]]", ReActTurn("", "finish", "Oslo [1]")),
+        ("Thought: Easy.\nFinal Answer: Oslo", ReActTurn("Easy.", "finish", "Oslo")),
+        ('Action: check\nAction Input: "A \\"B\\"."', ReActTurn("", "check", 'A "B".')),
+        ('Action: check\nAction Input: "A" met "B"', ReActTurn("", "check", '"A" met "B"')),
         (
             f"{turn('check', 'A.')}\nObservation: 1.0\n{turn('finish', 'B.')}",
-            Move("I will check.", "check", "A."),
+            ReActTurn("I will check.", "check", "A."),
         ),
-        ("Thought: The pier fell.", Move("", "", "The pier fell.")),
-        ("The pier fell.", Move("", "", "The pier fell.")),
+        ("Thought: The pier fell.", ReActTurn("", "", "The pier fell.")),
+        ("The pier fell.", ReActTurn("", "", "The pier fell.")),
     ],
 )
 def test_a_move_is_read(reply, move):
-    assert read_move(reply) == move
+    assert read_turn(reply) == move
 
 
 def test_checks_are_observed_and_metered():

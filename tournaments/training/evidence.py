@@ -9,7 +9,7 @@ from matches.runs import briefs_of, saved_steps
 from matches.steps import HandedIn, Noted
 from matches.tasks.prompts import task_for
 from roster.errors import Refused
-from roster.strategies.compete.learning import Duel, Played, Probed
+from roster.strategies.compete.learning import Duel, ModeScore, Probed
 from roster.strategies.compete.probing import PROBE, Probe
 from tournaments.models import Tournament
 
@@ -24,7 +24,7 @@ def duels(competitive: Tournament, collaborative: Tournament) -> list[Duel]:
     priced = all(answer.usd is not None for pair in pairs for answer in pair)
     briefs = briefs_of(competitive.board, [first.task_id for first, _ in pairs])
     return [
-        Duel(task_for(brief), *(Played(a.h, (a.usd or 0) if priced else a.tokens) for a in pair))
+        Duel(task_for(brief), *(ModeScore(a.h, (a.usd or 0) if priced else a.tokens) for a in pair))
         for brief, pair in zip(briefs, pairs, strict=True)
     ]
 

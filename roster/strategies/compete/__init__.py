@@ -7,22 +7,20 @@ from typing import ClassVar, cast
 from roster.calls import Stalled
 from roster.prices import Price
 from roster.strategies.compete import aggregator, prompts
-from roster.strategies.compete.budget import allowance
-from roster.strategies.compete.collaborative import collaborate
-from roster.strategies.compete.competitive import compete
-from roster.strategies.compete.crew import Crew
-from roster.strategies.compete.drafts import Result
-from roster.strategies.compete.escalation import escalate
-from roster.strategies.compete.options import Mode, Options
+from roster.strategies.compete.analyser import select
+from roster.strategies.compete.drafts import ModeResult
+from roster.strategies.compete.modes import collaborate, compete, escalate
+from roster.strategies.compete.options import Mode, TeamOptions
 from roster.strategies.compete.probing import probe
-from roster.strategies.compete.selector import select
+from roster.strategies.compete.router import allowance
+from roster.strategies.compete.team import TaskTeam
 from roster.strategies.seat import Seat, together
 
 WAVE = 4
 """Tasks in play at once under a budget. Allowances change only between waves, never by timing."""
 
 
-class Compete(Options):
+class Compete(TeamOptions):
     """A team of models, cheapest first, that compete or collaborate on each task.
 
     A router gives each call to the member that is worth its price.
@@ -44,9 +42,9 @@ class Compete(Options):
         size = 1 if seat.rules.vision != "off" else WAVE if self.budget else len(desks)
         for done in range(0, len(desks), size):
             each = allowance(self.budget, len(desks), done, spent) if self.budget else None
-            crews = [Crew(desk, self, prices, each) for desk in desks[done : done + size]]
-            await together(probe(crew) if self.probing else _answer(crew) for crew in crews)
-            spent += sum(crew.spent for crew in crews)
+            crews = [TaskTeam(desk, self, prices, each) for desk in desks[done : done + size]]
+            await together(probe(team) if self.probing else _answer(team) for team in crews)
+            spent += sum(team.spent for team in crews)
 
 
 async def _opening_prices(seat: Seat) -> Sequence[Price | None]:
@@ -59,30 +57,30 @@ async def _opening_prices(seat: Seat) -> Sequence[Price | None]:
     return [Price(*rates) if rates else None for rates in cast(list[list[float]], noted["prices"])]
 
 
-async def _answer(crew: Crew) -> None:
-    analysis = crew.analysis
-    mode, reason = select(analysis, crew.options)
-    await crew.desk.note(
+async def _answer(team: TaskTeam) -> None:
+    analysis = team.analysis
+    mode, reason = select(analysis, team.options)
+    await team.desk.note(
         f"Play in {mode} mode",
         reason,
         difficulty=round(analysis.difficulty, 3),
-        level=crew.level,
+        level=team.level,
         domain=analysis.domain,
         task_type=analysis.task_type,
-        **({} if crew.allowance is None else {"allowance_usd": crew.allowance}),
+        **({} if team.allowance is None else {"allowance_usd": team.allowance}),
     )
-    result = await _play_mode(crew, mode) or await _last_resort(crew)
-    if result and crew.options.escalate:
-        result = await escalate(crew, result)
-    await aggregator.hand_in(crew, mode, result)
+    result = await _play_mode(team, mode) or await _last_resort(team)
+    if result and team.options.escalate:
+        result = await escalate(team, result)
+    await aggregator.hand_in(team, mode, result)
 
 
-async def _play_mode(crew: Crew, mode: Mode) -> Result | None:
+async def _play_mode(team: TaskTeam, mode: Mode) -> ModeResult | None:
     if mode == "collaborative":
-        return await collaborate(crew)
-    return await compete(crew, crew.options.candidates if mode == "competitive" else 1)
+        return await collaborate(team)
+    return await compete(team, team.options.candidates if mode == "competitive" else 1)
 
 
-async def _last_resort(crew: Crew) -> Result | None:
-    draft = await crew.insist(prompts.plain(crew.desk.task, crew.options))
-    return Result((await crew.predictor.rate([draft]))[0]) if draft else None
+async def _last_resort(team: TaskTeam) -> ModeResult | None:
+    draft = await team.insist(prompts.plain(team.desk.task, team.options))
+    return ModeResult((await team.predictor.rate([draft]))[0]) if draft else None

@@ -3,9 +3,9 @@
 from pydantic import BaseModel
 
 from roster.calls import Reply, Usage
-from roster.strategies.compete.crew import Crew
-from roster.strategies.compete.drafts import Rated, Result
+from roster.strategies.compete.drafts import ModeResult, Rated
 from roster.strategies.compete.options import Mode
+from roster.strategies.compete.team import TaskTeam
 
 ACCOUNT = "The team's answer"
 EXCERPT = 300
@@ -39,31 +39,31 @@ class Account(BaseModel):
     alternatives: list[Alternative]
 
 
-async def hand_in(crew: Crew, mode: Mode, result: Result | None) -> None:
+async def hand_in(team: TaskTeam, mode: Mode, result: ModeResult | None) -> None:
     account = Account(
         mode=mode,
-        domain=crew.analysis.domain,
+        domain=team.analysis.domain,
         confidence=round(result.answer.confidence, 4) if result else 0,
         escalated=bool(result and result.escalated),
         disagreement=result.disagreement if result else "",
-        costs=[_cost(crew, member) for member in range(len(crew.prices))],
+        costs=[_cost(team, member) for member in range(len(team.prices))],
         alternatives=[_alternative(each) for each in result.alternatives] if result else [],
     )
-    await crew.desk.note(ACCOUNT, _reason(crew, result), **account.model_dump())
+    await team.desk.note(ACCOUNT, _reason(team, result), **account.model_dump())
     if result:
-        await crew.desk.hand_in(result.answer.draft.reply)
+        await team.desk.hand_in(result.answer.draft.reply)
     else:
-        await crew.desk.hand_in(crew.replies[-1][1] if crew.replies else UNAFFORDABLE)
+        await team.desk.hand_in(team.replies[-1][1] if team.replies else UNAFFORDABLE)
 
 
-def _reason(crew: Crew, result: Result | None) -> str:
+def _reason(team: TaskTeam, result: ModeResult | None) -> str:
     if result:
         return f"It is by the {result.answer.draft}, and was rated by the {result.answer.by}."
-    return "No member gave one." if crew.replies else UNAFFORDABLE.failure
+    return "No member gave one." if team.replies else UNAFFORDABLE.failure
 
 
-def _cost(crew: Crew, member: int) -> MemberCost:
-    replies, price = [reply for m, reply in crew.replies if m == member], crew.prices[member]
+def _cost(team: TaskTeam, member: int) -> MemberCost:
+    replies, price = [reply for m, reply in team.replies if m == member], team.prices[member]
     usd = sum(price.dollars(reply.usage) for reply in replies) if price else None
     return MemberCost(
         member=member + 1,

@@ -1,13 +1,12 @@
-"""The task analyser: difficulty, domain and task type, with no model call."""
+"""What a team decides about a task before any call: its difficulty, domain, type and mode."""
 
 import math
 import re
 import zlib
 from dataclasses import dataclass
 
-from roster.strategies.compete.logistic import Features, chance
-from roster.strategies.compete.options import Options
-from roster.strategies.compete.roles import domains
+from roster.strategies.compete.fitted import Features, chance
+from roster.strategies.compete.options import Mode, TeamOptions, domains
 from roster.strategies.compete.words import content, listed, words
 from roster.strategies.seat import Task
 
@@ -38,7 +37,7 @@ class Analysis:
     features: Features
 
 
-def analyse(task: Task, options: Options) -> Analysis:
+def analyse(task: Task, options: TeamOptions) -> Analysis:
     text = f"{task.passage}\n{task.question}"
     domain = _domain(text) if options.domain == "auto" else options.domain
     asked = set(words(task.question))
@@ -76,3 +75,25 @@ def _measures(text: str) -> dict[str, float]:
 def _cues(text: str) -> dict[str, float]:
     """Hashed, so that a fitted team does not spell out the words of its training tasks."""
     return {f"{CUE}{zlib.crc32(word.encode()):x}": 1.0 for word in content(text)}
+
+
+SURE = 0.6
+
+
+def select(analysis: Analysis, options: TeamOptions) -> tuple[Mode, str]:
+    """The mode, and the reason for it."""
+    if options.mode != "auto":
+        return options.mode, "The team's options fix it."
+    p = chance(options.knowledge.competitive, mode_features(analysis.features, analysis.difficulty))
+    odds = f"Competing does better with probability {p:.2f}"
+    if max(p, 1 - p) <= SURE:
+        return mode_at(p), f"{odds}. Neither mode is above {SURE}, so the team collaborates."
+    return mode_at(p), f"{odds}."
+
+
+def mode_at(p_competitive: float) -> Mode:
+    return "competitive" if p_competitive > SURE else "collaborative"
+
+
+def mode_features(task: Features, difficulty: float) -> Features:
+    return {**task, "difficulty": difficulty}

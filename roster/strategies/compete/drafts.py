@@ -42,7 +42,7 @@ class Rated:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ModeResult:
     """What a mode arrives at."""
 
     answer: Rated

@@ -1,24 +1,26 @@
-"""What a team has learnt. The defaults are the priors on which an untrained team plays."""
+"""A team's logistic models. The default weights are the priors of an untrained team."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Weights = dict[str, Annotated[float, Field(ge=-1e3, le=1e3)]]
+Coefficients = dict[str, Annotated[float, Field(ge=-1e3, le=1e3)]]
 
 
-class Part(BaseModel):
+class FittedPart(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Record(Part):
+class ArmRecord(FittedPart):
     """A member's drafts in one role at one level of difficulty, as successes and failures."""
 
     good: float = Field(default=0, ge=0)
     bad: float = Field(default=0, ge=0)
 
 
-class Report(Part):
+class TrainingReport(FittedPart):
     """How training went. Each task's prediction came from a model fitted without that task."""
 
     tasks: int = 0
@@ -31,8 +33,8 @@ class Report(Part):
     """The accuracy of always taking the mode that won more often."""
 
 
-class Fitted(Part):
-    difficulty: Weights = {
+class Fitted(FittedPart):
+    difficulty: Coefficients = {
         "bias": -0.8,
         "length": 0.6,
         "numbers": 0.4,
@@ -43,7 +45,7 @@ class Fitted(Part):
         "ambiguity": 0.3,
         "type strategic": 0.8,
     }
-    quality: Weights = {
+    quality: Coefficients = {
         "bias": 0.5,
         "grounded": 1.5,
         "new numbers": -1.5,
@@ -56,17 +58,42 @@ class Fitted(Part):
         "tier": 0.5,
         "difficulty": -0.5,
     }
-    own_calibration: Weights = {"quality": 1.0, "hedged": -0.5}
-    detector_calibration: Weights = {"quality": 1.0, "hedged": -0.5}
-    competitive: Weights = {
+    own_calibration: Coefficients = {"quality": 1.0, "hedged": -0.5}
+    detector_calibration: Coefficients = {"quality": 1.0, "hedged": -0.5}
+    competitive: Coefficients = {
         "bias": 1.2,
         "difficulty": -2.0,
         "type strategic": -1.0,
         "domain healthcare": -1.0,
     }
-    records: dict[str, Record] = {}
+    records: dict[str, ArmRecord] = {}
     """By `router.arm`."""
-    report: Report = Report()
+    report: TrainingReport = TrainingReport()
 
 
 PRIORS = Fitted()
+
+
+Features = Mapping[str, float]
+BIAS = "bias"
+BINS = 10
+_SUREST = 0.99
+
+
+def chance(weights: Features, features: Features) -> float:
+    terms = (weights.get(name, 0.0) * value for name, value in features.items())
+    # fsum, so that the order of the features cannot tip a decision when a run is replayed.
+    return (1 + math.tanh(math.fsum([weights.get(BIAS, 0.0), *terms]) / 2)) / 2
+
+
+def log_odds(p: float) -> float:
+    p = min(max(p, 1 - _SUREST), _SUREST)
+    return math.log(p / (1 - p))
+
+
+def calibration_error(predicted: Sequence[float], actual: Sequence[float]) -> float:
+    """ECE: the gap between mean prediction and mean outcome in ten bins, weighted by their size."""
+    gaps = [0.0] * BINS
+    for p, outcome in zip(predicted, actual, strict=True):
+        gaps[min(int(p * BINS), BINS - 1)] += p - outcome
+    return sum(map(abs, gaps)) / len(predicted)

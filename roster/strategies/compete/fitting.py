@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from roster.strategies.compete.analyser import CUE
-from roster.strategies.compete.logistic import BIAS, Features, chance
+from roster.strategies.compete.fitted import BIAS, Features, chance
 
 PRIOR_PULL = 0.25
 """The precision of the Gaussian prior on each weight: a standard deviation of 2."""

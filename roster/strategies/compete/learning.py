@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from roster.strategies.compete import predictor, selector
-from roster.strategies.compete.analyser import analyse, level
-from roster.strategies.compete.fitted import PRIORS, Fitted, Record, Report
+from roster.strategies.compete import predictor
+from roster.strategies.compete.analyser import analyse, level, mode_at, mode_features
+from roster.strategies.compete.fitted import (
+    PRIORS,
+    ArmRecord,
+    Fitted,
+    TrainingReport,
+    calibration_error,
+)
 from roster.strategies.compete.fitting import Example, fit, held_out
-from roster.strategies.compete.logistic import calibration_error
-from roster.strategies.compete.options import Options
+from roster.strategies.compete.options import TeamOptions
 from roster.strategies.compete.probing import Probe
 from roster.strategies.compete.router import ANY_ROLE, arm, tier
 from roster.strategies.seat import Task
@@ -27,7 +32,7 @@ class Probed:
 
 
 @dataclass(frozen=True, slots=True)
-class Played:
+class ModeScore:
     h: float
     cost: float
 
@@ -35,8 +40,8 @@ class Played:
 @dataclass(frozen=True, slots=True)
 class Duel:
     task: Task
-    competitive: Played
-    collaborative: Played
+    competitive: ModeScore
+    collaborative: ModeScore
 
     @property
     def competing_won(self) -> bool:
@@ -44,7 +49,7 @@ class Duel:
         return gap > 0 if abs(gap) > TIE else self.competitive.cost <= self.collaborative.cost
 
 
-def learn_members(probed: Sequence[Probed], options: Options, members: int) -> Fitted:
+def learn_members(probed: Sequence[Probed], options: TeamOptions, members: int) -> Fitted:
     """All but the selector. Each part learns from the held-out outputs of the one before."""
     tasks = [
         Example(n, analyse(each.task, options).features, _lost_by_cheapest(each))
@@ -60,7 +65,7 @@ def learn_members(probed: Sequence[Probed], options: Options, members: int) -> F
     ]
     own = _to_calibrate(drafts, held_out(quality, PRIORS.quality))
     shown = _to_calibrate(drafts, [probe.shown for _, probe, _ in drafts])
-    report = Report(
+    report = TrainingReport(
         tasks=len(probed),
         drafts=len(drafts),
         difficulty_error=round(fmean(abs(difficulty[t.task] - t.target) for t in tasks), 4),
@@ -76,14 +81,14 @@ def learn_members(probed: Sequence[Probed], options: Options, members: int) -> F
     )
 
 
-def learn_modes(duels: Sequence[Duel], options: Options) -> Fitted:
+def learn_modes(duels: Sequence[Duel], options: TeamOptions) -> Fitted:
     """`options.fitted`, with the selector fitted too."""
     analyses = [analyse(duel.task, options) for duel in duels]
     examples = [
-        Example(n, selector.features(analysis.features, analysis.difficulty), duel.competing_won)
+        Example(n, mode_features(analysis.features, analysis.difficulty), duel.competing_won)
         for n, (duel, analysis) in enumerate(zip(duels, analyses, strict=True))
     ]
-    chosen = map(selector.mode_at, held_out(examples, PRIORS.competitive))
+    chosen = map(mode_at, held_out(examples, PRIORS.competitive))
     right = [(m == "competitive") == d.competing_won for m, d in zip(chosen, duels, strict=True)]
     won = fmean(duel.competing_won for duel in duels)
     figures = {
@@ -117,7 +122,7 @@ def _held_out_error(examples: Sequence[Example]) -> float:
 
 def _records(
     drafts: Sequence[tuple[int, Probe, float]], difficulty: Sequence[float]
-) -> dict[str, Record]:
+) -> dict[str, ArmRecord]:
     scores = defaultdict(list)
     for n, probe, h in drafts:
         for role in (probe.role, ANY_ROLE):
@@ -125,7 +130,7 @@ def _records(
     return {name: record_of(hs) for name, hs in sorted(scores.items())}
 
 
-def record_of(scores: Sequence[float]) -> Record:
+def record_of(scores: Sequence[float]) -> ArmRecord:
     """Scores that vary less than coin flips of the same mean count as that many more flips.
 
     One imagined flip is mixed into their variance, so that a few alike are not taken as proof.
@@ -134,4 +139,4 @@ def record_of(scores: Sequence[float]) -> Record:
     flip = mean * (1 - mean)
     variance = (sum((h - mean) ** 2 for h in scores) + flip) / count
     flips = count * max(flip / variance, 1) if variance else count
-    return Record(good=round(flips * mean, 4), bad=round(flips * (1 - mean), 4))
+    return ArmRecord(good=round(flips * mean, 4), bad=round(flips * (1 - mean), 4))

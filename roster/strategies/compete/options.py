@@ -1,13 +1,33 @@
-"""What a team's owner may set."""
+"""What a team's owner may set, and the specialists that `roles.toml` offers."""
 
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from roster.strategies.compete.fitted import PRIORS, Fitted
-from roster.strategies.compete.roles import CANDIDATE, SYNTHESISER, domains
 from roster.strategies.seat import Strategy
+
+CANDIDATE = "candidate"
+SYNTHESISER = "synthesiser"
+
+
+@dataclass(frozen=True, slots=True)
+class Domain:
+    cues: frozenset[str]
+    roles: dict[str, str]
+    """What each specialist attends to, the most needed first."""
+
+
+@cache
+def domains() -> dict[str, Domain]:
+    data = tomllib.loads(Path(__file__).with_name("roles.toml").read_text(encoding="utf-8"))
+    return {name: Domain(frozenset(d["cues"].split()), d["roles"]) for name, d in data.items()}
+
 
 Mode = Literal["competitive", "collaborative", "single"]
 Style = Literal["zero-shot", "role-play", "chain-of-thought", "few-shot"]
@@ -15,7 +35,7 @@ RoleName = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
 Focus = Annotated[str, Field(min_length=1, max_length=500)]
 
 
-class Options(Strategy):
+class TeamOptions(Strategy):
     mode: Literal["auto", Mode] = Field(
         default="auto",
         description="auto chooses for each task. single makes one routed call.",

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from roster.strategies.compete.drafts import Draft, Rated
-from roster.strategies.compete.logistic import Features, chance, log_odds
-from roster.strategies.compete.options import Options
+from roster.strategies.compete.fitted import Features, chance, log_odds
+from roster.strategies.compete.options import TeamOptions
 from roster.strategies.compete.router import tier
 from roster.strategies.compete.words import content, words
 from roster.strategies.seat import Desk, Task
@@ -21,7 +21,7 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 class Predictor:
     """For one task."""
 
-    def __init__(self, desk: Desk, options: Options, difficulty: float, members: int) -> None:
+    def __init__(self, desk: Desk, options: TeamOptions, difficulty: float, members: int) -> None:
         self._desk = desk
         self._options = options
         self._difficulty = difficulty

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from roster.strategies.compete import prompts
-from roster.strategies.compete.crew import Crew
 from roster.strategies.compete.drafts import Draft, Request
+from roster.strategies.compete.team import TaskTeam
 
 PROBE = "Probe"
 
@@ -22,24 +22,24 @@ class Probe(BaseModel):
     """The detector's score as play would see it, which uses no reference answer."""
 
 
-async def probe(crew: Crew) -> None:
-    task, options, domain = crew.desk.task, crew.options, crew.analysis.domain
-    await _try(crew, prompts.candidate(task, options, domain, 0))
+async def probe(team: TaskTeam) -> None:
+    task, options, domain = team.desk.task, team.options, team.analysis.domain
+    await _try(team, prompts.candidate(task, options, domain, 0))
     if not options.collaborates:
         return
     best = []
     for role in options.specialists_for(domain).items():
-        drafts = await _try(crew, prompts.specialist(task, options, *role))
-        rated = [crew.predictor.guess(draft) for draft in drafts if draft.text]
+        drafts = await _try(team, prompts.specialist(task, options, *role))
+        rated = [team.predictor.guess(draft) for draft in drafts if draft.text]
         best += sorted(rated, key=lambda each: each.quality)[-1:]
     if best:
-        await _try(crew, prompts.synthesis(task, options, best))
+        await _try(team, prompts.synthesis(task, options, best))
 
 
-async def _try(crew: Crew, request: Request) -> Sequence[Draft]:
+async def _try(team: TaskTeam, request: Request) -> Sequence[Draft]:
     """No call is optional: an outage must stall training, or it would be learnt as bad answers."""
-    desk, drafts = crew.desk, []
-    replies = await desk.ask_together([(request.prompt, m) for m in range(len(crew.prices))])
+    desk, drafts = team.desk, []
+    replies = await desk.ask_together([(request.prompt, m) for m in range(len(team.prices))])
     for member, whole in enumerate(replies):
         reply = replace(whole, text=prompts.final_answer(whole.text))
         shown = (await desk.score(reply)).h if desk.scores_left else None

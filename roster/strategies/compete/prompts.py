@@ -7,8 +7,7 @@ from typing import get_args
 from roster.calls import Prompt
 from roster.strategies.compete.drafts import Draft, Rated, Request
 from roster.strategies.compete.examples import EXAMPLES
-from roster.strategies.compete.options import Options, Style
-from roster.strategies.compete.roles import CANDIDATE, SYNTHESISER
+from roster.strategies.compete.options import CANDIDATE, SYNTHESISER, Style, TeamOptions
 from roster.strategies.seat import Task
 from roster.strategies.wording import quoted
 
@@ -17,11 +16,11 @@ _FINAL = re.compile(r"\**final answer\**:\**", re.IGNORECASE)
 _THEN = 'then write "Final answer:" and your answer.'
 
 
-def plain(task: Task, options: Options) -> Request:
+def plain(task: Task, options: TeamOptions) -> Request:
     return Request(CANDIDATE, Prompt(task.prompt, max_tokens=options.max_tokens))
 
 
-def candidate(task: Task, options: Options, domain: str, number: int) -> Request:
+def candidate(task: Task, options: TeamOptions, domain: str, number: int) -> Request:
     styles = get_args(Style)
     style = styles[number % len(styles)] if options.style == "varied" else options.style
     text, system = task.prompt, ""
@@ -34,7 +33,7 @@ def candidate(task: Task, options: Options, domain: str, number: int) -> Request
     return Request(CANDIDATE, Prompt(text, system, options.max_tokens, TEMPERATURES[number]))
 
 
-def specialist(task: Task, options: Options, role: str, focus: str) -> Request:
+def specialist(task: Task, options: TeamOptions, role: str, focus: str) -> Request:
     system = f"You are the team's {role.replace('-', ' ')}. {focus}"
     return Request(role, Prompt(task.prompt, system, options.max_tokens))
 
@@ -52,7 +51,7 @@ def refinement(task: Task, own: Draft, peers: Sequence[Draft], merged: Draft | N
     return Request(own.request.role, Prompt(text, before.system, before.max_tokens))
 
 
-def synthesis(task: Task, options: Options, views: Sequence[Rated]) -> Request:
+def synthesis(task: Task, options: TeamOptions, views: Sequence[Rated]) -> Request:
     lines = [
         f"The {view.draft.request.role}'s draft, weight {share:.2f}: {quoted(view.draft.text)}"
         for view, share in zip(views, shares(views), strict=True)

@@ -1,12 +1,13 @@
-"""The cost-aware router: which member takes a call."""
+"""The cost-aware router: which member takes a call, and what a task may spend."""
 
+import math
 import random
 from collections.abc import Sequence
 
-from roster.calls import Usage
+from roster.calls import Prompt, Usage
 from roster.prices import Price
-from roster.strategies.compete.fitted import Fitted, Record
-from roster.strategies.compete.options import Options
+from roster.strategies.compete.fitted import ArmRecord, Fitted
+from roster.strategies.compete.options import TeamOptions
 
 ANY_ROLE = "*"
 PRIOR_H = {"easy": (0.85, 0.9), "medium": (0.65, 0.85), "hard": (0.4, 0.8)}
@@ -21,7 +22,7 @@ class Router:
 
     def __init__(
         self,
-        options: Options,
+        options: TeamOptions,
         prices: Sequence[Price | None],
         level: str,
         draws: random.Random,
@@ -72,7 +73,26 @@ def relative_costs(prices: Sequence[Price | None]) -> list[float]:
     return [cost / (max(known) or 1) for cost in known]
 
 
-def _record(fitted: Fitted, level: str, role: str, member: int) -> Record:
+def _record(fitted: Fitted, level: str, role: str, member: int) -> ArmRecord:
     """A role that training never met is judged by all the member's drafts at that level."""
-    pooled = fitted.records.get(arm(level, ANY_ROLE, member), Record())
+    pooled = fitted.records.get(arm(level, ANY_ROLE, member), ArmRecord())
     return fitted.records.get(arm(level, role, member), pooled)
+
+
+MOST_LOOSENING = 2
+CHAT_TOKENS = 64
+"""For the markup and default system message that a server puts round a prompt."""
+
+
+def allowance(budget: float, tasks: int, done: int, spent: float) -> float:
+    """An equal share of what is left of the round's money, but at most twice the budget."""
+    return max(0.0, min((budget * tasks - spent) / (tasks - done), MOST_LOOSENING * budget))
+
+
+def worst_case(prompt: Prompt, price: Price | None) -> float:
+    """No token is shorter than a byte, and no reply longer than `max_tokens`."""
+    if price is None:
+        return math.inf
+    read = len((prompt.system + prompt.text).encode(errors="replace")) + CHAT_TOKENS
+    uses = (Usage(read, prompt.max_tokens), Usage(read, prompt.max_tokens, cache_write=read))
+    return max(map(price.dollars, uses))

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roster.calls import Reply
-from roster.strategies.merit import merit
-from roster.strategies.seat import Costs, Desk, Score, Seat
+from roster.strategies.seat import Costs, Desk, Score, Seat, draft_order
 
 Spending = NDArray[np.float64]
 """Calls, tokens, reviews and seconds."""
@@ -16,7 +15,7 @@ def spending(costs: Costs) -> Spending:
 
 
 @dataclass(slots=True)
-class Sheet:
+class AnsweredTask:
     """An answered task, with the best draft so far."""
 
     number: int
@@ -26,7 +25,7 @@ class Sheet:
 
 
 @dataclass(slots=True)
-class Account:
+class DraftTotals:
     """What one kind of draft has cost, and how much it added to H of the most that it could."""
 
     drafts: int = 0
@@ -47,28 +46,30 @@ class Evaluation:
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
-        self.sheets: list[Sheet] = []
-        self.first_drafts = Account()
-        self.revisions = Account()
+        self.answers: list[AnsweredTask] = []
+        self.first_drafts = DraftTotals()
+        self.revisions = DraftTotals()
 
     @property
     def owed(self) -> int:
-        return len(self.seat.desks) - len(self.sheets)
+        return len(self.seat.desks) - len(self.answers)
 
-    def reviewable(self) -> list[Sheet]:
+    def reviewable(self) -> list[AnsweredTask]:
         """The answers with budget left, weakest first and the earlier on a tie."""
-        return sorted((s for s in self.sheets if s.desk.scores_left), key=lambda s: merit(s.score))
+        return sorted(
+            (s for s in self.answers if s.desk.scores_left), key=lambda s: draft_order(s.score)
+        )
 
-    async def first_draft(self, desk: Desk, draft: Reply) -> Sheet:
-        sheet = Sheet(len(self.sheets) + 1, desk, draft, await desk.score(draft))
-        self.sheets.append(sheet)
-        self.first_drafts.add(draft, 0, 0.0, sheet.score.h)
+    async def first_draft(self, desk: Desk, draft: Reply) -> AnsweredTask:
+        answered = AnsweredTask(len(self.answers) + 1, desk, draft, await desk.score(draft))
+        self.answers.append(answered)
+        self.first_drafts.add(draft, 0, 0.0, answered.score.h)
         await desk.hand_in(draft)
-        return sheet
+        return answered
 
-    async def revision(self, sheet: Sheet, draft: Reply) -> None:
-        before, score = sheet.score.h, await sheet.desk.score(draft)
-        if merit(score) > merit(sheet.score):
-            sheet.draft, sheet.score = draft, score
-            await sheet.desk.hand_in(draft)
-        self.revisions.add(draft, 1, before, sheet.score.h)
+    async def revision(self, answered: AnsweredTask, draft: Reply) -> None:
+        before, score = answered.score.h, await answered.desk.score(draft)
+        if draft_order(score) > draft_order(answered.score):
+            answered.draft, answered.score = draft, score
+            await answered.desk.hand_in(draft)
+        self.revisions.add(draft, 1, before, answered.score.h)

@@ -8,7 +8,7 @@ from matches.models import Board
 from roster import keys
 from roster.models import Agent, Endpoint
 from roster.strategies import STRATEGIES, build
-from roster.strategies.drafts import Single
+from roster.strategies.basic import Single
 from tests.tournaments.submitting import KEY, enter, fields, page, press, refusal, signed_in
 from tournaments.models import Check, Job, Tournament
 

@@ -12,7 +12,7 @@ from matches.models import Board
 from matches.rounds import TRAINING
 from roster.errors import Refused
 from roster.models import Agent
-from roster.strategies.compete.fitted import Report
+from roster.strategies.compete.fitted import TrainingReport
 from tournaments.files import tournament_file
 from tournaments.files.unrated_tasks import task_set_named
 from tournaments.scheduling.round_robin import eligible
@@ -110,7 +110,7 @@ def _estimate(course: Course) -> str:
     )
 
 
-def _outcome(team: Agent, report: Report) -> str:
+def _outcome(team: Agent, report: TrainingReport) -> str:
     lines = [
         f"{team.name} is now version {team.version}, trained on {report.drafts} drafts for "
         f"{report.tasks} tasks. Cross-validated:",

@@ -3,8 +3,7 @@
 from pydantic import Field
 
 from roster.calls import Prompt
-from roster.strategies.merit import merit
-from roster.strategies.seat import Desk, Seat, Strategy
+from roster.strategies.seat import Desk, Seat, Strategy, draft_order
 
 REDRAFT_TEMPERATURE = 0.7
 
@@ -36,5 +35,5 @@ class BestOfN(Strategy):
             temperature = REDRAFT_TEMPERATURE if index else None
             draft = await desk.ask(Prompt(desk.task.prompt, temperature=temperature))
             score = await desk.score(draft)
-            scored.append((merit(score), draft))
+            scored.append((draft_order(score), draft))
         await desk.hand_in(max(scored, key=lambda pair: pair[0])[1])

@@ -1,4 +1,4 @@
-"""The team at one task: its calls are routed, kept within the allowance, and made good."""
+"""The team at one task: its calls are routed, kept within the allowance, and retried."""
 
 import math
 import random
@@ -8,18 +8,21 @@ from dataclasses import replace
 from roster.calls import Reply
 from roster.prices import Price
 from roster.strategies.compete.analyser import analyse, level
-from roster.strategies.compete.budget import worst_case
 from roster.strategies.compete.drafts import Draft, Request
-from roster.strategies.compete.options import Options
+from roster.strategies.compete.options import TeamOptions
 from roster.strategies.compete.predictor import Predictor
 from roster.strategies.compete.prompts import final_answer
-from roster.strategies.compete.router import Router
+from roster.strategies.compete.router import Router, worst_case
 from roster.strategies.seat import Desk
 
 
-class Crew:
+class TaskTeam:
     def __init__(
-        self, desk: Desk, options: Options, prices: Sequence[Price | None], allowance: float | None
+        self,
+        desk: Desk,
+        options: TeamOptions,
+        prices: Sequence[Price | None],
+        allowance: float | None,
     ) -> None:
         self.desk = desk
         self.options = options

@@ -1,14 +1,38 @@
-"""What the calls to one endpoint know between them: whether it is up, and whether to hold off."""
+"""When a failing endpoint is tried again, and whether it is up. All times are in seconds."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf
 from time import perf_counter
 
 from roster.calls import Prompt
 from roster.protocols import sample_prompt
-from roster.protocols.patience import Patience
+
+
+@dataclass(frozen=True, slots=True)
+class RetryPolicy:
+    delays: tuple[float, ...] = (0.5, 1.0, 2.0)
+    """The wait before each retry."""
+    retry_window: float = 8.0
+    """No retry starts later than this after a call's first failure, whatever Retry-After says."""
+    longest_cool_down: float = 20.0
+    """The cap on a rate limit's Retry-After."""
+    limit_window: float = 65.0
+    """How long an endpoint that was answering may send only 429s: most limits are per minute."""
+    most_limited: int = 40
+    """The most 429s for one call, however well other calls fare."""
+    grace: float = 0.25
+    """The wait for another call to show that the endpoint is up, before paying for a probe."""
+    probe_timeout: float = 15.0
+
+
+DEFAULT = RetryPolicy()
+"""Read when a Caller is made."""
+
+BRIEF = RetryPolicy((0.01, 0.01, 0.01), 1.0, 0.05, 0.1, grace=0.01, probe_timeout=2.0)
+"""For when failing fast matters more than riding out a fault."""
+
 
 _PROBE_TOKENS = 16
 
@@ -16,8 +40,8 @@ _PROBE_TOKENS = 16
 class Health:
     """Times are readings of `perf_counter`."""
 
-    def __init__(self, protocol: str, patience: Patience, timeout: float) -> None:
-        self._patience = patience
+    def __init__(self, protocol: str, policy: RetryPolicy, timeout: float) -> None:
+        self._policy = policy
         self._timeout = timeout
         self._easy_prompt = sample_prompt(protocol, "Reply with the word OK.")
         self._latency = 0.0
@@ -56,11 +80,11 @@ class Health:
 
         An answer to an earlier call proves nothing: a server that is shutting down finishes those.
         """
-        await asyncio.sleep(self._patience.grace)
+        await asyncio.sleep(self._policy.grace)
         async with self._probing:
             if max(self._answered_sent, self._probe_failed) < moment:
                 prompt = replace(self._easy_prompt, max_tokens=_PROBE_TOKENS)
-                timeout = min(self._timeout, max(self._patience.probe_timeout, 2 * self._latency))
+                timeout = min(self._timeout, max(self._policy.probe_timeout, 2 * self._latency))
                 if not await probe(prompt, timeout):
                     self._probe_failed = perf_counter()
         return self._answered_sent >= moment

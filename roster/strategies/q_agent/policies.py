@@ -1,11 +1,99 @@
+"""The Q-Agent's policies, which decide when a review is worth its cost."""
+
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 
-from roster.strategies.q_agent.evaluation import Sheet, Spending, spending
-from roster.strategies.q_agent.policy import Choice, Policy, about
+from roster.calls import Prompt
+from roster.strategies.q_agent.evaluation import AnsweredTask, Evaluation, Spending, spending
 from roster.strategies.seat import Costs, Desk, Snapshot
+from roster.strategies.wording import rival_lines, stakes, standing
+
+PolicyAction = Literal["continue", "review", "end"]
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyChoice:
+    action: PolicyAction
+    reason: str
+    details: dict[str, JsonValue]
+
+
+class Policy(ABC):
+    """Chooses between the next task, a review of the weakest answer, and no more reviews."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation = evaluation
+        self.seat = evaluation.seat
+
+    @abstractmethod
+    async def choose(
+        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+    ) -> PolicyChoice:
+        """`weakest` is never empty, and a review goes to its first. Calls are made at `desk`."""
+
+
+def about(answered: AnsweredTask) -> dict[str, JsonValue]:
+    return {"weakest_task": answered.number, "its_score": answered.score.h}
+
+
+LONGEST_REASON = 300
+
+_DECIDE = """\
+You are playing a match. {stakes}
+
+You: {own}. Tasks still to answer: {owed}.
+{rivals}Your weakest answer has factuality {h:.2f}. Reviews left for it: {left}.
+
+Your choices:
+continue: go on to the next task.
+review: pay for one more call to improve the weakest answer.{exposure}
+end: make no more reviews in this match.
+
+Which do you choose: continue, review or end? Reply with that one word, then one short reason."""
+
+_CHOICE = re.compile(
+    r"(?:^|\b(?:action|answer|choice|choose|decision|should)\b(?: is| would be)?(?: to)?)"
+    r"\W{0,8}(continue|review|end)\b",
+    re.IGNORECASE | re.MULTILINE | re.ASCII,
+)
+
+
+class ModelPolicy(Policy):
+    """Asks the agent's own model, and pays for the call. It is shown numbers, never answers."""
+
+    async def choose(
+        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+    ) -> PolicyChoice:
+        said = (await desk.ask(self._prompt(weakest[0], rivals))).text
+        details = about(weakest[0])
+        # A small model may repeat the list of choices, which chooses none of them.
+        if "continue: go on" not in said and (found := _CHOICE.search(said)):
+            reason = " ".join(said.split())[:LONGEST_REASON]
+            return PolicyChoice(
+                cast(PolicyAction, found[1].lower()), f"The model said: {reason}", details
+            )
+        return PolicyChoice("continue", "The model's choice could not be read.", details)
+
+    def _prompt(self, weakest: AnsweredTask, rivals: tuple[Snapshot, ...]) -> Prompt:
+        rules = self.seat.rules
+        text = _DECIDE.format(
+            stakes=stakes(rules.alpha, rules.beta),
+            own=standing(self.seat.snapshot()),
+            owed=self.evaluation.owed,
+            rivals=rival_lines(rivals),
+            h=weakest.score.h,
+            left=weakest.desk.scores_left,
+            exposure="" if rules.vision == "off" else " This shows your standing to your rivals.",
+        )
+        return Prompt(text)
+
 
 Floats = NDArray[np.float64]
 
@@ -23,9 +111,9 @@ class RulePolicy(Policy):
     """
 
     async def choose(
-        self, desk: Desk, weakest: Sequence[Sheet], rivals: tuple[Snapshot, ...]
-    ) -> Choice:
-        shortfalls = np.cumsum([1 - sheet.score.h for sheet in weakest])
+        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+    ) -> PolicyChoice:
+        shortfalls = np.cumsum([1 - answered.score.h for answered in weakest])
         gains = self.seat.rules.alpha * self._recovery * shortfalls / len(self.seat.desks)
         costs = self._margin_lost(len(weakest), rivals)
         best = int(np.argmax(gains - costs))
@@ -40,9 +128,9 @@ class RulePolicy(Policy):
         rival = "the rival it has seen" if rivals else "a rival that never reviews"
         sums = f"gain {gain:.3g} and cost {cost:.3g} of its Q margin over {rival}"
         if gain > cost:
-            return Choice("review", f"Reviewing {plan} should {sums}.", details)
+            return PolicyChoice("review", f"Reviewing {plan} should {sums}.", details)
         reason = f"No review pays: at best, reviewing {plan} would {sums}."
-        return Choice("continue" if self.evaluation.owed else "end", reason, details)
+        return PolicyChoice("continue" if self.evaluation.owed else "end", reason, details)
 
     @property
     def _recovery(self) -> float:
