@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.site_commands import MASHQ, ROOT, write_tournament
 from mashq.server import ALLOCATOR
-from tests.processes import eventually, free_port
+from tests.support.processes import eventually, free_port
 
 SECONDS = 4
 API = "/api/v1/boards/main/standings"

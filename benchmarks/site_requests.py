@@ -20,8 +20,8 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
-from leaderboard import cache
-from tests.test_access import every_url
+from leaderboard.standings import cache
+from tests.support.urls import every_url
 
 FRAGMENTS = ("board", "sensitivity", "head-to-head", "compare", "choose", "tournament", "match")
 VARIANTS = {"dashboard": ["days=all", "by=day"], "task-set": ["q=ferry", "show=refused"]}

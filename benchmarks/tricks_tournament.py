@@ -21,7 +21,7 @@ from benchmarks.tricks import SALADS, TRICKS
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.judging import judge
-from tests.mock_endpoint import MockEndpoint, completion, prompt_of
+from tests.support.mock_endpoint import MockEndpoint, completion, prompt_of
 
 MASHQ = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 BETAS = ("0", "0.01", "0.1")

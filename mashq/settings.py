@@ -5,8 +5,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mashq import logs
-from mashq.accounts import *  # noqa: F403
-from mashq.accounts import ACCOUNT_APPS
+from mashq.accounts.settings import *  # noqa: F403
+from mashq.accounts.settings import ACCOUNT_APPS
 from mashq.environment import Env, log_level, site_url
 from mashq.home import home, secret
 
@@ -90,7 +90,7 @@ MIDDLEWARE = [
     "mashq.health.middleware",
     "django.middleware.security.SecurityMiddleware",
     "mashq.assets.Middleware",
-    "leaderboard.serving.middleware.Middleware",
+    "mashq.page_cache.middleware.Middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, label, line, padded, plain
-from leaderboard.standings import Row
+from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, colour, ink_on
 from matches.scoring import Weights, q_score
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from leaderboard.analysis.compare import TaskGaps
 from leaderboard.charts.common import GUIDE, Figure, axis, figure
-from leaderboard.compare import TaskGaps
 from leaderboard.templatetags.figures import PALETTE
 
 MOST_BARS = 150

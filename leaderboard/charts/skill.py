@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from leaderboard.analysis.history import Point
 from leaderboard.charts.common import Figure, axis, figure, plain, shortened
-from leaderboard.history import Point
 from leaderboard.templatetags.figures import colour
 
 MOST_TICKS = 4

@@ -4,10 +4,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from leaderboard.analysis.sensitivity import Sensitivity
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, plain, shortened
 from leaderboard.ratings.leaders import GRID, Lead
-from leaderboard.sensitivity import Sensitivity
-from leaderboard.standings import Row
+from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, colour
 from matches.scoring import Weights
 

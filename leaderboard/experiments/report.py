@@ -7,9 +7,9 @@ from functools import cached_property
 from leaderboard.experiments.outcome import Outcome
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.experiments.trials import load_trials
-from leaderboard.memo import Memo
+from leaderboard.export.formats import csv_lines
 from leaderboard.ratings.paired import PairedTest
-from leaderboard.tables import csv_lines
+from leaderboard.standings.memo import Memo
 from matches.models import Board
 from tournaments.experiments.design import Design, Setting
 from tournaments.models import Experiment, SecondScore

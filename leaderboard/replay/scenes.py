@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Any
 
-from leaderboard.failures import plain_failure
 from leaderboard.replay.details import detail_rows
 from leaderboard.replay.diff import word_diff
+from leaderboard.replay.failures import plain_failure
+from leaderboard.replay.highlights import stretches
 from leaderboard.replay.timeline import Beat
-from leaderboard.stretches import stretches
 from matches.cases import Verdict
 from matches.models import Run, Step
 from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData, read_step

@@ -9,7 +9,7 @@ from django.http import QueryDict
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from leaderboard.standings import Row
+from leaderboard.standings.table import Row
 
 register = template.Library()
 

@@ -5,11 +5,11 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from leaderboard import cache
-from leaderboard.agent_matches import agent_matches
+from leaderboard.analysis.agent_matches import agent_matches
+from leaderboard.analysis.history import history
 from leaderboard.charts.skill import skill_history
-from leaderboard.history import history
-from leaderboard.standings import standings
+from leaderboard.standings import cache
+from leaderboard.standings.table import standings
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.tabs import breakdown_tables

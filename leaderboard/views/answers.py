@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from leaderboard.failures import plain_failure
-from leaderboard.stretches import stretches
+from leaderboard.replay.failures import plain_failure
+from leaderboard.replay.highlights import stretches
 from leaderboard.views.explorer import Context
 from matches.models import Answer, Run, Step, Task
 from matches.steps import Reviewed, read_step

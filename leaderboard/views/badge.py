@@ -5,8 +5,8 @@ from dataclasses import replace
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import render
 
-from leaderboard import cache
-from leaderboard.standings import View, standings
+from leaderboard.standings import cache
+from leaderboard.standings.table import View, standings
 from leaderboard.templatetags.figures import weight
 from leaderboard.views.access import board_or_404
 from matches.models import Board

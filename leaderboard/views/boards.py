@@ -12,8 +12,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
-from leaderboard.breakdown import has_labels
-from leaderboard.standings import Standings, View, standings
+from leaderboard.analysis.breakdown import has_labels
+from leaderboard.standings.table import Standings, View, standings
 from leaderboard.views import tabs
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore

@@ -14,7 +14,7 @@ from django.http import (
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
-from leaderboard.tables import Rows, csv_lines, json_array, json_lines
+from leaderboard.export.formats import Rows, csv_lines, json_array, json_lines
 from leaderboard.views import sheets, tournaments
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Visit

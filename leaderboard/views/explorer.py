@@ -14,7 +14,7 @@ from django.utils.cache import patch_vary_headers
 from django_htmx.http import push_url, replace_url, retarget
 from django_htmx.middleware import HtmxDetails
 
-from leaderboard.standings import Row, View
+from leaderboard.standings.table import Row, View
 from leaderboard.templatetags.figures import weight
 from matches.models import Board
 from roster.errors import Refused

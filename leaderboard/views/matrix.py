@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from leaderboard.head_to_head import Record
+from leaderboard.analysis.head_to_head import Record
 from leaderboard.views.explorer import Context, Visit
 
 WINDOW = 12

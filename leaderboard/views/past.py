@@ -4,8 +4,8 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from leaderboard.past import milestone
-from leaderboard.standings import standings
+from leaderboard.standings.past import milestone
+from leaderboard.standings.table import standings
 from leaderboard.views import tabs
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore

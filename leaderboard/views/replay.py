@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from leaderboard.charts.running import running_q
-from leaderboard.memo import Memo
 from leaderboard.replay.running import Tally, tallies, tally
 from leaderboard.replay.scenes import Scene, headline
 from leaderboard.replay.timeline import Beat, Timeline, timeline
+from leaderboard.standings.memo import Memo
 from leaderboard.templatetags.figures import colour
 from leaderboard.views.explorer import Context, Visit
 from matches import scoring

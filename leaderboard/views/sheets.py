@@ -6,15 +6,15 @@ from dataclasses import asdict, fields, replace
 from itertools import repeat
 from typing import NamedTuple
 
-from leaderboard.agent_matches import Match, Side, agent_matches
-from leaderboard.breakdown import breakdowns
-from leaderboard.choose import Needs, choose
-from leaderboard.head_to_head import Record, head_to_head
-from leaderboard.past import milestone
+from leaderboard.analysis.agent_matches import Match, Side, agent_matches
+from leaderboard.analysis.breakdown import breakdowns
+from leaderboard.analysis.choose import Needs, choose
+from leaderboard.analysis.head_to_head import Record, head_to_head
+from leaderboard.analysis.sensitivity import sensitivity
+from leaderboard.export.formats import Rows
 from leaderboard.ratings.paired import PairedTest
-from leaderboard.sensitivity import sensitivity
-from leaderboard.standings import Row, Standings, standings
-from leaderboard.tables import Rows
+from leaderboard.standings.past import milestone
+from leaderboard.standings.table import Row, Standings, standings
 from leaderboard.views import tabs
 from leaderboard.views.explorer import Context, Visit
 from roster.errors import Refused

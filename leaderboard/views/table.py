@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.html import format_html
 
-from leaderboard.standings import Row
+from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, duration, fixed, per_thousand
 from leaderboard.views.explorer import Context, Visit
 

@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from leaderboard.breakdown import breakdowns
+from leaderboard.analysis.breakdown import breakdowns
+from leaderboard.analysis.choose import Needs, choose
+from leaderboard.analysis.compare import Comparison, compare
+from leaderboard.analysis.frontier import frontier
+from leaderboard.analysis.head_to_head import head_to_head
+from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts import cost_quality, gaps, sweep
-from leaderboard.choose import Needs, choose
-from leaderboard.compare import Comparison, compare
-from leaderboard.frontier import frontier
-from leaderboard.head_to_head import head_to_head
 from leaderboard.ratings.leaders import Lead
-from leaderboard.sensitivity import sensitivity
-from leaderboard.standings import Row, Standings
+from leaderboard.standings.table import Row, Standings
 from leaderboard.views.explorer import Context, Visit
 from leaderboard.views.matrix import matrix
 from leaderboard.views.table import PAGE_SIZE, table

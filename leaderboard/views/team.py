@@ -7,10 +7,11 @@ from functools import partial
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from leaderboard import cache, teams
+from leaderboard.analysis import teams
+from leaderboard.analysis.frontier import frontier
 from leaderboard.charts.cost_quality import COSTS, cost_quality, plottable
-from leaderboard.frontier import frontier
-from leaderboard.standings import Row, standings
+from leaderboard.standings import cache
+from leaderboard.standings.table import Row, standings
 from leaderboard.views.access import board_or_404
 from leaderboard.views.explorer import Context, Visit, explore
 from matches.models import Answer, Board

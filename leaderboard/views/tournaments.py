@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
-from leaderboard import cache
-from leaderboard.head_to_head import Record, records_in, totals_in
+from leaderboard.analysis.head_to_head import Record, records_in, totals_in
 from leaderboard.ratings.results import Bools, Ints
-from leaderboard.snapshot import Snapshot
+from leaderboard.standings import cache
+from leaderboard.standings.snapshot import Snapshot
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.progress import PUBLIC, progress

@@ -2,8 +2,14 @@ import os
 import shutil
 
 import pytest
+from django.core.cache import cache
 from django.db import connections
 from playwright.sync_api import expect, sync_playwright
+
+from matches.boards import create_board
+from matches.models import TaskSet
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import run, summariser, write_passages
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -43,3 +49,17 @@ def page(request, live_server, transactional_db, browser, faults):
     yield context.new_page()
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def board(transactional_db, tmp_path):
+    cache.clear()
+    run("import_tasks", write_passages(tmp_path / "p.jsonl"), "--name", "news")
+    return create_board("news", TaskSet.objects.get(), "lexical", tasks_per_match=3)
+
+
+@pytest.fixture
+def mock(settings):
+    with MockEndpoint(summariser) as endpoint:
+        settings.ENDPOINT_HOSTS = frozenset({f"127.0.0.1:{endpoint.port}"})
+        yield endpoint

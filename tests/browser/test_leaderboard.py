@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from leaderboard.views.boards import TABS
-from tests.boards import make_board, make_tournament
-from tests.leaderboard.pages import agent_id, change_agent, crowd, match_url, trio
+from tests.support.boards import make_board, make_tournament
+from tests.support.pages import agent_id, change_agent, crowd, match_url, trio
 from tournaments.models import Tournament
 
 pytestmark = pytest.mark.browser

@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 from django.db import connection
 from playwright.sync_api import expect
 
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import summariser, write_passages
-from tests.tournaments.web.manage.helpers import make_agent
+from tests.support.managing import make_agent
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import summariser, write_passages
 from tournaments.models import Tournament
 from tournaments.web import uploads
 from tournaments.worker.loop import work

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.leaderboard.replays import duel
+from tests.support.replays import duel
 
 pytestmark = pytest.mark.browser
 

@@ -1,57 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
-from django.core.cache import cache
-from django.db import connections
 from playwright.sync_api import expect
 
-from matches.boards import create_board
-from matches.models import TaskSet
 from roster.models import Agent
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import run, summariser, write_passages
-from tests.tournaments.submitting import KEY, enter, settle, signed_in
+from tests.support.browsing import click, sign_up_and_fill_in, work_off
+from tests.support.submitting import KEY, enter, signed_in
 from tournaments.scheduling import round_robin
 
 pytestmark = pytest.mark.browser
-PASSWORD = "correct horse battery"
-
-
-@pytest.fixture
-def board(transactional_db, tmp_path):
-    cache.clear()
-    run("import_tasks", write_passages(tmp_path / "p.jsonl"), "--name", "news")
-    return create_board("news", TaskSet.objects.get(), "lexical", tasks_per_match=3)
-
-
-@pytest.fixture
-def mock(settings):
-    with MockEndpoint(summariser) as endpoint:
-        settings.ENDPOINT_HOSTS = frozenset({f"127.0.0.1:{endpoint.port}"})
-        yield endpoint
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def work_off():
-    """In a thread, since Playwright's event loop has this one."""
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(settle).result()
-        pool.submit(connections.close_all).result()
-
-
-def sign_up_and_fill_in(page, url):
-    page.goto("/agents/new/")
-    page.get_by_role("link", name="sign up").click()
-    page.get_by_label("Username").fill("ada")
-    for name in ("password1", "password2"):
-        page.locator(f"[name={name}]").fill(PASSWORD)
-    click(page, "Sign Up")
-    page.get_by_label("Name", exact=True).fill("<i>careful</i>")
-    for name, value in {"url": f" {url}/chat/completions ", "model": "m", "key": KEY}.items():
-        page.locator(f"[name=e0-{name}]").fill(value)
 
 
 def test_from_sign_up_to_a_rated_agent(page, board, mock):

@@ -5,20 +5,14 @@ from django.db import connections
 from playwright.sync_api import expect
 
 from roster.models import Agent
-from tests.browser.test_submitting import (  # noqa: F401
-    board,
-    click,
-    mock,
-    sign_up_and_fill_in,
-    work_off,
-)
-from tests.leaderboard.test_pages_team import play_teams, url_of
+from tests.support.browsing import click, sign_up_and_fill_in, work_off
+from tests.support.team_files import play_teams, url_of
 from tournaments.agents import practice
 
 pytestmark = pytest.mark.browser
 
 
-def test_a_team_is_entered_from_the_form(page, board, mock):  # noqa: F811
+def test_a_team_is_entered_from_the_form(page, board, mock):
     sign_up_and_fill_in(page, mock.url)
     page.locator("[name=strategy][value=compete]").check()
     page.locator(".strategy:has([value=compete]) summary").click()
@@ -38,7 +32,7 @@ def test_a_team_is_entered_from_the_form(page, board, mock):  # noqa: F811
 
 def test_the_teams_page_draws_its_chart_and_fits_a_phone(page, tmp_path, admin_client, monkeypatch):
     # Only the main thread may handle signals, and Playwright's event loop has it.
-    monkeypatch.setattr("leaderboard.management.commands.play.stop_on_terminate", lambda: None)
+    monkeypatch.setattr("mashq.management.commands.play.stop_on_terminate", lambda: None)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(play_teams, tmp_path, mode="collaborative").result()
         pool.submit(connections.close_all).result()

@@ -3,9 +3,9 @@ from functools import cache
 
 import pytest
 
-from tests.faults.endpoint import Gate
-from tests.faults.sites import CelerySite, Site
-from tests.servers import Missing, Postgres, Redis
+from tests.support.gated_endpoint import Gate
+from tests.support.servers import Missing, Postgres, Redis
+from tests.support.sites import CelerySite, Site
 
 
 def _running(server):

@@ -9,9 +9,9 @@ from http.client import HTTPConnection
 import pytest
 
 from mashq.server import THREADS
-from tests.faults.sites import CELERY, KEYS, Site
-from tests.processes import eventually, fetch, mashq
-from tests.servers import program
+from tests.support.processes import eventually, fetch, mashq
+from tests.support.servers import program
+from tests.support.sites import CELERY, KEYS, Site
 
 SEAL = """
 from roster.keys import seal

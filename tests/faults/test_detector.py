@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.processes import MANAGE, eventually
+from tests.support.processes import MANAGE, eventually
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def breaker(site):
     package = site.folder / "brittle-1.0.dist-info"
     package.mkdir()
     (package / "METADATA").write_text("Name: brittle\nVersion: 1.0\n")
-    points = "[mashq.detectors]\nbrittle = tests.faults.plugin:Brittle\n"
+    points = "[mashq.detectors]\nbrittle = tests.support.brittle_detector:Brittle\n"
     (package / "entry_points.txt").write_text(points)
     site.env["PYTHONPATH"] = os.pathsep.join(map(str, [site.folder, MANAGE.parent]))
     site.env["BRITTLE_WHILE"] = str(site.folder / "broken")

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.processes import eventually
+from tests.support.mock_endpoint import MockEndpoint, completion, error
+from tests.support.processes import eventually
 
 MEGABYTE = b" " * 2**20
 STATES = """

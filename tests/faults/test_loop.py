@@ -6,8 +6,8 @@ import pytest
 from django.db import OperationalError
 from django.db.models import Sum
 
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import play, summariser, write_tournament
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import play, summariser, write_tournament
 from tournaments.models import Spend
 from tournaments.queue import jobs
 from tournaments.scheduling import recurrences

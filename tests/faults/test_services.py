@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from tests.faults.endpoint import IN_FLIGHT
-from tests.processes import eventually, fetch
+from tests.support.gated_endpoint import IN_FLIGHT
+from tests.support.processes import eventually, fetch
 
 DELIVER_AGAIN = """
 from tournaments import tasks

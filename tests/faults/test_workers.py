@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from tests.faults.endpoint import CONCURRENCY, IN_FLIGHT
-from tests.processes import eventually
+from tests.support.gated_endpoint import CONCURRENCY, IN_FLIGHT
+from tests.support.processes import eventually
 
 everywhere = pytest.mark.parametrize("site", ["sqlite", "postgres", "celery"], indirect=True)
 both_modes = pytest.mark.parametrize("site", ["sqlite", "celery"], indirect=True)

@@ -7,8 +7,10 @@ from django.core import mail
 from django.core.cache import cache
 from django.urls import clear_url_caches
 
-from mashq import account_urls, accounts, urls
-from tests.processes import environment, mashq
+from mashq import urls
+from mashq.accounts import settings as accounts
+from mashq.accounts import urls as account_urls
+from tests.support.processes import environment, mashq
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "correct horse battery"

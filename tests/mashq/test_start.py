@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from mashq.server import names_of
-from tests.processes import MANAGE, environment, mashq
+from tests.support.processes import MANAGE, environment, mashq
 
 LOADED = "import sys; print([m for m in ('celery', 'redis', 'psycopg') if m in sys.modules])"
 MODEL_CODE = {"ctranslate2", "tokenizers", "huggingface_hub", "matches.detectors", "roster.local"}
@@ -30,7 +30,7 @@ def test_a_server_on_every_address_answers_to_the_machines_name():
 def test_reading_the_standings_loads_no_model_code(tmp_path, command, unwanted):
     env = environment(tmp_path)
     if "--board" in command:
-        mashq(env, "shell", "--no-imports", "-c", "from tests.leaderboard.pages import *; trio()")
+        mashq(env, "shell", "--no-imports", "-c", "from tests.support.pages import *; trio()")
     done = mashq(env | {"PYTHONVERBOSE": "1"}, *command.split())
     loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert done.returncode == 0

@@ -7,7 +7,7 @@ from matches import detectors
 from matches.cases import Brief, Case
 from matches.checks import fault, unfit
 from matches.judging import judge
-from tests.matches.test_checks_samples import FAITHFUL, PASSAGE, QUESTION, SUMMARY
+from tests.support.samples import FAITHFUL, PASSAGE, QUESTION, SUMMARY
 
 HIDDEN = replace(QUESTION, kind="qa-hidden")
 

@@ -8,7 +8,7 @@ from matches.text import Text
 from scripts.fit_salad import fit_affinities
 from scripts.fitting import BIAS, calibrate, fit_features
 from scripts.labelled import read_labelled
-from tests.matches.test_checks_samples import INVENTED, PASSAGE
+from tests.support.samples import INVENTED, PASSAGE
 
 
 def test_fitting_finds_the_feature_that_matters_and_calibrates():

@@ -12,7 +12,7 @@ from matches.detectors import hhem
 from matches.detectors.hhem import Hhem
 from matches.text import words
 from roster.local import hub
-from tests.matches.test_checks_samples import FAITHFUL, INVENTED, PASSAGE, SUMMARY
+from tests.support.samples import FAITHFUL, INVENTED, PASSAGE, SUMMARY
 
 WIDTH, HEADS = 32, 2
 CONFIG = {

@@ -12,9 +12,9 @@ from matches.detectors.ballots import sentence_ballot
 from matches.detectors.errors import DetectorError
 from matches.detectors.rubrics import PRESETS, read_rubric
 from roster.models import Endpoint
-from tests.judges import doubting, form_of, marking, material_of
-from tests.matches.test_checks_samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
-from tests.mock_endpoint import MockEndpoint, completion, error, prompt_of
+from tests.support.judges import doubting, form_of, marking, material_of
+from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
+from tests.support.samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
 
 pytestmark = pytest.mark.usefixtures("impatient")
 BALLOT = sentence_ballot(SUMMARY, ["One.", "Two."])

@@ -5,7 +5,7 @@ import pytest
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.judging import judge
-from tests.matches.test_checks_samples import PASSAGE, QUESTION
+from tests.support.samples import PASSAGE, QUESTION
 
 
 def h(reference, answer):

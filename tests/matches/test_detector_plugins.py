@@ -10,8 +10,8 @@ from matches import detectors
 from matches.cases import Case, Claim, Verdict
 from matches.detectors import plugins
 from matches.detectors.errors import DetectorError
-from tests.matches.test_checks_samples import FAITHFUL, PASSAGE, SUMMARY
-from tests.playing import run
+from tests.support.playing import run
+from tests.support.samples import FAITHFUL, PASSAGE, SUMMARY
 
 POINTS = f"""[mashq.detectors]
 brevity = {__name__}:Brevity

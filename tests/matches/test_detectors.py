@@ -14,7 +14,7 @@ from matches.detectors.entailment import Entailment
 from matches.detectors.statements import split_statements
 from matches.detectors.weights import FOLDER, load_weights
 from matches.text import LONGEST_SENTENCE
-from tests.matches.test_checks_samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
+from tests.support.samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
 
 
 @pytest.fixture(params=["lexical", pytest.param("default", marks=pytest.mark.models)])

@@ -6,7 +6,7 @@ from matches import detectors
 from matches.cases import Brief, Case
 from matches.checks import LONGEST_ANSWER
 from matches.judging import judge
-from tests.matches.test_checks_samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
+from tests.support.samples import FAITHFUL, INVENTED, PASSAGE, QUESTION, SUMMARY
 
 LEXICAL = detectors.get("lexical")
 

@@ -9,7 +9,7 @@ from matches.steps import Revealed, read_step
 from roster.calls import Prompt, Reply, Usage
 from roster.strategies.basic import BestOfN
 from roster.strategies.seat import Costs, Snapshot, Strategy
-from tests.court import ScriptedCourt
+from tests.support.scripted import ScriptedCourt
 
 
 def numbered():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from matches import scoring
 from matches.scoring import Weights
 from roster.errors import Refused
-from tests.boards import measures
+from tests.support.boards import measures
 
 gaps = st.integers(-1000, 1000).map(lambda n: n / 1000)
 positive = st.floats(1e-3, 1e3)

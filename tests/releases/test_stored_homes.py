@@ -4,9 +4,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.playing import run
-from tests.processes import environment, mashq
-from tests.releases.store import KEY
+from tests.support.playing import run
+from tests.support.processes import environment, mashq
+from tests.support.store_release import KEY
 
 READ_THE_REST = """
 from django.test import Client

@@ -7,9 +7,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import rows_of, summariser, write_tournament
-from tests.processes import environment, eventually, fetch, free_port
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import rows_of, summariser, write_tournament
+from tests.support.processes import environment, eventually, fetch, free_port
 
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = {"leaderboard", "tournaments", "matches", "roster", "mashq"}

@@ -4,8 +4,8 @@ from aiohttp import web
 from roster.calls import Stalled, Usage
 from roster.protocols.guard import NOT_PUBLIC
 from roster.protocols.urls import CARD_PATH
-from tests.mock_endpoint import MockEndpoint, error
-from tests.roster.calling import KEY, ask_all, caller_for
+from tests.support.calling import KEY, ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint, error
 
 PARTS = [{"text": "Ye"}, {"data": {}}, {"text": "s."}]
 MESSAGE = {"message": {"parts": PARTS}}

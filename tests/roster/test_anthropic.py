@@ -3,8 +3,8 @@ from aiohttp import web
 
 from roster.calls import Prompt, Stalled, Target, Usage
 from roster.protocols.anthropic import headers_for
-from tests.mock_endpoint import MockEndpoint, error
-from tests.roster.calling import KEY, ask_all, caller_for
+from tests.support.calling import KEY, ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint, error
 
 
 def message(*blocks, stop="end_turn", **usage):

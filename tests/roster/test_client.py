@@ -14,8 +14,8 @@ from roster.protocols.meter import charge
 from roster.protocols.scrub import MAX_ANSWER, Scrubber
 from roster.protocols.transport import MAX_BODY
 from roster.protocols.wire import Fault, Response
-from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.roster.calling import KEY, STRANGER, ask, ask_all, caller_for
+from tests.support.calling import KEY, STRANGER, ask, ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint, completion, error
 
 
 def test_each_prompt_is_one_call_at_the_reported_cost():

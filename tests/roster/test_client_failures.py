@@ -8,8 +8,8 @@ from roster.calls import Stalled, Usage
 from roster.protocols.errors import retry_after
 from roster.protocols.meter import Attempts
 from roster.protocols.retries import BRIEF
-from tests.mock_endpoint import MockEndpoint, error, prompt_of
-from tests.roster.calling import ask, ask_all, caller_for
+from tests.support.calling import ask, ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint, error, prompt_of
 
 
 def failing(times, failure):

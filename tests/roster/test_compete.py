@@ -16,8 +16,8 @@ from roster.strategies.compete.analyser import analyse, select
 from roster.strategies.compete.fitted import Fitted
 from roster.strategies.compete.prompts import final_answer
 from roster.strategies.compete.router import relative_costs
-from tests.court import ScriptedCourt
-from tests.teams import DOWN, PRICES, accounts, briefs, court, members, notes, team
+from tests.support.scripted import ScriptedCourt
+from tests.support.teams import DOWN, PRICES, accounts, briefs, court, members, notes, team
 
 CHEAP = {"cost_weight": 100}
 HARD = {"fitted": Fitted(difficulty={"bias": 3}).model_dump()}

@@ -19,8 +19,8 @@ from roster.strategies.compete.learning import (
     record_of,
 )
 from roster.strategies.compete.probing import Probe
-from tests import playing
-from tests.teams import accounts, briefs, court, is_hard, team
+from tests.support import playing
+from tests.support.teams import accounts, briefs, court, is_hard, team
 
 shares = st.floats(0, 1)
 

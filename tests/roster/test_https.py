@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from roster.protocols import guard
-from tests.mock_endpoint import MockEndpoint
-from tests.roster.calling import ask_all, caller_for
+from tests.support.calling import ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from django.core.management import CommandError
 
 from roster import keys
 from roster.models import Endpoint
-from tests.playing import run
+from tests.support.playing import run
 
 pytestmark = pytest.mark.django_db
 

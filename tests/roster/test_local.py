@@ -7,7 +7,7 @@ import pytest
 from roster.calls import Prompt, Target
 from roster.local import chat, cpu, hub
 from roster.protocols.client import Caller
-from tests.roster.calling import ask_all
+from tests.support.calling import ask_all
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from matches.cases import Brief, Claim, Verdict
 from roster.calls import Reply, Usage
 from roster.strategies.q_agent import QAgent
 from roster.strategies.seat import Costs, Snapshot
-from tests.court import ScriptedCourt
+from tests.support.scripted import ScriptedCourt
 
 RULE = QAgent(policy="rule")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from roster.strategies.react import ReAct, ReActTurn, read_turn
-from tests.court import ScriptedCourt
+from tests.support.scripted import ScriptedCourt
 
 
 def turn(action, text):

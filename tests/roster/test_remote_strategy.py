@@ -10,7 +10,7 @@ from roster.calls import Decision, Reply, Usage
 from roster.errors import Refused
 from roster.strategies.remote import MOST_TURNS, Remote
 from roster.strategies.seat import Snapshot
-from tests.court import ScriptedCourt
+from tests.support.scripted import ScriptedCourt
 
 UNREADABLE = Reply("", Usage(100, 10), 1, failure="The move could not be read.")
 

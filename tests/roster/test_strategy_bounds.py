@@ -10,7 +10,7 @@ from matches.outcomes import UNANSWERED
 from roster.calls import Decision, Reply, Usage
 from roster.strategies import STRATEGIES, build
 from roster.strategies.seat import Costs, Snapshot
-from tests.court import ScriptedCourt
+from tests.support.scripted import ScriptedCourt
 
 PLAYERS = [(name, {}) for name in STRATEGIES] + [
     ("q-agent", {"policy": "rule"}),

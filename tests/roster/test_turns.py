@@ -4,8 +4,8 @@ from aiohttp import web
 from roster.calls import Decision, Stalled, Usage
 from roster.protocols import sample_prompt
 from roster.protocols.turns import Move, Turn, json_schema
-from tests.mock_endpoint import MockEndpoint, error, move, prompt_of
-from tests.roster.calling import KEY, STRANGER, ask_all, caller_for
+from tests.support.calling import KEY, STRANGER, ask_all, caller_for
+from tests.support.mock_endpoint import MockEndpoint, error, move, prompt_of
 
 TASK = "c" * 600
 

@@ -6,8 +6,8 @@ from django.core.management import CommandError
 
 from matches.models import Answer, Board, Round, Run, Task
 from roster.models import Agent
-from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.playing import number_in, play, standings, summariser, summary, write_tournament
+from tests.support.mock_endpoint import MockEndpoint, completion, error
+from tests.support.playing import number_in, play, standings, summariser, summary, write_tournament
 from tournaments.models import Job, Tournament
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]

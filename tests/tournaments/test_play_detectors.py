@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 
 from roster.keys import seal
 from roster.models import Endpoint
-from tests.judges import doubting
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import number_in, passage, play, summariser, write_tournament
+from tests.support.judges import doubting
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import number_in, passage, play, summariser, write_tournament
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 

@@ -10,9 +10,9 @@ from django.core.management import CommandError
 from matches.models import Step
 from matches.steps import read_step
 from roster.models import Agent
-from tests.mock_endpoint import MockEndpoint, completion, error, prompt_of
-from tests.playing import number_in, play, run, summary, write_tournament
-from tests.processes import MANAGE, eventually, free_port
+from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
+from tests.support.playing import number_in, play, run, summary, write_tournament
+from tests.support.processes import MANAGE, eventually, free_port
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 

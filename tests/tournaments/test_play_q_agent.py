@@ -5,9 +5,9 @@ import json
 import pytest
 
 from matches.models import Round, Step
-from tests.leaderboard.pages import match_url
-from tests.mock_endpoint import MockEndpoint, error, prompt_of
-from tests.playing import number_in, play, summary, write_tournament
+from tests.support.mock_endpoint import MockEndpoint, error, prompt_of
+from tests.support.pages import match_url
+from tests.support.playing import number_in, play, summary, write_tournament
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 

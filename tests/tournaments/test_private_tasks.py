@@ -11,8 +11,8 @@ from django.core.management import CommandError
 
 from matches.models import Board, Round, TaskSet
 from roster.models import Agent
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import play, run, summariser, write_tournament
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import play, run, summariser, write_tournament
 from tournaments.models import Tournament
 
 pytestmark = pytest.mark.django_db(transaction=True)

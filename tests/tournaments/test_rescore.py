@@ -8,9 +8,9 @@ from matches.detector_choice import Choice, detector_shipped
 from matches.models import Answer, Board, Round, Run, Step
 from matches.steps import HandedIn, read_step
 from roster.errors import Refused
-from tests.judges import doubting, flags, marking
-from tests.mock_endpoint import MockEndpoint, prompt_of
-from tests.playing import number_in, play, run, standings, summariser, write_tournament
+from tests.support.judges import doubting, flags, marking
+from tests.support.mock_endpoint import MockEndpoint, prompt_of
+from tests.support.playing import number_in, play, run, standings, summariser, write_tournament
 from tournaments import rescoring
 from tournaments.models import Job, Tournament
 from tournaments.rescoring import rescore

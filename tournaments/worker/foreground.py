@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from rich.progress import Progress as Bar
 
-from matches.management.progress import progress_bar
+from mashq.management.progress import progress_bar
 from tournaments.models import Tournament
 from tournaments.scheduling.progress import Progress, progress_of
 

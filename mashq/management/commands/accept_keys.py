@@ -1,7 +1,7 @@
 from typing import Any
 
 from mashq import database, site_keys
-from matches.management.base import ArenaCommand
+from mashq.management.base import ArenaCommand
 
 
 class Command(ArenaCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
 from mashq import site_keys
-from matches.management.base import ArenaCommand
+from mashq.management.base import ArenaCommand
 from roster import keys
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from mashq import first_admin, server
-from matches.management.base import ArenaCommand
+from mashq import server
+from mashq.accounts import first_admin
+from mashq.management.base import ArenaCommand
 from matches.tasks import starter
 from roster.errors import Refused
 from tournaments.worker.foreground import stop_on_terminate

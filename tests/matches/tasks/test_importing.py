@@ -8,7 +8,7 @@ from matches.files.tasks import answers_of
 from matches.models import Task, TaskSet
 from matches.tasks import starter
 from matches.tasks.importing import import_tasks
-from tests.playing import passage, run, summary, write_passages
+from tests.support.playing import passage, run, summary, write_passages
 
 pytestmark = pytest.mark.django_db
 

@@ -9,7 +9,7 @@ from matches.models import Task
 from matches.rounds import practice_tasks
 from matches.tasks import starter
 from matches.tasks.importing import import_tasks
-from tests.playing import passage, run
+from tests.support.playing import passage, run
 
 pytestmark = pytest.mark.django_db
 SHORT = [{"id": f"short-{n}", "text": "Brief.", "question": f"Why {n}?"} for n in range(5)]

@@ -11,9 +11,9 @@ from django.utils import timezone
 from matches.boards import create_board
 from matches.models import TaskSet
 from roster.models import Agent, Endpoint
-from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.playing import number_in, run, standings, summariser, write_passages
-from tests.tournaments.submitting import (
+from tests.support.mock_endpoint import MockEndpoint, completion, error
+from tests.support.playing import number_in, run, standings, summariser, write_passages
+from tests.support.submitting import (
     KEY,
     approved,
     enter,

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roster.errors import Refused
-from tests.tournaments.experiments.files import FOUR, ONE, RULE, URL, write_experiment
+from tests.support.experiments import FOUR, ONE, RULE, URL, write_experiment
 from tournaments.experiments.file import load
 from tournaments.experiments.plan import Plan, deal
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from matches.models import Answer, Board, Run
-from tests.playing import run, standings
+from tests.support.playing import run, standings
 
 pytestmark = pytest.mark.django_db
 HEADER = "round,agent,task,h,calls,tokens,reviews,seconds"

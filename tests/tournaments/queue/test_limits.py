@@ -12,8 +12,8 @@ from matches.models import Round, Run
 from matches.rounds import fresh_tasks
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
-from tests.mock_endpoint import MockEndpoint, completion, error
-from tests.playing import number_in, play, standings, summary, write_tournament
+from tests.support.mock_endpoint import MockEndpoint, completion, error
+from tests.support.playing import number_in, play, standings, summary, write_tournament
 from tournaments import notices
 from tournaments.files import tournament_file
 from tournaments.models import Event, Job, Spend, Tournament

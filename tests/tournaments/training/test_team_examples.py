@@ -14,10 +14,10 @@ from matches.models import Round, Task
 from matches.tasks.prompts import task_for
 from roster.models import Agent
 from roster.strategies.compete.analyser import analyse
-from tests import judges, teams
-from tests.mock_endpoint import MockEndpoint
-from tests.playing import play, run
-from tests.tournaments.training.test_train_team import respond, write_tasks
+from tests.support import judges, teams
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import play, run
+from tests.support.team_files import respond, write_tasks
 from tournaments.files import tournament_file
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

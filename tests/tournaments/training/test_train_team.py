@@ -1,7 +1,5 @@
 """Teams from a file to the standings, through training, against a scripted endpoint."""
 
-import json
-
 import pytest
 from django.core.management import CommandError
 
@@ -9,42 +7,19 @@ from matches.models import Board, Round, Task
 from matches.rounds import drawn_by, fresh_tasks
 from roster import keys
 from roster.models import Agent
-from tests import teams
-from tests.mock_endpoint import MockEndpoint, error, prompt_of
-from tests.playing import play, run, write_tournament
+from tests.support import teams
+from tests.support.mock_endpoint import MockEndpoint, error, prompt_of
+from tests.support.playing import play, run
+from tests.support.team_files import respond, team, write, write_tasks
 from tournaments.models import Job, Spend
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def respond(body):
-    return teams.answer(prompt_of(body), cheap=body["model"] == "small")
 
 
 @pytest.fixture
 def mock():
     with MockEndpoint(respond) as mock:
         yield mock
-
-
-def write_tasks(path, numbers):
-    rows = ({"id": f"p{n}", "text": teams.passage(n)} for n in numbers)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
-
-
-def team(url, name="team", large_url=None, **options):
-    members = [
-        {"url": url, "model": "small", "input_price": 0.1, "output_price": 0.4},
-        {"url": large_url or url, "model": "large", "input_price": 2.5, "output_price": 10},
-    ]
-    return {"name": name, "model": None, "strategy": "compete", "options": options, "team": members}
-
-
-def write(folder, url, tasks=14, agents=None, **keys):
-    write_tasks(folder / "passages.jsonl", range(tasks))
-    agents = agents or [team(url, mode="single")]
-    return write_tournament(folder, [*agents, {"name": "large", "url": url}], **keys)
 
 
 def asked_about(requests):

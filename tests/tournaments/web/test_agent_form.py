@@ -9,7 +9,7 @@ from roster import keys
 from roster.models import Agent, Endpoint
 from roster.strategies import STRATEGIES, build
 from roster.strategies.basic import Single
-from tests.tournaments.submitting import KEY, enter, fields, page, press, refusal, signed_in
+from tests.support.submitting import KEY, enter, fields, page, press, refusal, signed_in
 from tournaments.models import Check, Job, Tournament
 
 pytestmark = pytest.mark.django_db

@@ -4,7 +4,7 @@ import multiprocessing
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.judging import judge
-from tests.playing import passage, summary
+from tests.support.playing import passage, summary
 from tournaments.worker.scoring_process import WORTH_A_PROCESS, ProcessScorer
 
 

@@ -7,9 +7,9 @@ from matches.models import Run, Step
 from roster import strategies
 from roster.calls import Prompt
 from roster.strategies.seat import Strategy
-from tests.mock_endpoint import MockEndpoint, error
-from tests.playing import play, summariser, write_tournament
-from tests.tournaments.submitting import settle
+from tests.support.mock_endpoint import MockEndpoint, error
+from tests.support.playing import play, summariser, write_tournament
+from tests.support.submitting import settle
 from tournaments.models import Job
 from tournaments.queue import jobs
 

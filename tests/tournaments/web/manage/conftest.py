@@ -4,8 +4,8 @@ from django.test import Client
 
 from matches.boards import create_board
 from matches.models import TaskSet
-from tests.playing import run, write_passages
-from tests.tournaments.web.manage.helpers import make_agent
+from tests.support.managing import make_agent
+from tests.support.playing import run, write_passages
 
 
 @pytest.fixture

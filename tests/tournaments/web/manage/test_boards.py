@@ -2,8 +2,8 @@ import pytest
 
 from matches.models import Board
 from roster.keys import unseal
-from tests.leaderboard.pages import text
-from tests.tournaments.web.manage.helpers import logged, make_agent, press, submit
+from tests.support.managing import logged, make_agent, press, submit
+from tests.support.pages import text
 from tournaments.scheduling import recurrences, round_robin
 
 NEW = "/manage/new-board/"

@@ -10,8 +10,8 @@ from django.utils import timezone
 from matches.boards import create_board
 from matches.models import TaskSet
 from roster.models import Agent
-from tests.leaderboard.pages import text
-from tests.tournaments.web.manage.helpers import logged, make_agent, press
+from tests.support.managing import logged, make_agent, press
+from tests.support.pages import text
 from tournaments.models import Heartbeat
 from tournaments.scheduling import recurrences, round_robin
 from tournaments.web import manage_urls

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from tests.leaderboard.pages import text
-from tests.tournaments.web.manage.helpers import filled, logged, press, submit
+from tests.support.managing import filled, logged, press, submit
+from tests.support.pages import text
 from tournaments.models import Recurrence, Tournament
 
 pytestmark = pytest.mark.usefixtures("board", "agents")

@@ -2,10 +2,10 @@ import pytest
 
 from matches.models import Answer, Board, Task, restamp
 from matches.rounds import fresh_tasks
-from tests.boards import add_round, make_board, measures
-from tests.leaderboard.pages import text
-from tests.playing import run, standings, write_passages
-from tests.tournaments.web.manage.helpers import logged, press
+from tests.support.boards import add_round, make_board, measures
+from tests.support.managing import logged, press
+from tests.support.pages import text
+from tests.support.playing import run, standings, write_passages
 from tournaments.scheduling import controls, round_robin, supply
 
 pytestmark = pytest.mark.django_db

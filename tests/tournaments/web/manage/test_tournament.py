@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from matches.models import Run
-from tests.leaderboard.pages import text
-from tests.tournaments.web.manage.helpers import press
+from tests.support.managing import press
+from tests.support.pages import text
 from tournaments.models import Tournament
 from tournaments.scheduling import round_robin
 from tournaments.scheduling.progress import seconds_left

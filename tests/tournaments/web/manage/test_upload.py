@@ -12,8 +12,8 @@ from openpyxl import Workbook
 from pyarrow import parquet
 
 from matches.models import Task, TaskSet
-from tests.leaderboard.pages import text
-from tests.playing import passage
+from tests.support.pages import text
+from tests.support.playing import passage
 from tournaments.web import uploads
 
 URL = "/manage/upload/"

@@ -1,0 +1,106 @@
+"""Picks agents for a buyer with a budget, a latency limit and a volume."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from leaderboard.analysis.frontier import answers_enough, frontier
+from leaderboard.standings.table import Row
+from roster.errors import Refused
+
+MAX_NEED = 1e12
+POINT = 0.01  # of H
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """None means no limit."""
+
+    budget: float | None = None  # dollars a month
+    latency: float | None = None  # seconds, for 95% of tasks
+    volume: float = 100_000  # tasks a month
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, Any]) -> "Needs":
+        """Read `budget`, `latency` and `volume` as typed, or raise `Refused`."""
+        typed = {name: str(query.get(name) or "").strip() for name in cls.__match_args__}
+        needs = cls(**{name: _amount(name, text) for name, text in typed.items() if text})
+        if needs.volume < 1:
+            raise Refused("volume must be at least 1 task a month")
+        return needs
+
+
+def _amount(name: str, text: str) -> float:
+    try:
+        amount = float(text.replace(",", "" if _THOUSANDS.fullmatch(text) else "."))
+    except ValueError:
+        amount = -1
+    if not 0 <= amount <= MAX_NEED:
+        raise Refused(f"{name} must be a number from 0 to {MAX_NEED:,.0f}, not {text[:30]!r}")
+    return amount
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    row: Row
+    monthly_usd: float | None
+    obstacle: str  # why it does not fit, if it does not
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """From one agent on the dollar frontier to the next better one."""
+
+    cheaper: Option
+    better: Option
+    points: float  # of H gained, a point being 0.01
+    monthly_usd: float  # the extra cost
+
+    @property
+    def usd_per_point(self) -> float:
+        return self.monthly_usd / self.points
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    fits: list[Option]  # highest H first, then cheapest
+    others: list[Option]
+    steps: list[Step]  # among those fast enough, also beyond the budget; cheapest first
+
+
+def choose(rows: Iterable[Row], needs: Needs) -> Choice:
+    """An unknown price fits no budget."""
+    ordered = sorted(rows, key=lambda r: (-(r.mean_h or 0), r.usd is None, r.usd or 0))
+    options = {row.agent_id: _option(row, needs) for row in ordered}
+    ladder = frontier([row for row in ordered if not _too_slow(row, needs)], "usd")
+    steps = [_step(options[low.agent_id], options[high.agent_id]) for low, high in pairwise(ladder)]
+    return Choice(
+        [option for option in options.values() if not option.obstacle],
+        [option for option in options.values() if option.obstacle],
+        [step for step in steps if step.points > 0],
+    )
+
+
+def _option(row: Row, needs: Needs) -> Option:
+    monthly = None if row.usd is None else round(row.usd * needs.volume, 9)
+    obstacles = {
+        "answers under half of its tasks": not answers_enough(row),
+        "too slow": _too_slow(row, needs),
+        "price unknown": needs.budget is not None and monthly is None,
+        "over budget": needs.budget is not None and (monthly or 0) > needs.budget,
+    }
+    return Option(row, monthly, ", ".join(text for text, holds in obstacles.items() if holds))
+
+
+def _too_slow(row: Row, needs: Needs) -> bool:
+    return needs.latency is not None and (row.p95_seconds or 0) > needs.latency
+
+
+def _step(cheaper: Option, better: Option) -> Step:
+    gain = (better.row.mean_h or 0) - (cheaper.row.mean_h or 0)
+    return Step(
+        cheaper, better, gain / POINT, (better.monthly_usd or 0) - (cheaper.monthly_usd or 0)
+    )

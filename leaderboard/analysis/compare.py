@@ -1,0 +1,99 @@
+"""One agent against others, on the tasks of the matches between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.analysis.head_to_head import Record
+from leaderboard.ratings.leaders import Lead, break_evens, leads
+from leaderboard.ratings.measuring import task_residuals
+from leaderboard.ratings.paired import PairedTest, paired_test
+from leaderboard.ratings.results import Ints, Pairs
+from leaderboard.standings import cache, loading
+from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.table import View
+from matches import scoring
+from matches.models import Board
+from matches.scoring import Floats, Weights
+
+
+@dataclass(frozen=True, slots=True)
+class TaskGaps:
+    """One entry for each task, in order of play. Repeat matches in a round are averaged."""
+
+    round_id: Ints
+    position: Ints  # among the round's tasks that are not withdrawn
+    h: Floats
+    q: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Every gap is the agent's figure less the rival's."""
+
+    agent_id: int
+    rival_id: int
+    record: Record
+    # Who wins more of their matches, by β/α; multiply by α for β. One entry means no flip.
+    leads: list[Lead]
+    # The β, at the view's α, at which their mean Q is equal, if there is one.
+    even_beta: float | None
+    p_gap: float
+    tasks: TaskGaps
+    h: PairedTest
+    q: PairedTest  # of the scores, which take no notice of forfeits
+
+
+def compare(board: Board, view: View, agent_id: int, rival_ids: Sequence[int]) -> list[Comparison]:
+    """One entry for each rival that the agent has met, Bonferroni-corrected for their number."""
+    snapshot = cache.snapshot(board)
+    shared = {r: snapshot.pairs_between([agent_id], [r]) for r in rival_ids if r != agent_id}
+    met = {rival: snapshot.results.pairs.take(rows) for rival, rows in shared.items() if len(rows)}
+    return [
+        _compared(snapshot, pairs, agent_id, rival_id, view.weights, len(met))
+        for rival_id, pairs in met.items()
+    ]
+
+
+def _compared(
+    snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
+) -> Comparison:
+    sign = 1 if agent_id < rival_id else -1
+    round_id, position, h, p = _task_gaps(snapshot, pairs)
+    tasks = TaskGaps(round_id, position, sign * h, sign * scoring.q_score(h, p, weights))
+
+    def record(at: Weights) -> Record:
+        counts = np.bincount((2 * snapshot.results.outcomes(pairs, at)).astype(int), minlength=3)
+        return Record(*counts[::-sign].tolist())
+
+    def leaders(at: Weights) -> tuple[int, ...]:
+        score = record(at).score
+        return (agent_id,) * (score >= 0.5) + (rival_id,) * (score <= 0.5)
+
+    h_gap, p_gap = (float(gap.mean().round(12)) for gap in (h, p))
+    ratio = scoring.break_even(h_gap, p_gap)
+    return Comparison(
+        agent_id,
+        rival_id,
+        record(weights),
+        leads(break_evens(*snapshot.results.gaps(pairs)), leaders),
+        ratio * weights.alpha if ratio and weights.alpha else None,
+        sign * p_gap,
+        tasks,
+        paired_test(tasks.h, shown),
+        paired_test(tasks.q, shown),
+    )
+
+
+def _task_gaps(snapshot: Snapshot, pairs: Pairs) -> tuple[Ints, Ints, Floats, Floats]:
+    """Round, position and the gaps in H and P of each task. They average to their match's gaps."""
+    runs = snapshot.results.runs
+    ids = runs.id[np.column_stack([pairs.first, pairs.second])]
+    agents = runs.agent[[pairs.first[0], pairs.second[0]]].tolist()
+    played = loading.played_by(snapshot.board_id, agents, snapshot.withdrawn)
+    pair, position, residuals = task_residuals(played, ids)
+    gaps = residuals + np.stack(snapshot.results.gaps(pairs))[:, pair]
+    places, task = np.unique(runs.round[pairs.first[pair]] << 32 | position, return_inverse=True)
+    h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)
+    return places >> 32, places & 2**32 - 1, h, p

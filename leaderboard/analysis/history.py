@@ -1,0 +1,41 @@
+"""OpenSkill ratings over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.standings import cache, skill
+from leaderboard.standings.table import View
+from matches.models import Board
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    step: int  # its place in `History.labels`
+    mu: float
+    sigma: float
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    labels: list[str]  # tournaments in order; rounds, until there are two
+    points: dict[int, list[Point]]  # by agent id, from its first match on
+
+
+def history(board: Board, view: View, *, wait: float | None = 0) -> History | None:
+    """None while it is being worked out in the background. See `standings` for `wait`."""
+    snapshot = cache.snapshot(board)
+    field = snapshot.field(view.unverified, view.retired)
+    skills = skill.skills(snapshot, field, [view.weights], wait)
+    if skills is None:
+        return None
+    mu, sigma = skills[0].mu[:-1], skills[0].sigma[:-1]
+    points = {
+        agent_id: [
+            Point(step, float(mu[step, i]), float(sigma[step, i]))
+            for step in np.flatnonzero(~np.isnan(mu[:, i])).tolist()
+        ]
+        for agent_id, i in snapshot.index.items()
+        if field.rated[i]
+    }
+    return History(list(skill.checkpoints(snapshot).values()), points)

@@ -1,0 +1,50 @@
+"""How ratings, ranks and the lead change with the price of compute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.ratings import elo
+from leaderboard.ratings.field import Field
+from leaderboard.ratings.leaders import GRID, Lead, at_ratio, leads
+from leaderboard.standings import cache
+from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.table import View
+from matches.models import Board
+from matches.scoring import Weights
+
+
+@dataclass(frozen=True, slots=True)
+class Sensitivity:
+    """Of one group. The dictionaries go from agent id to one value for each ratio."""
+
+    ratios: list[float]  # β/α: 0, then evenly spaced on a log scale
+    elo: dict[int, list[float]]  # of every rated agent
+    rank: dict[int, list[int]]  # of the ranked
+    leads: list[Lead]  # from 0 to infinity; empty if nobody is ranked
+
+
+def sensitivity(board: Board, view: View, group: int = 1) -> Sensitivity:
+    """Always by Elo, and the same at any weights of `view`."""
+    snapshot = cache.snapshot(board)
+    field = snapshot.field(view.unverified, view.retired)
+    return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
+
+
+def _sweep(snapshot: Snapshot, field: Field, group: int) -> Sensitivity:
+    pairings, ids = snapshot.pairings, np.array(list(snapshot.index), int)
+    ratings = np.array([elo.estimate(pairings, field, at_ratio(ratio)) for ratio in GRID])
+    ranks = np.array([field.ranks(rating) for rating in ratings])
+    rated, ranked = (who & (field.group == group) for who in (field.rated, field.ranked))
+
+    def leaders(weights: Weights) -> tuple[int, ...]:
+        strength = elo.order(pairings, field, weights)[ranked]
+        return tuple(ids[ranked][strength == strength.max()].tolist())
+
+    counted = ranked[pairings.first] & ranked[pairings.second]
+    return Sensitivity(
+        GRID.tolist(),
+        dict(zip(ids[rated].tolist(), ratings.T[rated].tolist(), strict=True)),
+        dict(zip(ids[ranked].tolist(), ranks.T[ranked].tolist(), strict=True)),
+        leads(pairings.break_evens(counted), leaders) if ranked.any() else [],
+    )

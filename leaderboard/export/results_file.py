@@ -1,0 +1,90 @@
+"""A board's measurements as the rows of a results file, from which its standings can be rebuilt."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from leaderboard.standings import cache
+from matches import scoring
+from matches.models import Answer, Board, Round, Run, Task
+
+Record = dict[str, Any]
+_OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
+COLUMNS = (
+    *("tournament", "round", "match", "run", "agent", "task", *scoring.FIELDS),
+    *(*_OF_AGENT, "estimated", "state", "reason", "text"),
+)
+RUNS_AT_ONCE = 50
+
+
+def records(board: Board, *, private: bool = False) -> Iterator[Record]:
+    """One for each answer that counts, round by round, without holding them all in memory.
+
+    A run that did not finish has a `state` and no numbers. The tasks of a round that is not over,
+    or of a private set unless `private`, are only numbered, and their answers have no text.
+    """
+    profiles = cache.snapshot(board).profiles
+    agents = {p["agent_id"]: {name: p[name] for name in ("agent", *_OF_AGENT)} for p in profiles}
+    withdrawn = board.withdrawn_tasks()
+    rounds = board.rounds.filter(rated=True).order_by("id")
+    tournaments = dict(rounds.values_list("id", "tournaments__name"))
+    for round_id, tournament in tournaments.items():
+        round_ = Round.objects.get(id=round_id)
+        shown = round_.over and (private or board.task_set.public)
+        sitting = _Sitting(round_, withdrawn, shown, numbered=not (shown or board.imported))
+        yield from ({"tournament": tournament, **record} for record in sitting.records(agents))
+
+
+class _Sitting:
+    def __init__(self, round_: Round, withdrawn: set[int], shown: bool, *, numbered: bool) -> None:
+        self._round = round_
+        self._shown = shown
+        keys = dict(Task.objects.filter(id__in=round_.task_ids).values_list("id", "key"))
+        self._tasks = [
+            (position, task_id, f"{round_.name}.{position + 1}" if numbered else keys[task_id])
+            for position, task_id in enumerate(round_.task_ids)
+            if task_id not in withdrawn
+        ]
+        self._matches: dict[int, list[Record]] = defaultdict(list)
+        for number, lineup in enumerate(round_.lineups or [], 1):
+            for run_id in lineup:
+                self._matches[run_id].append({"match": f"{round_.id}-{number}", "run": run_id})
+
+    def records(self, agents: dict[int, Record]) -> Iterator[Record]:
+        run_ids = list(self._round.runs.order_by("id").values_list("id", flat=True))
+        for start in range(0, len(run_ids), RUNS_AT_ONCE):
+            some = run_ids[start : start + RUNS_AT_ONCE]
+            words = self._words(some)
+            for run in Run.objects.filter(id__in=some).select_related("agent").order_by("id"):
+                # One with no standing yet is still needed, as the rival in an unfinished match.
+                agent = agents.get(run.agent_id) or {"agent": f"{run.agent} [{run.agent_id}]"}
+                answers = list(self._answers(run, words))
+                for match in self._matches[run.id] if self._round.lineups is not None else [{}]:
+                    start_of_row = {"round": self._round.name, **match, **agent}
+                    yield from (start_of_row | answer for answer in answers)
+
+    def _words(self, run_ids: list[int]) -> dict[tuple[int, int], Record]:
+        if not self._shown:
+            return {}
+        answers = Answer.objects.filter(run__in=run_ids).exclude(text="")
+        rows = answers.values_list("run_id", "task_id", "text", "reason")
+        return {(run, task): {"reason": reason, "text": text} for run, task, text, reason in rows}
+
+    def _answers(self, run: Run, words: dict[tuple[int, int], Record]) -> Iterator[Record]:
+        if run.state != Run.State.DONE:
+            state = Run.State.MISSED if run.state == Run.State.MISSED else Run.State.DROPPED
+            blank = dict.fromkeys(scoring.FIELDS)
+            yield from ({"task": key, **blank, "state": state.value} for *_, key in self._tasks)
+            return
+        measures = scoring.unpack(run.measures).tolist()
+        for position, task_id, key in self._tasks:
+            numbers = dict(zip(scoring.FIELDS, measures[position], strict=True))
+            numbers["valid"] = bool(numbers["valid"])
+            numbers["usd"] = None if math.isnan(numbers["usd"]) else numbers["usd"]
+            yield {
+                "task": key,
+                **numbers,
+                "estimated": run.estimated,
+                **words.get((run.id, task_id), {}),
+            }

@@ -1,0 +1,132 @@
+"""Standings as a table for people, or as JSON or CSV for programs."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+import orjson
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.table import Table
+from rich.text import Text
+
+from leaderboard.export.formats import printable, terminal_csv_lines
+from leaderboard.standings.table import Row, Standings, View, standings
+from matches.models import Board
+from tournaments.models import Tournament
+
+FORMATS = ("table", "json", "csv")
+Columns = dict[str, Callable[[Row], str]]
+# The columns that a narrow terminal gives up, in that order.
+_SPARE = ("Reviews", "Calls", "Valid", "$/1k", "Range", "Secs", "Tokens")
+
+
+def print_standings(
+    board: Board, view: View, format: str, out: Any, as_of: Tournament | None = None
+) -> None:
+    """`out` is a text file, or a command's `stdout`."""
+    table = standings(board, view, wait=None, as_of=as_of)
+    file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
+    if format == "json":
+        print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
+    elif format == "csv":
+        file.writelines(terminal_csv_lines(table.columns, table.records()))
+    else:
+        _print_table(table, Console(file=file, markup=False, emoji=False, highlight=False))
+
+
+def _print_table(table: Standings, console: Console) -> None:
+    weights = table.view.weights
+    when = f" as of tournament {table.as_of}" if table.as_of else ""
+    console.print(f"{table.board}{when}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
+    if not table.rows:
+        console.print("No agent has finished a run on this board yet.")
+        return
+    columns = _fitting(table, console)
+    sections = {number: list(rows) for number, rows in groupby(table.rows, _section)}
+    apart = len(sections.keys() - {0}) > 1
+    for number, rows in sections.items():
+        if len(sections) > 1 and (apart or not number):
+            console.print(f"\nGroup {number}" if number else "\nNo match yet")
+        console.print(_grid(rows, columns))
+    dollars = "; $/1k is dollars per 1,000 tasks" if "$/1k" in columns else ""
+    console.print(f"Costs are means per task{dollars}.", style="dim")
+    if dollars and table.priced:
+        days = " to ".join(dict.fromkeys(map(str, table.priced)))
+        console.print(f"Dollars are at the prices of {days}.", style="dim")
+    if apart:
+        console.print("Groups have not met, so their ratings cannot be compared.")
+    for row in table.rows:
+        for note in _notes(row):
+            console.print(printable(f"{row.agent} {note}."))
+
+
+def _section(row: Row) -> int:
+    return 0 if row.elo is None else row.group
+
+
+def _notes(row: Row) -> list[str]:
+    notes = {
+        f"is provisional: it {row.reason}": row.provisional,
+        "has self-reported costs": not row.metered and row.verified,
+        "has estimated token counts": row.estimated,
+        "is retired": row.retired,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _fitting(table: Standings, console: Console) -> Columns:
+    columns = _columns(table.view)
+    unbounded = console.options.update_width(10_000)
+    # The widest rows decide, and measuring every row of a large board is slow.
+    widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})
+    for name in _SPARE:
+        if Measurement.get(console, unbounded, _grid(widest, columns)).maximum <= console.width:
+            break
+        del columns[name]
+    return columns
+
+
+def _grid(rows: list[Row], columns: Columns) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name in columns:
+        if name == "Agent":
+            grid.add_column(name, overflow="fold", max_width=32)
+        else:
+            grid.add_column(name, justify="right", no_wrap=True)
+    for row in rows:
+        grid.add_row(*(Text(show(row)) for show in columns.values()))
+    return grid
+
+
+def _columns(view: View) -> Columns:
+    rating: Columns = {
+        "Elo": lambda r: _number(r.elo, ".0f"),
+        "95%": lambda r: _span(r.elo_low, r.elo_high),
+    }
+    if view.system == "openskill":
+        rating = {"μ": lambda r: _number(r.mu, ".2f"), "σ": lambda r: _number(r.sigma, ".2f")}
+    return {
+        "#": lambda r: str(r.rank or "–"),
+        "Range": lambda r: _span(r.rank_best, r.rank_worst),
+        "Agent": lambda r: printable(r.agent),
+        **rating,
+        "W-D-L": lambda r: f"{r.wins}-{r.draws}-{r.losses}",
+        "Q": lambda r: _number(r.mean_q, ".4f"),
+        "H": lambda r: _number(r.mean_h, ".4f"),
+        "Valid": lambda r: _number(r.answer_rate, ".0%"),
+        "Calls": lambda r: _number(r.calls, ".1f"),
+        "Tokens": lambda r: _number(r.tokens, ",.0f"),
+        "Reviews": lambda r: _number(r.reviews, ".1f"),
+        "Secs": lambda r: _number(r.seconds, ".2f"),
+        "$/1k": lambda r: _number(None if r.usd is None else 1000 * r.usd, ",.3f"),
+    }
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "?" if value is None else format(value, spec)
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "–" if low is None else f"{low:.0f}–{high:.0f}"

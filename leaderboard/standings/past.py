@@ -1,0 +1,54 @@
+"""A board as it stood when one of its tournaments finished."""
+
+from django.db.models import Q
+
+from leaderboard.standings import cache
+from leaderboard.standings.loading import Loaded, read
+from leaderboard.standings.profiles import profiles
+from leaderboard.standings.snapshot import Snapshot
+from matches.models import Board, Round
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.models import Tournament
+
+
+def milestone(board: Board, number: object) -> Tournament:
+    """The board's finished tournament with that id."""
+    finished = board.tournaments.filter(state=Tournament.State.FINISHED, practice=False)
+    text = str(number)
+    if text.isdecimal() and len(text) < 19:
+        for found in finished.filter(id=int(text)).exclude(finished=None):
+            return found
+    raise Refused(f"as_of must be the id of a finished tournament of {board}, not {text[:30]!r}")
+
+
+def snapshot(board: Board, tournament: Tournament) -> Snapshot:
+    """What has been struck out since, a withdrawn task or a void tournament, is out here too."""
+    present = cache.snapshot(board)
+    return present.earlier.get(tournament.id, lambda: _load(board, tournament, present.withdrawn))
+
+
+def _load(board: Board, tournament: Tournament, withdrawn: set[int]) -> Snapshot:
+    settled = _settled(tournament)
+    results = read(board.rounds.filter(rated=True), withdrawn, settled)
+    agents, active = profiles(board, results, settled), _retired_later(board, tournament)
+    for profile in agents:
+        profile["retired"] &= profile["agent_id"] not in active
+    return Snapshot(board.id, Loaded(results, {}, withdrawn), agents)
+
+
+def _settled(tournament: Tournament) -> Q:
+    """The runs that had ended. A missed or imported one has no time but its tournament's."""
+    end = tournament.finished
+    by_then = Q(finished__lt=end) | Q(finished=end, id__lte=tournament.id)
+    ended = Tournament.objects.filter(by_then, board=tournament.board_id)
+    rounds = Round.objects.filter(tournaments__in=ended)
+    return Q(finished__lte=end) | Q(finished=None, round__in=rounds)
+
+
+def _retired_later(board: Board, tournament: Tournament) -> set[int]:
+    """A results file does not say when an agent retired, so there it is after its last run."""
+    later = Q(state_since__gt=tournament.finished)
+    if board.imported:
+        later = Q(scope=board.slug, runs__round__tournaments__gte=tournament.id)
+    return set(Agent.objects.filter(later, state=Agent.State.RETIRED).values_list("id", flat=True))

@@ -1,0 +1,227 @@
+"""A board's table at one setting of the weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+from django.utils import timezone
+
+from leaderboard.ratings import elo
+from leaderboard.ratings.field import Field
+from leaderboard.ratings.online import Skills
+from leaderboard.standings import cache, past, pricing, skill
+from leaderboard.standings.snapshot import Snapshot
+from matches import scoring
+from matches.models import Board
+from matches.scoring import Floats, Weights
+from roster.errors import Refused
+from tournaments.models import Tournament
+
+System = Literal["elo", "openskill"]
+SYSTEMS: tuple[System, ...] = get_args(System)
+Prices = Literal["stored", "today"]
+PRICES: tuple[Prices, ...] = get_args(Prices)
+STATIC = Weights(1, 0)
+_SWITCH = dict.fromkeys(["1", "on", "true", "yes"], True)
+_SWITCH |= dict.fromkeys(["", "0", "off", "false", "no"], False)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What a visitor asks of a board."""
+
+    weights: Weights = field(default_factory=Weights)
+    system: System = "elo"
+    unverified: bool = False  # rank provisional agents too
+    retired: bool = False  # list retired agents too
+    prices: Prices = "stored"
+
+    @classmethod
+    def from_query(cls, board: Board, query: Mapping[str, Any]) -> "View":
+        """Read `alpha`, `beta` and the other fields by their names, or raise `Refused`."""
+        system, prices = _one_of(query, "system", SYSTEMS), _one_of(query, "prices", PRICES)
+        weights = board.weights.replaced(query.get("alpha"), query.get("beta"))
+        return cls(weights, system, _switch(query, "unverified"), _switch(query, "retired"), prices)
+
+
+def _one_of(query: Mapping[str, Any], name: str, allowed: tuple[str, ...]) -> Any:
+    value = query.get(name) or allowed[0]
+    if value not in allowed:
+        raise Refused(f"{name} must be {' or '.join(allowed)}, not {value[:30]!r}")
+    return value
+
+
+def _switch(query: Mapping[str, Any], name: str) -> bool:
+    text = str(query.get(name) or "").strip().lower()
+    if text not in _SWITCH:
+        raise Refused(f"{name} must be true or false, not {text[:30]!r}")
+    return _SWITCH[text]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One agent's line. None means unknown: no match yet, no finished run, or no price."""
+
+    agent: str  # unique on the board
+    group: int  # from 1, largest first; only agents of one group can be compared
+    rank: int | None
+    rank_best: int | None
+    rank_worst: int | None
+    provisional: bool  # stays true when the view ranks the agent anyway
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    mu: float | None  # these two only in an OpenSkill view
+    sigma: float | None
+    wins: int  # a match of three or more counts once for each rival
+    draws: int
+    losses: int
+    mean_q: float | None
+    mean_p: float | None
+    mean_h: float | None
+    h_low: float | None
+    h_high: float | None
+    answer_rate: float | None
+    calls: float | None  # these five are means per task
+    tokens: float | None
+    reviews: float | None
+    seconds: float | None
+    usd: float | None
+    p95_seconds: float | None
+    places_gained: int | None  # against the ranking at β = 0
+    completion_rate: float
+    tasks: int
+    reason: str  # why it is provisional
+    agent_id: int
+    version: int
+    model: str
+    strategy: str
+    metered: bool
+    verified: bool
+    estimated: bool
+    retired: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Standings:
+    board: str
+    view: View
+    rows: tuple[Row, ...]  # group by group, best first, with unranked agents after the ranked
+    # False while OpenSkill is still being worked out. The rows are then those of Elo.
+    ready: bool = True
+    # The first and last day of the prices behind its dollars, if they are known.
+    priced: pricing.Dates | None = None
+    as_of: int | None = None  # the id of the tournament at whose end it stands
+
+    @property
+    def columns(self) -> list[str]:
+        return [each.name for each in fields(Row) if each.name not in self._unused]
+
+    @property
+    def _unused(self) -> tuple[str, ...]:
+        return () if self.view.system == "openskill" else ("mu", "sigma")
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = [vars(row).copy() for row in self.rows]
+        for name in self._unused:
+            for row in rows:
+                del row[name]
+        return rows
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "board": self.board,
+            "alpha": self.view.weights.alpha,
+            "beta": self.view.weights.beta,
+            "system": self.view.system,
+            "prices": self.view.prices,
+            "priced": self.priced and [day.isoformat() for day in self.priced],
+            "as_of": self.as_of,
+            "standings": self.records(),
+        }
+
+
+def standings(
+    board: Board, view: View, *, wait: float | None = 0, as_of: Tournament | None = None
+) -> Standings:
+    """The table as of now, or of the end of a tournament that `past.milestone` gave.
+
+    On a large board OpenSkill is worked out in the background: `wait` is how many seconds to
+    give it, or None for as long as it takes.
+    """
+    if as_of and view.prices != "stored":
+        raise Refused("prices must be stored for the standings of the past")
+    snapshot = past.snapshot(board, as_of) if as_of else cache.snapshot(board)
+    skills = None
+    if view.system == "openskill":
+        field_ = snapshot.field(view.unverified, view.retired)
+        skills = skill.skills(snapshot, field_, [view.weights, STATIC], wait)
+    rows, ready = _remembered_rows(snapshot, view, skills), view.system == "elo" or bool(skills)
+    if as_of:
+        return Standings(board.slug, view, rows, ready, as_of=as_of.id)
+    if view.prices == "stored":
+        return Standings(board.slug, view, rows, ready, pricing.stored_dates(snapshot))
+    dollars, today = pricing.todays_dollars(snapshot), timezone.now().date()
+    rows = tuple(replace(row, usd=dollars.get(row.agent_id)) for row in rows)
+    return Standings(board.slug, view, rows, ready, (today, today))
+
+
+def _remembered_rows(
+    snapshot: Snapshot, view: View, skills: list[Skills] | None
+) -> tuple[Row, ...]:
+    key = (view.weights, view.unverified, view.retired, bool(skills))
+    return snapshot.recent.get(key, lambda: _rows(snapshot, view, skills))
+
+
+def _rows(snapshot: Snapshot, view: View, skills: list[Skills] | None) -> tuple[Row, ...]:
+    field_ = snapshot.field(view.unverified, view.retired)
+    with snapshot.fitting:
+        rating = elo.rate(snapshot.noise, field_, view.weights)
+    if skills:
+        now, static = skills
+        order, static_order = now.mu[-1], static.mu[-1]
+        best, worst = now.rank_range(field_)
+        sigma = now.sigma[-1]
+    else:
+        order, static_order = rating.elo, _static_elo(snapshot, field_)
+        best, worst = rating.rank_best, rating.rank_worst
+        sigma = np.full_like(order, np.nan)
+    rank = field_.ranks(order)
+    mean_h, mean_p = snapshot.match_means(field_)
+    mean_q = scoring.q_score(mean_h, mean_p, view.weights)
+    columns = {
+        "rank": _known(rank, field_.ranked),
+        "rank_best": _known(best, field_.ranked),
+        "rank_worst": _known(worst, field_.ranked),
+        "places_gained": _known(field_.ranks(static_order) - rank, field_.ranked),
+        "elo": _known(rating.elo, field_.rated),
+        "elo_low": _known(rating.low, field_.rated),
+        "elo_high": _known(rating.high, field_.rated),
+        "mu": _known(order, field_.rated & bool(skills)),
+        "sigma": _known(sigma, field_.rated & bool(skills)),
+        "mean_q": _known(mean_q, field_.rated),
+        "mean_p": _known(mean_p, field_.rated),
+        "wins": rating.wins.tolist(),
+        "draws": rating.draws.tolist(),
+        "losses": rating.losses.tolist(),
+        "group": field_.group.tolist(),
+        "reason": field_.reasons,
+        "provisional": [bool(reason) for reason in field_.reasons],
+    }
+    keys = (snapshot.alphabetical, -mean_q.round(12), -order, ~field_.ranked, field_.group)
+    best_first = np.lexsort(keys)
+    return tuple(
+        Row(**snapshot.profiles[i], **{name: column[i] for name, column in columns.items()})
+        for i in best_first[field_.listed[best_first]].tolist()
+    )
+
+
+def _static_elo(snapshot: Snapshot, field_: Field) -> Floats:
+    return snapshot.kept.get(
+        ("static", field_), lambda: elo.estimate(snapshot.pairings, field_, STATIC)
+    )
+
+
+def _known(values: np.ndarray, known: np.ndarray) -> list[Any]:
+    return [value if ok else None for value, ok in zip(values.tolist(), known, strict=True)]

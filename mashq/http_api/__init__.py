@@ -1,0 +1,63 @@
+"""The JSON API. docs/api.md describes it."""
+
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+from ninja.openapi.docs import DocsBase
+from ninja.parser import Parser
+from ninja.renderers import BaseRenderer
+
+from mashq.http_api import boards, manage, matches, my, tournaments
+from mashq.http_api.limits import PerMinute
+from roster.errors import Refused
+
+
+class _Renderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
+
+
+class _Parser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        """Unlike `json`, it refuses NaN and lone surrogates, which no database would store."""
+        return orjson.loads(request.body)
+
+
+class _Docs(DocsBase):
+    """Ninja's own page needs it as an installed app, which every command would have to import."""
+
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        # Deep linking would put a link inside each button, where screen readers cannot reach it.
+        options = {"url": self.get_openapi_url(api, kwargs), "deepLinking": False}
+        return render(request, "leaderboard/api.html", {"options": options})
+
+
+api = NinjaAPI(
+    title="MAS-HQ Arena",
+    version="1",
+    description="Reading needs no account. To submit or schedule, make a token under My agents.",
+    docs=_Docs(),
+    renderer=_Renderer(),
+    parser=_Parser(),
+    throttle=PerMinute(settings.API_READS_PER_MINUTE),
+)
+for _part in (boards, tournaments, matches, my, manage):
+    api.add_router("", _part.router)
+
+
+@api.exception_handler(Refused)
+def _refused(request: HttpRequest, error: Exception) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.exception_handler(ValidationError)
+def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors)
+    return _refused(request, Refused("; ".join(faults)))

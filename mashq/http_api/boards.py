@@ -1,0 +1,128 @@
+"""Boards, with their standings, curves, agents and results."""
+
+import math
+from typing import Any, Literal
+
+import orjson
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from ninja import Field, Query, Router
+from ninja.pagination import paginate
+
+from leaderboard.analysis.frontier import frontier
+from leaderboard.analysis.sensitivity import sensitivity
+from leaderboard.charts.cost_quality import COSTS, plottable
+from leaderboard.export import results_file
+from leaderboard.standings import cache
+from leaderboard.standings.past import milestone
+from leaderboard.standings.profiles import Profile
+from leaderboard.standings.table import standings
+from leaderboard.views.downloads import MEDIA_TYPES, download
+from mashq.http_api import limits, schemas
+from mashq.http_api.common import FieldQuery, Pages, PathId, Problem, find_board, replies
+from matches.models import Board
+from roster.errors import Refused
+
+OPENSKILL_WAIT_SECONDS = 60
+_FILES: dict[str, Any] = {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["jsonl"]: {}}}
+
+router = Router(tags=["Boards"])
+
+
+class StandingsQuery(FieldQuery):
+    system: str = Field("elo", description="`elo` or `openskill`.")
+    as_of: str = Field("", description="A finished tournament's id, for the table at its end.")
+
+
+@router.get("/boards", response=replies(list[schemas.Board]))
+@paginate(Pages)
+def boards(request: HttpRequest) -> QuerySet[Board]:
+    """Oldest first."""
+    return Board.objects.filter(hidden=False).select_related("task_set").order_by("id")
+
+
+@router.get("/boards/{slug}", response=replies(schemas.Board))
+def board(request: HttpRequest, slug: str) -> Board:
+    """Its rules, and its default α and β."""
+    return find_board(request, slug)
+
+
+@router.get("/boards/{slug}/standings", response=replies(schemas.Standings) | {503: Problem})
+def board_standings(request: HttpRequest, slug: str, query: Query[StandingsQuery]) -> HttpResponse:
+    """The whole leaderboard at the given weights, best first."""
+    found = find_board(request, slug)
+    as_of = milestone(found, query.as_of) if query.as_of else None
+    table = standings(found, query.view(found), wait=OPENSKILL_WAIT_SECONDS, as_of=as_of)
+    if table.ready:
+        # Past the schema, whose checks would take longer than all the rest.
+        return HttpResponse(orjson.dumps(table.as_json()), content_type="application/json")
+    busy = {"detail": "OpenSkill is still being worked out for this board. Ask again shortly."}
+    return JsonResponse(busy, status=503, headers={"Retry-After": "10"})
+
+
+@router.get("/boards/{slug}/curves/cost-quality", response=replies(schemas.CostQuality))
+def cost_quality(
+    request: HttpRequest, slug: str, query: Query[FieldQuery], axis: str = "p"
+) -> dict[str, Any]:
+    """Factuality against `p`, `tokens`, `seconds`, `calls` or `usd`, cheapest first."""
+    found = find_board(request, slug)
+    if axis not in COSTS:
+        raise Refused(f"axis must be one of {', '.join(COSTS)}, not {axis[:30]!r}")
+    cost = COSTS[axis]
+    rows = sorted(plottable(standings(found, query.view(found)).rows, cost), key=cost.of)
+    best = {row.agent_id for row in frontier([row for row in rows if row.rank], cost.field)}
+    points = [vars(r) | {"cost": cost.of(r), "frontier": r.agent_id in best} for r in rows]
+    return {"axis": cost.title, "points": points}
+
+
+@router.get("/boards/{slug}/curves/sensitivity", response=replies(schemas.Sensitivity))
+def sensitivity_curves(
+    request: HttpRequest, slug: str, query: Query[FieldQuery], group: int = 1
+) -> dict[str, Any]:
+    """Elo, rank and the lead in one group, as the price of compute rises."""
+    found = find_board(request, slug)
+    view = query.view(found)
+    rows = standings(found, view).rows
+    if group not in {1, *(row.group for row in rows)}:
+        raise Refused("group must be one of the groups in the standings")
+    swept = sensitivity(found, view, group)
+    curves = [
+        vars(row) | {"elo": swept.elo[row.agent_id], "rank": swept.rank.get(row.agent_id)}
+        for row in rows
+        if row.agent_id in swept.elo
+    ]
+    leads = [
+        {"low": x.low, "high": None if x.high == math.inf else x.high, "agent_ids": x.agent_ids}
+        for x in swept.leads
+    ]
+    return {"ratios": swept.ratios, "curves": curves, "leads": leads}
+
+
+@router.get("/boards/{slug}/agents", response=replies(list[schemas.Profile]))
+@paginate(Pages)
+def agents(request: HttpRequest, slug: str) -> list[Profile]:
+    """All that have played on the board, retired or not, with what holds at any weights."""
+    return cache.snapshot(find_board(request, slug)).profiles
+
+
+@router.get("/boards/{slug}/agents/{agent_id}", response=replies(schemas.Profile))
+def agent(request: HttpRequest, slug: str, agent_id: PathId) -> Profile:
+    snapshot = cache.snapshot(find_board(request, slug))
+    if agent_id not in snapshot.index:
+        raise Http404
+    return snapshot.profiles[snapshot.index[agent_id]]
+
+
+@router.get(
+    "/boards/{slug}/results.{format}",
+    response=replies(None),
+    throttle=limits.EXPORTS,
+    openapi_extra={"responses": {200: _FILES}},
+)
+def results(
+    request: HttpRequest, slug: str, format: Literal["csv", "jsonl"]
+) -> StreamingHttpResponse:
+    """Every measurement, streamed. `mashq import_results` rebuilds the standings from it."""
+    found = find_board(request, slug)
+    rows = results_file.records(found)
+    return download(f"{found.slug}-results", format, results_file.COLUMNS, rows)

@@ -1,0 +1,79 @@
+"""What the routes share: ids, pages, errors, tokens and the reading of a setting."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from ninja import Field, Path, Schema
+from ninja.errors import HttpError
+from ninja.pagination import LimitOffsetPagination
+from ninja.security import HttpBearer
+
+from leaderboard.standings.table import View
+from leaderboard.views.access import board_for
+from matches.models import Board
+from roster.errors import Refused
+from tournaments.web import tokens
+
+LARGEST_ID = 2**53
+PathId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+
+class Problem(Schema):
+    detail: str
+
+
+def replies(schema: Any, status: int = 200) -> dict[Any, Any]:
+    return {status: schema, frozenset({400, 401, 403, 404, 429}): Problem}
+
+
+class Pages(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: int = Field(0, ge=0, le=LARGEST_ID)
+
+
+class WeightsQuery(Schema):
+    """Text, because pages, commands and the API all leave the reading to `View.from_query`."""
+
+    alpha: str = Field("", description="The weight of factuality. By default, the board's.")
+    beta: str = Field("", description="The price of compute. By default, the board's.")
+
+    def view(self, board: Board) -> View:
+        return View.from_query(board, vars(self))
+
+
+class FieldQuery(WeightsQuery):
+    unverified: str = Field("false", description="`true` ranks provisional agents too.")
+    retired: str = Field("false", description="`true` lists retired agents too.")
+    prices: str = Field("stored", description="`stored` or `today`, for dollars.")
+
+
+class Bearer(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return tokens.owner_of(token)
+
+
+def caller(request: HttpRequest) -> User:
+    """In a route behind `Bearer`."""
+    user: User = request.auth  # type: ignore[attr-defined]
+    return user
+
+
+def find_board(request: HttpRequest, slug: str) -> Board:
+    if slug.isprintable() and (board := board_for(request, slug)):
+        return board
+    raise HttpError(404, f"There is no board {slug[:60]!r}.")
+
+
+def refusal(parts: Iterable[tuple[str, forms.Form]]) -> Refused:
+    """The errors of those forms, each after its form's label and its field's name."""
+    faults = (
+        f"{'' if name == '__all__' else f'{label}{name}: '}{message}"
+        for label, form in parts
+        for name, messages in form.errors.items()
+        for message in messages
+    )
+    return Refused(" ".join(faults))

@@ -1,0 +1,180 @@
+"""What the API gives out. A field that is not named here cannot leak."""
+
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, TypeAlias, get_type_hints
+
+from ninja import Field, Schema
+from pydantic import BaseModel, create_model
+
+from leaderboard.standings.table import Prices, Row, System
+from roster.models import Agent
+
+_ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).items()}
+_OPENSKILL: dict[str, Any] = dict.fromkeys(["mu", "sigma"], (float | None, None))
+_OF_AGENT = """agent agent_id version model strategy metered verified retired estimated tasks
+    completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd"""
+
+if TYPE_CHECKING:
+    Standing: TypeAlias = Schema
+    Profile: TypeAlias = Schema
+else:
+    Standing = create_model("Standing", __base__=Schema, **_ROW | _OPENSKILL)
+    Profile = create_model("Profile", __base__=Schema, **{k: _ROW[k] for k in _OF_AGENT.split()})
+
+
+class Board(Schema):
+    slug: str
+    kind: str
+    task_set: str = Field(alias="task_set.slug")
+    public_tasks: bool = Field(alias="task_set.public")
+    detector: str
+    detector_version: str
+    tasks_per_match: int
+    review_budget: int
+    vision: str
+    players_per_match: int
+    alpha: float
+    beta: float
+    imported: bool
+    closed: bool
+    created: datetime
+
+
+class Standings(Schema):
+    board: str
+    alpha: float
+    beta: float
+    system: System
+    prices: Prices
+    priced: list[date] | None = Field(description="The first and last day of its prices.")
+    as_of: int | None
+    standings: list[Standing]
+
+
+class Point(Schema):
+    agent: str
+    agent_id: int
+    rank: int | None
+    cost: float
+    mean_h: float
+    h_low: float | None
+    h_high: float | None
+    frontier: bool
+
+
+class CostQuality(Schema):
+    axis: str = Field(description="What `cost` measures.")
+    points: list[Point]
+
+
+class Lead(Schema):
+    low: float
+    high: float | None = Field(description="Null for the last, which has no end.")
+    agent_ids: list[int]
+
+
+class Curve(Schema):
+    agent: str
+    agent_id: int
+    elo: list[float]
+    rank: list[int] | None
+
+
+class Sensitivity(Schema):
+    ratios: list[float] = Field(description="Values of β/α. A curve has one figure for each.")
+    curves: list[Curve]
+    leads: list[Lead]
+
+
+class Tournament(Schema):
+    id: int
+    name: str
+    board: str = Field(alias="board.slug")
+    state: str
+    starts: datetime
+    deadline: datetime
+    finished: datetime | None
+
+
+# Not a `Schema`, whose lookups would be most of the time for hundreds of entrants.
+class Entrant(BaseModel, from_attributes=True):
+    id: int
+    name: str
+    version: int
+
+
+class TournamentDetail(Tournament):
+    entrants: list[Entrant]
+    round_ids: list[int]
+
+    @staticmethod
+    def resolve_entrants(tournament: Any) -> list[Any]:
+        agents = Agent.objects.filter(jobs__tournament=tournament).order_by("id")
+        return list(agents.values(*Entrant.model_fields))
+
+    @staticmethod
+    def resolve_round_ids(tournament: Any) -> list[int]:
+        return list(tournament.rounds.order_by("id").values_list("id", flat=True))
+
+
+class Side(Schema):
+    run_id: int
+    agent_id: int
+    agent: str
+    q: float
+    h: float
+    p: float
+    forfeit: bool
+
+
+class ListedMatch(Schema):
+    id: str = Field(description="The ids of its runs, joined by hyphens.")
+    round_id: int
+    round_name: str
+    own: Side = Field(description="The agent asked for or, without one, the best side.")
+    rivals: list[Side]
+    result: str = Field(description="`win`, `draw` or `loss`, for `own`.")
+
+    @staticmethod
+    def resolve_id(match: Any) -> str:
+        return "-".join(map(str, match.run_ids))
+
+
+class Score(Side):
+    winner: bool
+    valid: int = Field(description="How many of its answers are valid.")
+    calls: float = Field(description="As charged over all tasks, like the next three.")
+    tokens: float
+    reviews: float
+    seconds: float
+    usd: float | None
+
+
+class Match(Schema):
+    board: str
+    round_id: int
+    rated: bool
+    alpha: float
+    beta: float
+    sides: list[Score]
+
+
+class Answer(Schema):
+    run_id: int
+    agent_id: int
+    text: str
+    valid: bool
+    reason: str
+    h: float
+    calls: float
+    tokens: float
+    reviews: float
+    seconds: float
+    usd: float | None
+
+
+class AnsweredTask(Schema):
+    task: str
+    passage: str
+    question: str
+    answers: list[Answer]

@@ -1,0 +1,27 @@
+"""Tournaments as the public sees them."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router
+from ninja.pagination import paginate
+
+from leaderboard.views.tournaments import LISTED
+from mashq.http_api import schemas
+from mashq.http_api.common import Pages, PathId, find_board, replies
+from tournaments.models import Tournament
+
+router = Router(tags=["Tournaments"])
+
+
+@router.get("/tournaments", response=replies(list[schemas.Tournament]))
+@paginate(Pages)
+def tournaments(request: HttpRequest, board: str = "") -> QuerySet[Tournament]:
+    """Oldest first: those of every board, or of the one with that slug."""
+    listed = LISTED.order_by("id")
+    return listed.filter(board=find_board(request, board)) if board else listed
+
+
+@router.get("/tournaments/{tournament_id}", response=replies(schemas.TournamentDetail))
+def tournament(request: HttpRequest, tournament_id: PathId) -> Tournament:
+    return get_object_or_404(LISTED, id=tournament_id)

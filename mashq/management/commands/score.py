@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from mashq.management.base import ArenaCommand
+from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.judged import judged
+from matches.bulk import as_json
+from matches.files import Row, read_bytes, read_rows
+from matches.files.answers import ANSWER_COLUMNS, case_of
+
+
+class Command(ArenaCommand):
+    help = "Judge the answers in a file. Prints id, faithfulness, valid, reason and h for each."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        add_detector_flags(parser)
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        choice = choice_of(options)
+        detector = choice.detector()
+        rows = list(read_rows(file.name, read_bytes(file), ANSWER_COLUMNS))
+        ids = [_id(row, number) for number, row in enumerate(rows, 1)]
+        cases = [case_of(row, needs_answers=choice.needs_answers) for row in rows]
+        for id_, v in zip(ids, judged(detector, cases), strict=True):
+            found = {"faithfulness": v.faithfulness, "valid": v.valid, "reason": v.reason}
+            self.stdout.write(as_json({"id": id_, **found, "h": v.h}))
+
+
+def _id(row: Row, number: int) -> object:
+    given = row.cells.get("id")
+    writable = isinstance(given, int) and -(2**63) <= given < 2**64
+    return given if writable else row.text("id") or number

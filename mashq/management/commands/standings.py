@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from leaderboard.export.terminal import FORMATS, print_standings
+from leaderboard.standings.past import milestone
+from leaderboard.standings.table import PRICES, SYSTEMS, View
+from mashq.management.base import ArenaCommand, board_named
+
+
+class Command(ArenaCommand):
+    help = "Print a board's leaderboard at any weights."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--board", required=True, metavar="SLUG")
+        parser.add_argument("--alpha", help="weight of factuality (default: the board's)")
+        parser.add_argument("--beta", help="weight of cost (default: the board's)")
+        parser.add_argument("--system", choices=SYSTEMS, default="elo")
+        parser.add_argument(
+            "--prices", choices=PRICES, help="for dollars (default: stored, from when it played)"
+        )
+        parser.add_argument("--format", choices=FORMATS, default="table")
+        parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
+        parser.add_argument("--retired", action="store_true", help="list retired agents too")
+        parser.add_argument("--as-of", metavar="ID", help="at the end of that finished tournament")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        board = board_named(options["board"])
+        as_of = None if options["as_of"] is None else milestone(board, options["as_of"])
+        view = View.from_query(board, options)
+        print_standings(board, view, options["format"], self.stdout, as_of)

@@ -1,0 +1,95 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import numpy as np
+import pytest
+
+from benchmarks.ratings_worlds import World
+from leaderboard.standings import cache, loading
+from leaderboard.standings.background import Background
+from leaderboard.standings.memo import Memo
+from leaderboard.standings.table import View, standings
+from matches.models import Round, restamp
+from matches.scoring import Weights
+from tests.support.boards import add_round, make_board
+
+
+def random_board(rounds, slug="news"):
+    board, rng = make_board(slug), np.random.default_rng(0)
+    for number, runs in enumerate(World.random(4, rng).play(rounds, 5, rng)):
+        add_round(board, dict(zip("abcd", runs, strict=True)), together=number == 1)
+    return board
+
+
+def numbers(board):
+    rows = standings(board, View()).rows
+    return np.array([(r.elo, r.elo_low, r.wins, r.mean_q, r.p95_seconds) for r in rows])
+
+
+def test_each_change_shows_at_once_and_equals_a_fresh_load(db):
+    board = random_board(4)
+    first, together, *_, last = Round.objects.order_by("id")
+    changes = [
+        (first, lambda: first.runs.filter(agent__name="a").update(state="open")),
+        (together, lambda: together.runs.filter(agent__name="b").update(state="open")),
+        (last, lambda: Round.objects.filter(id=last.id).update(rated=False)),
+        (first, lambda: first.runs.update(state="done")),
+    ]
+    for round_, change in changes:
+        before = numbers(board)
+        change()
+        restamp(board.id, [round_.id])
+        after = numbers(board)
+        cache.clear()
+        assert after == pytest.approx(numbers(board))
+        assert after != pytest.approx(before)
+
+
+def test_only_changed_rounds_are_read_again(db, monkeypatch):
+    board, read, measure = random_board(3), [], loading.measure
+    numbers(board)
+    monkeypatch.setattr(loading, "measure", lambda p, m: read.extend(p.round) or measure(p, m))
+    last = Round.objects.latest("id")
+    restamp(board.id, [last.id])
+    numbers(board)
+    assert set(read) == {last.id}
+
+
+@pytest.mark.parametrize("rounds", [1, 12])
+def test_queries_do_not_grow_with_the_board(db, django_assert_num_queries, rounds):
+    board = random_board(rounds)
+    with django_assert_num_queries(9):
+        standings(board, View())
+    with django_assert_num_queries(1):
+        standings(board, View(Weights(1, 0.3)))
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_BOARDS", 2), ("MAX_BYTES", 0)])
+def test_the_board_used_longest_ago_is_forgotten(db, monkeypatch, limit, value):
+    cache.clear()
+    monkeypatch.setattr(cache, limit, value)
+    largest, old, new = (random_board(size, f"board-{size}") for size in (3, 2, 1))
+    snapshots = {board: cache.snapshot(board) for board in (largest, old, new)}
+    kept = [cache.snapshot(board) is snapshots[board] for board in (largest, new, old)]
+    assert kept == [True, True, False]
+
+
+def test_threads_share_one_computation_and_old_values_go():
+    memo, calls = Memo(2), []
+    with ThreadPoolExecutor(4) as pool:
+        values = list(pool.map(lambda _: memo.get("a", lambda: calls.append(1) or 7), range(20)))
+    assert (set(values), calls) == ({7}, [1])
+    memo.get("b", lambda: 8)
+    memo.get("c", lambda: 9)
+    assert [memo.peek(key) for key in "abc"] == [None, 8, 9]
+
+
+def test_a_flood_of_slow_work_is_dropped_oldest_first():
+    background, started, release, done = Background(backlog=2), Event(), Event(), []
+    assert background.run("slow", lambda: started.set() or release.wait(), 0) is None
+    started.wait()
+    futures = [background.submit(i, lambda i=i: done.append(i)) for i in range(50)]
+    release.set()
+    futures[48].result()
+    assert done == [49, 48]
+    assert futures[0].cancelled()
