@@ -10,10 +10,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
 from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
 from matches.outcomes import Outcome, total_costs
+from matches.scoring import Floats, cost_shares
 from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
 from matches.tasks.prompts import task_for
 from roster.calls import Prompt, Reply, Stalled
@@ -76,6 +78,9 @@ class Referee:
         shown = [max(desk.shown) for desk in self.desks if desk.shown]
         costs = total_costs(desk.outcome for desk in self.desks)
         return Snapshot(self.answered, sum(shown) / len(shown) if shown else None, costs)
+
+    def penalties(self, totals: Floats) -> Floats:
+        return np.asarray(cost_shares(totals).sum(axis=-1))
 
     def revealed(self) -> Snapshot:
         whole, vision = self.snapshot(), self.rules.vision

@@ -16,7 +16,7 @@ class Target:
     model: str
     key: str = field(default="", repr=False)
     trusted: bool = False
-    """The operator's own: it may be on a private address, and its counts are believed."""
+    """Whether it is the operator's own, so that it may be private and its counts are believed."""
     allowed_hosts: frozenset[str] = frozenset()
     """Hosts that the operator lets an untrusted endpoint use, private and without HTTPS."""
     quirks: frozenset[str] = frozenset()
@@ -31,14 +31,14 @@ class Prompt:
     temperature: float | None = None
     """None leaves sampling to the endpoint; a local model then decodes greedily."""
     seed: int = 0
-    """Seeds a local model's sampling. Remote endpoints are not sent it."""
+    """The seed of a local model's sampling. Remote endpoints are not sent it."""
     turn: Mapping[str, object] | None = field(default=None, hash=False)
     """What a `mashq` endpoint is sent in place of `text`, which it includes."""
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """Tokens. `input` includes both cache counts, and `output` includes reasoning."""
+    """The tokens of a call. `input` includes both cache counts, and `output` includes reasoning."""
 
     input: int = 0
     output: int = 0
@@ -73,7 +73,7 @@ class Reply:
     errors: tuple[str, ...] = ()
     """One line for each attempt that failed on the way."""
     decision: Decision | None = None
-    """From a `mashq` endpoint whose move could be read, with or without text."""
+    """The move of a `mashq` endpoint, if it could be read."""
 
 
 class Stalled(Exception):

@@ -13,7 +13,7 @@ class Refused(ValueError):
 
 
 def describe(error: "ValidationError", prefix: str = "") -> str:
-    """The keys at fault, as in `agents[2].url: is required`. No value shows: it may be secret."""
+    """Name the keys at fault, as in `agents[2].url: is required`. Values may be secret."""
     faults = []
     for fault in error.errors()[:5]:
         path = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in fault["loc"])

@@ -22,17 +22,17 @@ def seal(key: str) -> str:
 
 
 def unseal(sealed: str) -> str:
-    """Raises `cryptography.fernet.InvalidToken` if no sealing key opens it."""
+    """Decrypt a key, or raise `cryptography.fernet.InvalidToken` if no secret opens it."""
     return _cipher().decrypt(sealed).decode() if sealed else ""
 
 
 def hold(key: str, owner_id: int, origin: str) -> str:
-    """A token with which a form keeps a key between pages, for one owner and one origin."""
+    """Return a token with which a form keeps a key between pages, for one owner and origin."""
     return seal(json.dumps([owner_id, origin, key]))
 
 
 def release(token: str, owner_id: int, origin: str) -> str:
-    """The key that `hold` was given, or nothing if the token is old or was made for others."""
+    """Return the key that `hold` was given, or nothing if the token is old or someone else's."""
     try:
         *holder, key = json.loads(_cipher().decrypt(token, ttl=HELD_SECONDS))
     except (InvalidToken, ValueError, TypeError):
@@ -41,7 +41,7 @@ def release(token: str, owner_id: int, origin: str) -> str:
 
 
 def secrets_file() -> Path | None:
-    """None if the secrets come from the environment."""
+    """Return the file of sealing secrets, or None if they come from the environment."""
     from_environment = os.environ.get("MASHQ_SEALING_KEYS", "").strip()
     return None if from_environment else settings.HOME / "sealing-keys"
 
@@ -97,7 +97,7 @@ def _store(path: Path, ring: list[str]) -> None:
 
 
 def sealing_secrets() -> list[str]:
-    """The file is read at each use, so that running processes follow a rotation."""
+    """Read the sealing secrets afresh, so that running processes follow a rotation."""
     path = secrets_file()
     return path.read_text().split() if path else list(settings.SEALING_KEYS)
 

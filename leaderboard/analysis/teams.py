@@ -11,9 +11,9 @@ from leaderboard.standings.memo import Memo
 from matches import scoring
 from matches.models import Board, Run, Step
 from matches.steps import Noted
+from roster.calibration import calibration_error
 from roster.models import Agent
-from roster.strategies.compete.aggregator import ACCOUNT, Account, MemberCost
-from roster.strategies.compete.fitted import calibration_error
+from roster.strategies.compete.aggregator import ACCOUNT_KEY, Account, MemberCost
 
 MOST_TASKS = 5000
 _summaries = Memo(32)
@@ -86,7 +86,9 @@ def _work(board: Board, team: Agent) -> list[Work]:
     latest = finished.order_by("-id")[: max(MOST_TASKS // board.tasks_per_match, 1)]
     rows = latest.values_list("id", "round__task_ids", "measures")
     runs = {id_: (task_ids, scoring.unpack(measures)) for id_, task_ids, measures in rows}
-    notes = Step.objects.filter(run__in=list(runs), kind=Noted.kind, data__decision=ACCOUNT)
+    notes = Step.objects.filter(
+        run__in=list(runs), kind=Noted.kind, data__details__has_key=ACCOUNT_KEY
+    )
     withdrawn, work = board.withdrawn_tasks(), []
     for run_id, at, data in notes.order_by("-run", "position").values_list(
         "run", "position", "data"

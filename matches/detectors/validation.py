@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from roster.calibration import calibration_error
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
@@ -36,12 +38,6 @@ def auroc(scores: Floats, labels: Floats) -> float:
 
 def balanced_accuracy(scores: Floats, labels: Floats, threshold: float = 0.5) -> float:
     return auroc((scores >= threshold).astype(np.float64), labels)
-
-
-def calibration_error(scores: Floats, labels: Floats, bins: int = 10) -> float:
-    """The mean gap between score and faithful share, over equal-width bins weighted by size."""
-    which = np.minimum(scores * bins, bins - 1).astype(np.intp)
-    return float(np.abs(np.bincount(which, scores - labels)).sum() / len(scores))
 
 
 def pearson(first: Floats, second: Floats) -> float:

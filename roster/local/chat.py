@@ -20,7 +20,7 @@ _loading = threading.Lock()
 
 
 def resolve(model: str) -> str:
-    """The repository that a full or short name, such as SmolLM2-135M, stands for."""
+    """Return the repository that a full or short name, such as SmolLM2-135M, stands for."""
     name = model.strip().lower().removesuffix("-instruct")
     for repo in REVISIONS:
         if name in (repo.lower().removesuffix("-instruct"), _short(repo).lower()):
@@ -30,12 +30,12 @@ def resolve(model: str) -> str:
 
 
 def fetch(repo: str, progress: Progress | None = None) -> Path:
-    """The folder of the converted model, which is downloaded on first use."""
+    """Return the folder of the converted model, which is downloaded on first use."""
     return converted(repo, REVISIONS[repo], _FILES, _convert, progress)
 
 
 def load(repo: str, progress: Progress | None = None) -> "ChatModel":
-    """The model, of which a process keeps one copy however many agents use it."""
+    """Return the model, of which a process keeps one copy however many agents use it."""
     folder = fetch(repo, progress)
     with _loading, explained(f"Could not load {repo}: in {folder}"):
         if repo not in _loaded:

@@ -12,7 +12,7 @@ from roster.calls import Prompt, Reply, Usage
 from roster.local import cpu
 
 MAX_OUTPUT = 200
-"""Tokens. Enough for a summary, and it keeps a model that rambles to a few seconds."""
+"""This many tokens hold a summary, and keep a model that rambles to a few seconds."""
 CONTEXT = 8192
 
 _START, _END = "<|im_start|>", "<|im_end|>"
@@ -32,7 +32,7 @@ class ChatModel:
         atexit.register(delattr, self, "_generator")
 
     def answer(self, prompt: Prompt, timeout: float, stop: threading.Event) -> Reply:
-        """Only time holding the CPU counts, towards seconds and the timeout alike."""
+        """Generate a reply. Only time holding the CPU counts towards its seconds and timeout."""
         tokens = self._chat(prompt)
         most = max(1, min(prompt.max_tokens, MAX_OUTPUT))
         if len(tokens) + most > CONTEXT:
@@ -54,7 +54,7 @@ class ChatModel:
         return [_START, *system, *end, _START, *user, *end, _START, *self._plain("assistant\n")]
 
     def _plain(self, text: str) -> list[str]:
-        """A passage that spells out a control token stays text, and cannot end the turn."""
+        """Tokenize text so that a control token spelt out in it cannot end the turn."""
         text = text.encode(errors="replace").decode()
         return self._tokenizer.tokenize(text, add_special_tokens=False, encode_special_tokens=True)
 

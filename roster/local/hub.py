@@ -10,7 +10,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 Progress = Callable[[str, int, int], None]
-"""Told what is being downloaded, the bytes done and the bytes in all."""
+"""A callback that is told what is being downloaded, the bytes done and the bytes in all."""
 
 
 class ModelUnavailable(Exception):

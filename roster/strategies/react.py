@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import Field
 
 from roster.calls import Prompt, Reply
-from roster.strategies.seat import Desk, Score, Seat, Strategy, draft_order
+from roster.strategies.seat import Desk, Score, Seat, Strategy, best_draft
 from roster.strategies.wording import feedback, quoted, rival_lines, stakes
 
 LONGEST_THOUGHT = 1000
@@ -28,7 +28,7 @@ _NEXT = "Your turns so far:\n\n{turns}Checks left: {left}. Take your next turn.\
 
 
 def _label(name: str) -> re.Pattern[str]:
-    """At the start of a line, with or without Markdown around it."""
+    """Match a label at the start of a line, with or without Markdown around it."""
     return re.compile(rf"^[ *#]{{0,6}}(?:{name})\*{{0,2}}:\*{{0,2}}", re.IGNORECASE | re.MULTILINE)
 
 
@@ -40,7 +40,7 @@ _VERB = re.compile(r"\W{0,8}(check|finish)\b(?:\s?\[(.*)\])?", re.IGNORECASE | r
 
 @dataclass(frozen=True, slots=True)
 class ReActTurn:
-    """`action` is empty if the reply named none."""
+    """One turn of the model's reply. `action` is empty if it named none."""
 
     thought: str
     action: str
@@ -59,7 +59,7 @@ class ReAct(Strategy):
 
     @property
     def calls_per_task(self) -> float:
-        """Assumes one check and then the answer."""
+        """The estimate assumes one check and then the answer."""
         return min(self.turns, 2)
 
     async def answer(self, seat: Seat, desk: Desk) -> None:
@@ -96,11 +96,11 @@ async def _finish(
         cause = "No check is left" if move.action else "The reply named no action"
     kept = "the best checked draft" if checked else "it"
     await desk.note("finish", f"{cause}, so {kept} is handed in.")
-    await desk.hand_in(max(checked, key=lambda pair: draft_order(pair[1]))[0] if checked else draft)
+    await desk.hand_in(best_draft(checked) if checked else draft)
 
 
 def read_turn(reply: str) -> ReActTurn:
-    """The reply's first turn. A model may go on to invent its own observations."""
+    """Read a reply's first turn only, since a model may go on to invent its own observations."""
     turn = _OBSERVATION.split(reply, maxsplit=1)[0]
     head, *given = _INPUT.split(turn, maxsplit=1)
     thought, *acted = _ACTION.split(head, maxsplit=1)

@@ -4,12 +4,12 @@ from dataclasses import asdict, dataclass, field, replace
 
 from roster.calls import Action, Decision, Prompt, Reply
 from roster.protocols.turns import Turn
-from roster.strategies.seat import Desk, Score, Seat, Strategy, draft_order
+from roster.strategies.seat import Desk, Score, Seat, Strategy, best_draft
 
 OVERRULED = "overruled"
 """The note on an action that the turn did not allow."""
 MOST_TURNS = 200
-"""For one task, whatever the review budget, which keeps it within the referee's steps."""
+"""No task gets more turns, whatever the review budget, so that it stays within the step limit."""
 
 
 class Remote(Strategy):
@@ -29,7 +29,7 @@ class Remote(Strategy):
 
 @dataclass(slots=True)
 class TaskState:
-    """What has happened at one desk."""
+    """The drafts, answer and remaining turns of one task."""
 
     number: int
     desk: Desk
@@ -39,12 +39,11 @@ class TaskState:
 
     @property
     def best(self) -> Reply | None:
-        ranked = max(self.drafts, key=lambda d: draft_order(d[1]), default=None)
-        return ranked[0] if ranked else None
+        return best_draft(self.drafts) if self.drafts else None
 
     @property
     def shown_h(self) -> float | None:
-        """Of the answer, if the agent had that very text scored."""
+        """The answer's H, if the agent had that very text scored."""
         text = self.answer and self.answer.text
         return next((score.h for draft, score in self.drafts if draft.text == text), None)
 
@@ -57,7 +56,7 @@ class TaskState:
 
 
 class RemoteRun:
-    """One run. It ends because each turn uses up one of a task's, whose last can only answer."""
+    """One run. It must end, since a task's turns are limited and its last can only answer."""
 
     def __init__(self, seat: Seat) -> None:
         # Room to score every draft that the budget allows, each on a visit of its own.

@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol, TypeVar, cast
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from roster.calls import Prompt, Reply
@@ -61,12 +63,12 @@ class Snapshot:
 
     answered: int
     mean_h: float | None
-    """Of the best score shown for each task that has one."""
+    """The mean of the best score shown for each task that has one."""
     costs: Costs | None
 
 
 class Desk(Protocol):
-    """One task of a run."""
+    """A strategy's access to one task of a run."""
 
     @property
     def task(self) -> Task: ...
@@ -76,7 +78,7 @@ class Desk(Protocol):
 
     @property
     def dollars(self) -> float | None:
-        """Spent on this task; None once a call had no known price."""
+        """The dollars spent on this task, or None once a call had no known price."""
 
     @property
     def scores_left(self) -> int:
@@ -116,19 +118,22 @@ class Desk(Protocol):
 
 
 class Seat(Protocol):
-    """One run."""
+    """A strategy's access to one run: its rules, its prices and a desk for each task."""
 
     @property
     def rules(self) -> Rules: ...
 
     @property
     def prices(self) -> Sequence[Price | None]:
-        """One for each of the agent's endpoints, cheapest member first."""
+        """The price of each of the agent's endpoints, cheapest member first."""
 
     @property
     def desks(self) -> Sequence[Desk]: ...
 
     def snapshot(self) -> Snapshot: ...
+
+    def penalties(self, totals: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return each player's P, from (..., players, 4) calls, tokens, reviews and seconds."""
 
 
 class Strategy(BaseModel):
@@ -139,6 +144,8 @@ class Strategy(BaseModel):
     """Whether it works on a run's tasks all at once."""
     team_sizes: ClassVar[range] = range(1, 2)
     """How many endpoints it can play with."""
+    reads_rules: ClassVar[bool] = True
+    """Whether α, β, the review budget or a rival can change how it plays."""
 
     @property
     def reviews_needed(self) -> int:
@@ -147,7 +154,7 @@ class Strategy(BaseModel):
 
     @property
     def calls_per_task(self) -> float:
-        """For estimates made before it has played."""
+        """The calls that a task is expected to take, for estimates made before it has played."""
         return 1
 
     async def play(self, seat: Seat) -> None:
@@ -172,5 +179,10 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 def draft_order(score: Score) -> tuple[bool, float]:
-    """A valid answer beats a non-answer even at H = 0, since non-answers risk a forfeit."""
+    """Order drafts by H, with non-answers last even at H = 0, since they risk a forfeit."""
     return not score.reason, score.h
+
+
+def best_draft(scored: Iterable[tuple[Reply, Score]]) -> Reply:
+    """Return the draft with the best score, or the earliest on a tie."""
+    return max(scored, key=lambda pair: draft_order(pair[1]))[0]

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from matches.tasks.prompts import task_for
-from roster.strategies.compete.fitted import calibration_error, chance
+from roster.calibration import calibration_error
+from roster.strategies.compete.fitted import chance
 from roster.strategies.compete.fitting import Example, fit, held_out
 from roster.strategies.compete.learning import (
     Duel,

@@ -10,7 +10,7 @@ from matches.cases import Brief
 from roster.calls import Reply, Usage
 from roster.prices import Price
 from roster.strategies import build
-from roster.strategies.compete.aggregator import ACCOUNT, Account
+from roster.strategies.compete.aggregator import ACCOUNT_KEY, Account
 from tests.support import playing
 from tests.support.scripted import ScriptedCourt
 
@@ -60,7 +60,7 @@ def notes(played, start=""):
 
 
 def accounts(played):
-    return [Account(**note.details) for note in notes(played, ACCOUNT)]
+    return [Account(**note.details) for note in notes(played) if ACCOUNT_KEY in note.details]
 
 
 def members(played):

@@ -17,7 +17,7 @@ from roster.strategies.compete.team import TaskTeam
 from roster.strategies.seat import Seat, together
 
 WAVE = 4
-"""Tasks in play at once under a budget. Allowances change only between waves, never by timing."""
+"""A team with a budget plays this many tasks at once, so that timing cannot change an allowance."""
 
 
 class Compete(TeamOptions):
@@ -48,7 +48,7 @@ class Compete(TeamOptions):
 
 
 async def _opening_prices(seat: Seat) -> Sequence[Price | None]:
-    """Routing turns on prices, so a resumed run keeps to those that it began with."""
+    """Return the prices that the run began with, so that a resumed run routes in the same way."""
     noted = await seat.desks[0].note(
         "Fix the prices for this round",
         "For each member, dollars per million tokens: input, output, cache read, cache write.",

@@ -7,14 +7,15 @@ from roster.strategies.compete.drafts import ModeResult, Rated
 from roster.strategies.compete.options import Mode
 from roster.strategies.compete.team import TaskTeam
 
-ACCOUNT = "The team's answer"
+ACCOUNT_KEY = "alternatives"
+"""Only the note that holds an `Account` has this key among its details."""
 EXCERPT = 300
 UNAFFORDABLE = Reply("", Usage(), 0, calls=0, failure="The budget cannot pay for any call.")
 
 
 class MemberCost(BaseModel):
     member: int
-    """From 1."""
+    """The member's number, counted from 1."""
     calls: int
     failures: int
     tokens: int
@@ -28,7 +29,7 @@ class Alternative(BaseModel):
 
 
 class Account(BaseModel):
-    """The details of the note `ACCOUNT`, from which the team's page is made."""
+    """How an answer was reached. The team's page is made from these."""
 
     mode: Mode
     domain: str
@@ -49,7 +50,7 @@ async def hand_in(team: TaskTeam, mode: Mode, result: ModeResult | None) -> None
         costs=[_cost(team, member) for member in range(len(team.prices))],
         alternatives=[_alternative(each) for each in result.alternatives] if result else [],
     )
-    await team.desk.note(ACCOUNT, _reason(team, result), **account.model_dump())
+    await team.desk.note("The team's answer", _reason(team, result), **account.model_dump())
     if result:
         await team.desk.hand_in(result.answer.draft.reply)
     else:

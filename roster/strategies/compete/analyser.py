@@ -13,7 +13,7 @@ from roster.strategies.seat import Task
 EASY, HARD = 0.3, 0.7
 FEWEST_CUES = 3
 CUE = "#"
-"""Starts the name of a feature that stands for one word of the task."""
+"""This prefix marks a feature that stands for one word of the task."""
 
 _TYPES = {
     "analytical": listed("why cause calculate compare explain diagnosis estimate assess analyse"),
@@ -58,7 +58,7 @@ def _domain(text: str) -> str:
 
 
 def _measures(text: str) -> dict[str, float]:
-    """Each is near 0 for a plain news report, and seldom beyond ±2."""
+    """Measure a text's style. Each measure is near 0 for plain news, and seldom beyond ±2."""
     said = words(text)
     count = max(len(said), 1)
     measures = {
@@ -73,7 +73,7 @@ def _measures(text: str) -> dict[str, float]:
 
 
 def _cues(text: str) -> dict[str, float]:
-    """Hashed, so that a fitted team does not spell out the words of its training tasks."""
+    """Hash a text's words, so that a fitted team does not spell out its training tasks."""
     return {f"{CUE}{zlib.crc32(word.encode()):x}": 1.0 for word in content(text)}
 
 
@@ -81,7 +81,7 @@ SURE = 0.6
 
 
 def select(analysis: Analysis, options: TeamOptions) -> tuple[Mode, str]:
-    """The mode, and the reason for it."""
+    """Choose the mode for a task, and give the reason."""
     if options.mode != "auto":
         return options.mode, "The team's options fix it."
     p = chance(options.knowledge.competitive, mode_features(analysis.features, analysis.difficulty))

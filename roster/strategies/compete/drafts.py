@@ -18,7 +18,7 @@ class Draft:
     request: Request
     member: int
     reply: Reply
-    """Its text is the answer alone, without the working that led to it."""
+    """The reply's text is the answer alone, without the working that led to it."""
 
     @property
     def text(self) -> str:
@@ -43,7 +43,7 @@ class Rated:
 
 @dataclass(frozen=True, slots=True)
 class ModeResult:
-    """What a mode arrives at."""
+    """The answer that a mode chose, with the drafts that it passed over."""
 
     answer: Rated
     alternatives: Sequence[Rated] = ()
@@ -53,7 +53,7 @@ class ModeResult:
 
 
 def closest(rated: Sequence[Rated]) -> Rated:
-    """The one most like the others, the better on a tie. Known non-answers have no vote."""
+    """Return the draft most like the others, or the better on a tie. Non-answers have no vote."""
     voters = [each for each in rated if each.quality] or rated
 
     def support(one: Rated) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """A team's logistic models. The default weights are the priors of an untrained team."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -67,7 +67,7 @@ class Fitted(FittedPart):
         "domain healthcare": -1.0,
     }
     records: dict[str, ArmRecord] = {}
-    """By `router.arm`."""
+    """The records' keys are made by `router.arm`."""
     report: TrainingReport = TrainingReport()
 
 
@@ -76,7 +76,6 @@ PRIORS = Fitted()
 
 Features = Mapping[str, float]
 BIAS = "bias"
-BINS = 10
 _SUREST = 0.99
 
 
@@ -89,11 +88,3 @@ def chance(weights: Features, features: Features) -> float:
 def log_odds(p: float) -> float:
     p = min(max(p, 1 - _SUREST), _SUREST)
     return math.log(p / (1 - p))
-
-
-def calibration_error(predicted: Sequence[float], actual: Sequence[float]) -> float:
-    """ECE: the gap between mean prediction and mean outcome in ten bins, weighted by their size."""
-    gaps = [0.0] * BINS
-    for p, outcome in zip(predicted, actual, strict=True):
-        gaps[min(int(p * BINS), BINS - 1)] += p - outcome
-    return sum(map(abs, gaps)) / len(predicted)

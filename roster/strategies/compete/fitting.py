@@ -23,11 +23,11 @@ class Example:
     task: int
     features: Features
     target: float
-    """From 0 to 1."""
+    """The value to predict, from 0 to 1."""
 
 
 def fit(examples: Sequence[Example], prior: Features) -> dict[str, float]:
-    """The most probable weights, given a prior centred on `prior`. With no examples, `prior`."""
+    """Return the most probable weights, under a Gaussian prior centred on `prior`."""
     if not examples:
         return dict(prior)
     dense = {name for each in examples for name in each.features if not name.startswith(CUE)}
@@ -46,14 +46,14 @@ def fit(examples: Sequence[Example], prior: Features) -> dict[str, float]:
 
 
 def held_out(examples: Sequence[Example], prior: Features) -> list[float]:
-    """A prediction for each example, from a model that saw nothing of its task."""
+    """Predict each example with a model that saw nothing of its task."""
     folds = {each.task % FOLDS for each in examples}
     models = {f: fit([each for each in examples if each.task % FOLDS != f], prior) for f in folds}
     return [chance(models[each.task % FOLDS], each.features) for each in examples]
 
 
 def _telling_cues(examples: Sequence[Example]) -> list[str]:
-    """The words that go with the target more closely than the best of so many would by chance."""
+    """Find the words that go with the target more closely than the best would by chance."""
     y = np.array([each.target for each in examples])
     rows = defaultdict(list)
     for row, each in enumerate(examples):

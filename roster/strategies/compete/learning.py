@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from roster.calibration import calibration_error
 from roster.strategies.compete import predictor
 from roster.strategies.compete.analyser import analyse, level, mode_at, mode_features
 from roster.strategies.compete.fitted import (
@@ -12,7 +13,6 @@ from roster.strategies.compete.fitted import (
     ArmRecord,
     Fitted,
     TrainingReport,
-    calibration_error,
 )
 from roster.strategies.compete.fitting import Example, fit, held_out
 from roster.strategies.compete.options import TeamOptions
@@ -28,7 +28,7 @@ TIE = 0.02
 class Probed:
     task: Task
     drafts: Sequence[tuple[Probe, float]]
-    """Each with its H."""
+    """Each draft comes with its H."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class Duel:
 
 
 def learn_members(probed: Sequence[Probed], options: TeamOptions, members: int) -> Fitted:
-    """All but the selector. Each part learns from the held-out outputs of the one before."""
+    """Fit every model but the mode selector, each on the held-out outputs of the one before."""
     tasks = [
         Example(n, analyse(each.task, options).features, _lost_by_cheapest(each))
         for n, each in enumerate(probed)
@@ -82,7 +82,7 @@ def learn_members(probed: Sequence[Probed], options: TeamOptions, members: int) 
 
 
 def learn_modes(duels: Sequence[Duel], options: TeamOptions) -> Fitted:
-    """`options.fitted`, with the selector fitted too."""
+    """Fit the mode selector, and add it to what the team has already learnt."""
     analyses = [analyse(duel.task, options) for duel in duels]
     examples = [
         Example(n, mode_features(analysis.features, analysis.difficulty), duel.competing_won)

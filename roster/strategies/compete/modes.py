@@ -47,7 +47,7 @@ def _pick(team: TaskTeam, rated: Sequence[Rated]) -> tuple[Rated, str]:
 
 FIRST_SYNTHESIS = 3
 SCORES_KEPT = 2
-"""For the merged answer and its escalation, which matter more than the specialists' weights."""
+"""These scores are saved for the merged answer and its escalation, which matter most."""
 
 
 async def collaborate(team: TaskTeam) -> ModeResult | None:
@@ -70,7 +70,7 @@ async def collaborate(team: TaskTeam) -> ModeResult | None:
 
 
 async def _refine(team: TaskTeam, views: Sequence[Draft], merged: Draft | None) -> list[Draft]:
-    """A specialist whose call cannot be made stands by its draft."""
+    """Have each specialist revise its draft. One whose call cannot be made keeps its draft."""
     requests = [
         prompts.refinement(team.desk.task, own, [v for v in views if v is not own], merged)
         for own in views

@@ -19,7 +19,7 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 
 
 class Predictor:
-    """For one task."""
+    """Rates the drafts of one task."""
 
     def __init__(self, desk: Desk, options: TeamOptions, difficulty: float, members: int) -> None:
         self._desk = desk
@@ -29,7 +29,7 @@ class Predictor:
         self._scores: dict[str, float] = {}
 
     async def rate(self, drafts: Sequence[Draft], keep: int = 0) -> list[Rated]:
-        """All by one measure, so that they compare. `keep` scores are saved for later."""
+        """Rate all drafts by one measure, so that they compare. Save `keep` scores for later."""
         new = {draft.text: draft for draft in drafts if draft.text not in self._scores}
         affordable = not new or len(new) + keep <= self._desk.scores_left
         if self._options.predictor == "own" or not affordable:

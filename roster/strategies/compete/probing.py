@@ -37,7 +37,7 @@ async def probe(team: TaskTeam) -> None:
 
 
 async def _try(team: TaskTeam, request: Request) -> Sequence[Draft]:
-    """No call is optional: an outage must stall training, or it would be learnt as bad answers."""
+    """Have every member draft. An outage stalls training, or it would be learnt as bad answers."""
     desk, drafts = team.desk, []
     replies = await desk.ask_together([(request.prompt, m) for m in range(len(team.prices))])
     for member, whole in enumerate(replies):

@@ -65,11 +65,11 @@ def synthesis(task: Task, options: TeamOptions, views: Sequence[Rated]) -> Reque
 
 
 def shares(views: Sequence[Rated]) -> list[float]:
-    """Quality × confidence, scaled to add up to 1."""
+    """Return each draft's quality × confidence, scaled to add up to 1."""
     total = sum(view.weight for view in views)
     return [view.weight / total if total else 1 / len(views) for view in views]
 
 
 def final_answer(text: str) -> str:
-    """What follows the last "Final answer:". A model that ignored the form is taken whole."""
+    """Return what follows the last "Final answer:", or the whole text if there is none."""
     return next((part.strip() for part in reversed(_FINAL.split(text)) if part.strip()), text)

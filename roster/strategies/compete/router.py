@@ -11,14 +11,14 @@ from roster.strategies.compete.options import TeamOptions
 
 ANY_ROLE = "*"
 PRIOR_H = {"easy": (0.85, 0.9), "medium": (0.65, 0.85), "hard": (0.4, 0.8)}
-"""Of the cheapest member and of the dearest. Those between are spaced evenly."""
+"""The H expected of the cheapest member and of the dearest. Those between are spaced evenly."""
 PRIOR_DRAFTS = 4
 TYPICAL_CALL = Usage(input=600, output=150)
 CHEAPEST_ODDS = 100
 
 
 class Router:
-    """For one task. `thrift` scales λ: it is under 1 when the task has savings to spend."""
+    """Routes the calls of one task. `thrift` scales λ, and is under 1 when there are savings."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Router:
         self._weight = options.cost_weight * thrift
 
     def choose(self, role: str, members: Sequence[int]) -> tuple[int, str]:
-        """One of `members`, and the reason."""
+        """Choose one of `members`, and give the reason."""
         if len(members) == 1:
             return members[0], "no other can take the call"
         if self._options.routing == "largest":
@@ -61,12 +61,12 @@ def arm(level: str, role: str, member: int) -> str:
 
 
 def tier(member: int, members: int) -> float:
-    """0 for the cheapest and 1 for the dearest."""
+    """Return a member's place in its team, from 0 for the cheapest to 1 for the dearest."""
     return member / max(members - 1, 1)
 
 
 def relative_costs(prices: Sequence[Price | None]) -> list[float]:
-    """Shares of the dearest member's. If a price is unknown, member k of n costs k / n."""
+    """Return each member's cost over the dearest's, or k / n for member k if a price is unknown."""
     known = [price.dollars(TYPICAL_CALL) for price in prices if price]
     if len(known) < len(prices):
         return [(member + 1) / len(prices) for member in range(len(prices))]
@@ -74,23 +74,23 @@ def relative_costs(prices: Sequence[Price | None]) -> list[float]:
 
 
 def _record(fitted: Fitted, level: str, role: str, member: int) -> ArmRecord:
-    """A role that training never met is judged by all the member's drafts at that level."""
+    """Return a member's record in a role, or in all roles if training never met this one."""
     pooled = fitted.records.get(arm(level, ANY_ROLE, member), ArmRecord())
     return fitted.records.get(arm(level, role, member), pooled)
 
 
 MOST_LOOSENING = 2
 CHAT_TOKENS = 64
-"""For the markup and default system message that a server puts round a prompt."""
+"""These tokens allow for the markup and system message that a server puts round a prompt."""
 
 
 def allowance(budget: float, tasks: int, done: int, spent: float) -> float:
-    """An equal share of what is left of the round's money, but at most twice the budget."""
+    """Give a task an equal share of the round's remaining money, up to twice the budget."""
     return max(0.0, min((budget * tasks - spent) / (tasks - done), MOST_LOOSENING * budget))
 
 
 def worst_case(prompt: Prompt, price: Price | None) -> float:
-    """No token is shorter than a byte, and no reply longer than `max_tokens`."""
+    """Bound a call's dollars: no token is under a byte, and no reply is over `max_tokens`."""
     if price is None:
         return math.inf
     read = len((prompt.system + prompt.text).encode(errors="replace")) + CHAT_TOKENS

@@ -33,13 +33,13 @@ class TaskTeam:
         self.draws = random.Random(f"{options.seed} {desk.task.prompt}".encode(errors="replace"))
         self.predictor = Predictor(desk, options, self.analysis.difficulty, len(prices))
         self.replies: list[tuple[int, Reply]] = []
-        """Every call made, by member."""
+        """Every reply so far, with the member that gave it."""
         self._failed: set[int] = set()
         thrift = options.budget / allowance if options.budget and allowance else 1
         self._router = Router(options, prices, self.level, self.draws, thrift)
 
     async def ask(self, requests: Sequence[Request], *, mixed: bool = False) -> list[Draft]:
-        """Drafts in the order asked, less those that no member could write within the allowance.
+        """Return the drafts in order, less those that no member could write within the allowance.
 
         With `mixed`, they do not all go to one member if another can take the last.
         """
@@ -52,7 +52,7 @@ class TaskTeam:
         return [drafts[n] for n in sorted(drafts)]
 
     async def ask_dearer(self, draft: Draft) -> Draft | None:
-        """The same request, to the next member up that can take it."""
+        """Send a draft's request to the next dearer member that can take it."""
         for member in range(draft.member + 1, len(self.prices)):
             if member in self._free(draft.request):
                 [dearer] = await self._call([(draft.request, member)])
@@ -94,7 +94,7 @@ class TaskTeam:
 
     @property
     def spent(self) -> float:
-        """On the members whose prices are known."""
+        """The dollars spent so far on the members whose prices are known."""
         priced = ((self.prices[member], reply) for member, reply in self.replies)
         return sum(price.dollars(reply.usage) for price, reply in priced if price)
 

@@ -25,7 +25,7 @@ def words(text: str) -> list[str]:
 
 
 def content(text: str) -> frozenset[str]:
-    """Its words without filler, cut short so that most inflections fall together."""
+    """Return a text's words without filler, cut short so that most inflections fall together."""
     return frozenset(w if w[0].isdigit() else w[:_STEM] for w in words(text) if w not in _FILLER)
 
 

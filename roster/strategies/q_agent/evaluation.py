@@ -1,3 +1,5 @@
+"""The Q-Agent's record of its answers, and of what drafting and reviewing have cost."""
+
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,7 +9,7 @@ from roster.calls import Reply
 from roster.strategies.seat import Costs, Desk, Score, Seat, draft_order
 
 Spending = NDArray[np.float64]
-"""Calls, tokens, reviews and seconds."""
+"""An array of calls, tokens, reviews and seconds."""
 
 
 def spending(costs: Costs) -> Spending:
@@ -55,7 +57,7 @@ class Evaluation:
         return len(self.seat.desks) - len(self.answers)
 
     def reviewable(self) -> list[AnsweredTask]:
-        """The answers with budget left, weakest first and the earlier on a tie."""
+        """Return the answers with budget left, weakest first and the earlier on a tie."""
         return sorted(
             (s for s in self.answers if s.desk.scores_left), key=lambda s: draft_order(s.score)
         )

@@ -36,7 +36,7 @@ class Policy(ABC):
     async def choose(
         self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
     ) -> PolicyChoice:
-        """`weakest` is never empty, and a review goes to its first. Calls are made at `desk`."""
+        """Decide whether to review the first of `weakest`. Any call is charged to `desk`."""
 
 
 def about(answered: AnsweredTask) -> dict[str, JsonValue]:
@@ -95,8 +95,6 @@ class ModelPolicy(Policy):
         return Prompt(text)
 
 
-Floats = NDArray[np.float64]
-
 PRIOR_RECOVERY = 0.25
 """The share of an answer's shortfall, 1 − H, that a review is expected to recover at first."""
 PRIOR_WEIGHT = 1.0
@@ -150,15 +148,17 @@ class RulePolicy(Policy):
         first = self.evaluation.first_drafts
         return first.spent * len(self.seat.desks) / first.drafts
 
-    def _margin_lost(self, most: int, rivals: tuple[Snapshot, ...]) -> Floats:
+    def _margin_lost(self, most: int, rivals: tuple[Snapshot, ...]) -> NDArray[np.float64]:
         """What 1 to `most` more reviews would take from its lead over the best rival, in Q."""
         rules, first = self.seat.rules, self.evaluation.first_drafts
         usual_h = first.gained / first.drafts
         their_h = [usual_h if r.mean_h is None else r.mean_h for r in rivals] or [usual_h]
-        theirs = np.array([self._final_cost(r) for r in rivals] or [self._unreviewed_cost])
+        theirs = [self._final_cost(r) for r in rivals] or [self._unreviewed_cost]
         spent = self.evaluation.revisions.spent
         planned = np.arange(most + 1)[:, None] * self._review_cost
-        own_p, their_p = _penalties(self._unreviewed_cost + spent + planned, theirs)
+        plans = self._unreviewed_cost + spent + planned
+        p = self.seat.penalties(np.array([[own, *theirs] for own in plans]))
+        own_p, their_p = p[:, 0], p[:, 1:]
         best_rival = (rules.alpha * np.array(their_h) - rules.beta * their_p).max(axis=1)
         behind = best_rival + rules.beta * own_p
         return np.asarray(behind[1:] - behind[0])
@@ -168,10 +168,3 @@ class RulePolicy(Policy):
         if rival.costs is None:
             return self._unreviewed_cost + self._review_cost
         return spending(rival.costs) * len(self.seat.desks) / max(rival.answered, 1)
-
-
-def _penalties(own: Floats, theirs: Floats) -> tuple[Floats, Floats]:
-    """From (plans, 4) and (rivals, 4) totals, its own P (plans,) and theirs (plans, rivals)."""
-    largest = np.maximum(own, theirs.max(axis=0))
-    largest[largest == 0] = 1
-    return (own / largest).sum(axis=1), (theirs / largest[:, None]).sum(axis=2)
