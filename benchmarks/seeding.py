@@ -30,7 +30,7 @@ def seed(slug, measures, *, answers=False):
 
     Standings need no rows of answers, which are most of the work.
     """
-    task_set = TaskSet.objects.create(slug=slug)
+    task_set = TaskSet.objects.create(public=True, slug=slug)
     board = Board.objects.create(slug=slug, task_set=task_set, tasks_per_match=measures.shape[2])
     agents = Agent.objects.bulk_create(
         Agent(scope=slug, name=f"agent-{i:03}", model=f"model-{i // 3}", strategy="single")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from matches.detector_choice import detector_of, detector_shipped
-from matches.models import Board, TaskSet
+from matches.models import Board, Purpose, TaskSet
 from matches.rounds import recount
 from roster.errors import Refused
 
@@ -21,6 +21,14 @@ def create_board(slug: str, task_set: TaskSet, detector: str = "default", **rule
         needs = "a passage of 100 words or more" if board.kind == "summary" else "a question"
         raise Refused(f"The task set {task_set} has no task to rate: each needs {needs}.")
     return board
+
+
+def set_hidden(board: Board, hidden: bool) -> None:
+    """Keep a board from everyone but admins, or show it again."""
+    if board.purpose != Purpose.RATED:
+        raise Refused(f"The board {board} belongs to a practice run or an experiment.")
+    board.hidden = hidden
+    board.save(update_fields=["hidden"])
 
 
 def outdated(board: Board) -> bool:

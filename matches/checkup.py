@@ -75,7 +75,7 @@ class _Court:
             self._report(finding)
         return Called(member, reply, None)
 
-    async def judge(self, case: Case) -> Verdict:
+    async def judge(self, position: int, case: Case) -> Verdict:
         return judge(detectors.get("lexical"), [case])[0]
 
     async def save(self, place: Place, step: StepData) -> None:

@@ -14,10 +14,20 @@ from matches.scoring import Weights
 from roster.models import Agent, Endpoint
 
 
+class Purpose(models.TextChoices):
+    """Why a board, a round or a tournament exists. Only rated play reaches the standings."""
+
+    RATED = "rated"
+    PRACTICE = "practice"  # an owner tries an agent
+    TRAINING = "training"  # a team's routers are fitted
+    EXPERIMENT = "experiment"
+    RESCORING = "rescoring"  # stored answers are scored by another detector version
+
+
 class TaskSet(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
-    # A private set's passages and answers are shown to admins alone.
-    public = models.BooleanField(default=True)
+    # Until it is published, its passages and the answers to them are shown to admins alone.
+    public = models.BooleanField(default=False)
     credit = models.CharField(max_length=300, blank=True)
     created = models.DateTimeField(default=timezone.now)
 
@@ -96,8 +106,11 @@ class Board(models.Model):
     beta = models.FloatField(default=0.01)
 
     imported = models.BooleanField(default=False)
-    # It holds only practice runs or an experiment, and is on no page that lists boards.
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
+    # To anyone but an admin it does not exist. So it is with every board that is not rated.
     hidden = models.BooleanField(default=False)
+    # Withdrawn tasks that some run has skipped. Restoring them cannot make them count here.
+    skipped = models.ManyToManyField(Task, related_name="+")
     # The season before it, or the board whose answers it scores again.
     previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     closed = models.BooleanField(default=False)
@@ -115,8 +128,9 @@ class Board(models.Model):
         return Weights(self.alpha, self.beta)
 
     def withdrawn_tasks(self) -> set[int]:
+        """The ids of the tasks that count in none of this board's runs."""
         tasks = Task.objects.filter(task_set_id=self.task_set_id, withdrawn=True)
-        return set(tasks.values_list("id", flat=True))
+        return set(tasks.values_list("id", flat=True).union(self.skipped.values_list("id")))
 
 
 class Round(models.Model):

@@ -8,6 +8,7 @@ from matches.steps import Called
 from roster.strategies.seat import Costs
 
 UNANSWERED = Verdict(0.0, "No answer was handed in.")
+WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
 
 
 @dataclass(slots=True)
@@ -22,6 +23,11 @@ class Outcome:
     seconds: float = 0.0
     usd: float | None = 0.0
     paid: list[Called] = field(default_factory=list)
+
+    @property
+    def skipped(self) -> bool:
+        """Whether a call or a verdict was left out, because the task was withdrawn."""
+        return WITHDRAWN in (self.verdict.reason, *(step.reply.failure for step in self.paid))
 
     def charge(self, steps: Sequence[Called]) -> None:
         """Add calls that were made in parallel."""

@@ -37,7 +37,7 @@ class Court(Protocol):
     ) -> Called:
         """Call an endpoint and save the step."""
 
-    async def judge(self, case: Case) -> Verdict: ...
+    async def judge(self, position: int, case: Case) -> Verdict: ...
 
     async def save(self, place: Place, step: StepData) -> None: ...
 
@@ -211,7 +211,7 @@ class MeteredDesk:
             return Verdict(0.0, draft.failure)
         case = Case(brief, draft.text)
         if case not in self._verdicts:
-            self._verdicts[case] = await self._court.judge(case)
+            self._verdicts[case] = await self._court.judge(self._position, case)
         return self._verdicts[case]
 
     def _next_place(self) -> Place:

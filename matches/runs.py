@@ -62,6 +62,8 @@ def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcom
             answers = zip(run.task_ids, outcomes, numbers, strict=True)
             rows = [(run.id, task, *_words(outcome), *row) for task, outcome, row in answers]
             insert(Answer, ANSWER_COLUMNS, rows)
+            skipped = [task for task, o in zip(run.task_ids, outcomes, strict=True) if o.skipped]
+            Board(id=board_id).skipped.add(*skipped)
     close_rounds(round_ids)
 
 

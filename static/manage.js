@@ -15,7 +15,8 @@ if (zones && [...zones.options].some((option) => option.value === ownZone)) zone
 
 // A slow action shows that it has begun. Back finds its button usable again.
 for (const form of document.querySelectorAll("form[data-once]")) {
-  const button = form.querySelector("button");
-  form.addEventListener("submit", () => (button.disabled = true));
-  addEventListener("pageshow", () => (button.disabled = false));
+  const disable = (on) => form.querySelectorAll("button").forEach((each) => (each.disabled = on));
+  // Only after the form is read, since a disabled button's name would be left out.
+  form.addEventListener("submit", () => setTimeout(disable, 0, true));
+  addEventListener("pageshow", () => disable(false));
 }

@@ -35,6 +35,7 @@ def copy_rounds(
     board: Board, runs: Mapping[Round, Sequence[Run]], verdicts: Verdicts
 ) -> dict[int, Round]:
     """Returns the copies, by the ids of their originals."""
+    board.skipped.set(board.previous.withdrawn_tasks() if board.previous else ())
     return {old.id: _copy_round(board, old, each, verdicts) for old, each in runs.items()}
 
 

@@ -25,7 +25,7 @@ def stalled(job: Job, cause: str) -> None:
 
 
 def results(tournament: Tournament) -> None:
-    if not tournament.practice:
+    if not (tournament.practice or tournament.board.hidden):
         for job in tournament.jobs.exclude(agent__owner=None).select_related("agent"):
             subject = f"{job.agent} has results in {tournament}"
             _write(subject, "", tournament.get_absolute_url(), user=job.agent.owner_id)

@@ -123,4 +123,4 @@ def _cases(old: Board, round_: Round, runs: Sequence[Run]) -> dict[tuple[int, in
 
 
 def _valid_answers(runs: Sequence[Run]) -> QuerySet[Answer]:
-    return Answer.objects.filter(run__in=runs, valid=True)
+    return Answer.objects.filter(run__in=runs, valid=True, task__withdrawn=False)

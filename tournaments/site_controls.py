@@ -6,11 +6,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from matches.boards import create_board
+from matches.boards import create_board, set_hidden
 from matches.files import Row
 from matches.models import Board, Task, TaskSet, restamp
 from matches.tasks import sets
 from matches.tasks.importing import Report, check_slug, import_tasks
+from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.keys import seal
 from roster.models import Endpoint
@@ -50,6 +51,12 @@ def close_board(board: Board, actor: User) -> None:
 
 
 @transaction.atomic
+def hide_board(board: Board, actor: User, hidden: bool) -> None:
+    set_hidden(board, hidden)
+    log(actor, f"{'Hid' if hidden else 'Showed'} the board {board}.")
+
+
+@transaction.atomic
 def replace_judge_key(board: Board, actor: User, key: str) -> None:
     if board.judge is None:
         raise Refused(f"The board {board} has no judge.")
@@ -59,13 +66,15 @@ def replace_judge_key(board: Board, actor: User, key: str) -> None:
 
 def add_tasks(rows: Iterable[Row], slug: str, actor: User, **details: object) -> Report:
     task_set, report = import_tasks(rows, slug, **details)
-    log(actor, f"Added {len(report.added):,} tasks to the set {task_set}.")
+    access = "public" if task_set.public else "private"
+    log(actor, f"Added {len(report.added):,} tasks to the {access} set {task_set}.")
     return report
 
 
 @transaction.atomic
 def describe_tasks(task_set: TaskSet, actor: User, *, public: bool, credit: str) -> None:
-    TaskSet.objects.filter(id=task_set.id).update(public=public, credit=credit)
+    TaskSet.objects.filter(id=task_set.id).update(credit=credit)
+    set_public(task_set, public)
     access = "public" if public else "private"
     log(actor, f"Set the task set {task_set} to {access}, with the credit “{credit}”.")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from leaderboard.ratings.results import Ints
 from matches import scoring
+from matches.models import Board
 from matches.scoring import Floats
 from tournaments.experiments.design import Place
 from tournaments.models import Experiment
@@ -31,7 +32,8 @@ def load_trials(experiment: Experiment, detector: str) -> Trials:
     if detector != design.detector:
         runs = runs.filter(second_scores__detector=design.second_version)
         measures = "second_scores__measures"
-    withdrawn = list(experiment.task_set.tasks.filter(withdrawn=True).values_list("id", flat=True))
+    boards = Board.objects.filter(slug__in=design.boards)
+    withdrawn = list({task for board in boards for task in board.withdrawn_tasks()})
     where = ("round__board__slug", "agent__name", "round__name")
     rows = runs.values_list(*where, "id", "round__task_ids", measures, "estimated")
     trials: Trials = defaultdict(dict)

@@ -15,10 +15,10 @@ from django.utils.functional import SimpleLazyObject
 from leaderboard.analysis.breakdown import has_labels
 from leaderboard.standings.table import Standings, View, standings
 from leaderboard.views import tabs
-from leaderboard.views.access import board_or_404
+from leaderboard.views.access import board_or_404, boards_for
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.progress import PUBLIC, live_on
-from matches.models import Board, Run
+from matches.models import Board, Purpose, Run
 from tournaments.models import Tournament
 
 BOARDS_PER_PAGE = 24
@@ -45,12 +45,12 @@ TABS = (
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    first = _by_relevance().first()
+    first = _by_relevance(request).first()
     return _tab(request, first, TABS[0]) if first else render(request, "leaderboard/welcome.html")
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    page = Paginator(_by_relevance(), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(_by_relevance(request), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "leaderboard/boards.html", {"page": page})
 
 
@@ -58,14 +58,14 @@ def board(request: HttpRequest, slug: str, tab: Tab) -> HttpResponse:
     return _tab(request, board_or_404(request, slug), tab)
 
 
-def _by_relevance() -> QuerySet[Board]:
+def _by_relevance(request: HttpRequest) -> QuerySet[Board]:
     """Boards with results come first, then the open, then those in play, then the latest."""
     tournaments = PUBLIC.filter(board=OuterRef("id"))
     runs = Run.objects.filter(round__board=OuterRef("id"), round__rated=True, state=Run.State.DONE)
     latest = Subquery(tournaments.order_by("-starts").values("starts")[:1])
     return (
-        Board.objects.filter(hidden=False)
-        .select_related("task_set")
+        boards_for(request)
+        .filter(purpose=Purpose.RATED)
         .annotate(
             played=Exists(runs),
             live=Exists(tournaments.filter(state=Tournament.State.RUNNING)),

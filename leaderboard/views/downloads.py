@@ -16,10 +16,9 @@ from django.utils.http import content_disposition_header
 
 from leaderboard.export.formats import Rows, csv_lines, json_array, json_lines
 from leaderboard.views import sheets, tournaments
-from leaderboard.views.access import board_or_404
+from leaderboard.views.access import board_or_404, tournaments_for
 from leaderboard.views.explorer import Visit
 from leaderboard.views.match import SCORE_COLUMNS, runs_of_match, score_sheet
-from leaderboard.views.progress import PUBLIC
 from leaderboard.views.sheets import Sheet
 from matches.models import Board
 from roster.errors import Refused
@@ -52,12 +51,12 @@ def board_table(request: HttpRequest, slug: str, table: str, format: str) -> Htt
 
 def tournament_list(request: HttpRequest, format: str) -> HttpResponseBase:
     columns = ("id", "name", "board_slug", "state", "entrant_count", "round_count", "starts")
-    rows = tournaments.newest_first().annotate(board_slug=F("board__slug")).values(*columns)
+    rows = tournaments.newest_first(request).annotate(board_slug=F("board__slug")).values(*columns)
     return download("tournaments", format, columns, rows)
 
 
 def crosstable(request: HttpRequest, tournament_id: int, format: str) -> HttpResponseBase:
-    found = get_object_or_404(PUBLIC.select_related("board"), id=tournament_id)
+    found = get_object_or_404(tournaments_for(request), id=tournament_id)
 
     def sheet(visit: Visit) -> Sheet:
         agents, records, _ = tournaments.crosstable(found, visit)
@@ -68,7 +67,7 @@ def crosstable(request: HttpRequest, tournament_id: int, format: str) -> HttpRes
 
 
 def match_scores(request: HttpRequest, run_ids: list[int], format: str) -> HttpResponseBase:
-    runs = runs_of_match(run_ids)
+    runs = runs_of_match(request, run_ids)
 
     def sheet(visit: Visit) -> Sheet:
         return Sheet(SCORE_COLUMNS, score_sheet(runs, visit.view.weights))

@@ -7,6 +7,7 @@ from itertools import combinations, islice
 import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 
+from leaderboard.views.access import require_visible
 from leaderboard.views.answers import side_by_side
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.replay import replay
@@ -21,7 +22,7 @@ SCORE_COLUMNS = ("run_id", "agent_id", "agent", "winner", *_SCORES, *scoring.COS
 
 
 def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
-    runs = runs_of_match(run_ids)
+    runs = runs_of_match(request, run_ids)
     round_ = runs[0].round
     board = round_.board
     tasks = counted_tasks(round_)
@@ -42,13 +43,14 @@ def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
     )
 
 
-def runs_of_match(ids: list[int]) -> list[Run]:
+def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:
     """The runs in the order asked for, if they are all of one finished, public match."""
     finished = Run.objects.filter(state=Run.State.DONE, round__practice=False)
     found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
     runs = [found[id_] for id_ in ids if id_ in found]
     rounds, agents = {run.round_id for run in runs}, {run.agent_id for run in runs}
     if len(rounds) == 1 and len(agents) == len(ids):
+        require_visible(request, runs[0].round.board)
         lineups = runs[0].round.lineups
         if len(ids) == 2 if lineups is None else set(ids) in map(set, lineups):
             return runs

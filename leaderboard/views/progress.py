@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
-from leaderboard.views.access import board_or_404
+from leaderboard.views.access import board_or_404, tournaments_for
 from leaderboard.views.explorer import Context
 from matches.models import Board, Run
 from tournaments.models import Job, Spend, Tournament
@@ -32,7 +32,7 @@ def board_progress(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def tournament_progress(request: HttpRequest, tournament_id: int) -> HttpResponse:
-    tournament = get_object_or_404(PUBLIC.select_related("board"), id=tournament_id)
+    tournament = get_object_or_404(tournaments_for(request), id=tournament_id)
     if request.GET.get("state", tournament.state) != tournament.state:
         return HttpResponseClientRefresh()
     return _panel(request, tournament.board, progress(tournament, request))

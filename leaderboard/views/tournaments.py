@@ -14,33 +14,33 @@ from leaderboard.analysis.head_to_head import Record, records_in, totals_in
 from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache
 from leaderboard.standings.snapshot import Snapshot
+from leaderboard.views.access import tournaments_for
 from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import Records, matrix
-from leaderboard.views.progress import PUBLIC, progress
+from leaderboard.views.progress import progress
 from tournaments.models import Tournament
 from tournaments.queue import monitoring
 
 TOURNAMENTS_PER_PAGE = 50
 LATEST_EVENTS = 10
-LISTED = PUBLIC.filter(board__hidden=False).select_related("board")
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    page = Paginator(newest_first(), TOURNAMENTS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(newest_first(request), TOURNAMENTS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "leaderboard/tournaments.html", {"page": page})
 
 
-def newest_first() -> QuerySet[Any]:
+def newest_first(request: HttpRequest) -> QuerySet[Any]:
     own = Tournament.objects.filter(id=OuterRef("id"))
     counts = {
         name: Subquery(own.annotate(count=Count(related)).values("count"))
         for name, related in (("entrant_count", "jobs"), ("round_count", "rounds"))
     }
-    return LISTED.annotate(**counts).order_by("-starts", "-id")
+    return tournaments_for(request).annotate(**counts).order_by("-starts", "-id")
 
 
 def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
-    found = get_object_or_404(PUBLIC.select_related("board__task_set"), id=tournament_id)
+    found = get_object_or_404(tournaments_for(request), id=tournament_id)
     return explore(
         request,
         found.board,

@@ -17,10 +17,11 @@ from leaderboard.standings import cache
 from leaderboard.standings.past import milestone
 from leaderboard.standings.profiles import Profile
 from leaderboard.standings.table import standings
+from leaderboard.views.access import boards_for
 from leaderboard.views.downloads import MEDIA_TYPES, download
 from mashq.http_api import limits, schemas
 from mashq.http_api.common import FieldQuery, Pages, PathId, Problem, find_board, replies
-from matches.models import Board
+from matches.models import Board, Purpose
 from roster.errors import Refused
 
 OPENSKILL_WAIT_SECONDS = 60
@@ -38,7 +39,7 @@ class StandingsQuery(FieldQuery):
 @paginate(Pages)
 def boards(request: HttpRequest) -> QuerySet[Board]:
     """Oldest first."""
-    return Board.objects.filter(hidden=False).select_related("task_set").order_by("id")
+    return boards_for(request).filter(purpose=Purpose.RATED).order_by("id")
 
 
 @router.get("/boards/{slug}", response=replies(schemas.Board))

@@ -12,7 +12,7 @@ from ninja.pagination import LimitOffsetPagination
 from ninja.security import HttpBearer
 
 from leaderboard.standings.table import View
-from leaderboard.views.access import board_for
+from leaderboard.views.access import boards_for
 from matches.models import Board
 from roster.errors import Refused
 from tournaments.web import tokens
@@ -63,7 +63,7 @@ def caller(request: HttpRequest) -> User:
 
 
 def find_board(request: HttpRequest, slug: str) -> Board:
-    if slug.isprintable() and (board := board_for(request, slug)):
+    if slug.isprintable() and (board := boards_for(request).filter(slug=slug).first()):
         return board
     raise HttpError(404, f"There is no board {slug[:60]!r}.")
 

@@ -16,6 +16,7 @@ from mashq.http_api.common import Bearer, Pages, caller, find_board, refusal, re
 from matches.boards import require_open
 from matches.models import Board
 from roster.models import Agent
+from tournaments import site_controls
 from tournaments.models import Tournament
 from tournaments.scheduling import recurrences, round_robin
 from tournaments.web.forms.schedule import ScheduleForm
@@ -65,6 +66,25 @@ def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) ->
     details = {"name": data["name"], "starts": data["starts"], "actor": caller(request)}
     made = round_robin.schedule_once(key, board, form.entrants, **details, **form.limits)
     return Status(201, made)
+
+
+class Access(BaseModel, extra="forbid"):
+    hidden: bool | None = Field(None, description="Whether the board is kept from visitors.")
+    public_tasks: bool | None = Field(
+        None, description="Whether its task set is published, on every board that plays it."
+    )
+
+
+@router.patch("/manage/boards/{slug}", response=replies(schemas.Board))
+def set_access(request: HttpRequest, slug: str, access: Access) -> Board:
+    """Say who may see the board, and who may read its tasks and answers."""
+    board, admin = find_board(request, slug), caller(request)
+    if access.hidden is not None:
+        site_controls.hide_board(board, admin, access.hidden)
+    if access.public_tasks is not None:
+        tasks = board.task_set
+        site_controls.describe_tasks(tasks, admin, public=access.public_tasks, credit=tasks.credit)
+    return board
 
 
 def _open_board(request: HttpRequest, slug: str) -> Board:

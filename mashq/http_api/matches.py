@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from ninja import Field, Path, Query, Router, Schema
 from ninja.errors import HttpError
 from ninja.pagination import paginate
@@ -43,7 +43,7 @@ def matches(request: HttpRequest, slug: str, query: Query[MatchesQuery]) -> Sequ
 @router.get("/matches/{run_ids}", response=replies(schemas.Match))
 def match(request: HttpRequest, run_ids: MatchId, query: Query[WeightsQuery]) -> dict[str, Any]:
     """How each side's Q-Score adds up. It has no sides if all its tasks are withdrawn."""
-    runs = _runs(run_ids)
+    runs = _runs(request, run_ids)
     round_ = runs[0].round
     weights = query.view(round_.board).weights
     return {
@@ -59,7 +59,7 @@ def match(request: HttpRequest, run_ids: MatchId, query: Query[WeightsQuery]) ->
 @router.get("/matches/{run_ids}/answers", response=replies(AnswersPage))
 def answers(request: HttpRequest, run_ids: MatchId, page: Query[Pages.Input]) -> dict[str, Any]:
     """Each task with every side's answer, once the round is over and if the set is public."""
-    runs = _runs(run_ids)
+    runs = _runs(request, run_ids)
     round_ = runs[0].round
     if not round_.board.task_set.public:
         raise HttpError(403, "The tasks of this board are private.")
@@ -70,11 +70,8 @@ def answers(request: HttpRequest, run_ids: MatchId, page: Query[Pages.Input]) ->
     return {"items": [_answered(each) for each in shown], "count": len(tasks)}
 
 
-def _runs(run_ids: str) -> list[Run]:
-    runs = runs_of_match(RunIds().to_python(run_ids))
-    if runs[0].round.board.hidden:
-        raise Http404
-    return runs
+def _runs(request: HttpRequest, run_ids: str) -> list[Run]:
+    return runs_of_match(request, RunIds().to_python(run_ids))
 
 
 def _answered(shown: Context) -> Context:

@@ -37,6 +37,7 @@ class Board(Schema):
     beta: float
     imported: bool
     closed: bool
+    hidden: bool
     created: datetime
 
 

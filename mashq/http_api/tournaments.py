@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router
 from ninja.pagination import paginate
 
-from leaderboard.views.tournaments import LISTED
+from leaderboard.views.access import tournaments_for
 from mashq.http_api import schemas
 from mashq.http_api.common import Pages, PathId, find_board, replies
 from tournaments.models import Tournament
@@ -18,10 +18,10 @@ router = Router(tags=["Tournaments"])
 @paginate(Pages)
 def tournaments(request: HttpRequest, board: str = "") -> QuerySet[Tournament]:
     """Oldest first: those of every board, or of the one with that slug."""
-    listed = LISTED.order_by("id")
+    listed = tournaments_for(request).order_by("id")
     return listed.filter(board=find_board(request, board)) if board else listed
 
 
 @router.get("/tournaments/{tournament_id}", response=replies(schemas.TournamentDetail))
 def tournament(request: HttpRequest, tournament_id: PathId) -> Tournament:
-    return get_object_or_404(LISTED, id=tournament_id)
+    return get_object_or_404(tournaments_for(request), id=tournament_id)

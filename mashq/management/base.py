@@ -1,11 +1,11 @@
 """What every `mashq` command has in common."""
 
-from argparse import SUPPRESS
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from matches.models import Board
+from matches.models import Board, Purpose
 from roster.errors import Refused
 
 
@@ -32,6 +32,25 @@ class ArenaCommand(BaseCommand):
 def board_named(slug: str) -> Board:
     board = Board.objects.filter(slug=slug).first()
     if board is None:
-        known = ", ".join(Board.objects.order_by("slug").values_list("slug", flat=True))
+        rated = Board.objects.filter(purpose=Purpose.RATED).order_by("slug")
+        known = ", ".join(rated.values_list("slug", flat=True))
         raise Refused(f"There is no board {slug!r}. Boards: {known or 'none yet'}.")
     return board
+
+
+def add_access_flags(parser: ArgumentParser) -> None:
+    """Add --public and --private, which set the option `public`. Without either it is None."""
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--public",
+        action="store_true",
+        default=None,
+        help="publish the set: once played, anyone may read its tasks and the answers to them",
+    )
+    group.add_argument(
+        "--private",
+        dest="public",
+        action="store_false",
+        default=None,
+        help="show its tasks and the answers to admins alone, as a new set does by default",
+    )

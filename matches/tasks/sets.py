@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from matches.models import Answer, Round, Run, Task, TaskSet, restamp
+from matches.outcomes import WITHDRAWN
 from matches.rounds import drawn_by, recount
 
 PRACTICE_TASKS = 3
@@ -49,13 +50,25 @@ def recount_boards(task_set: TaskSet) -> None:
     recount(task_set.boards.filter(closed=False, imported=False))
 
 
+@transaction.atomic
+def set_public(task_set: TaskSet, public: bool) -> None:
+    """Publish a set, or take it back. Either way, no cached page of its boards is sent again."""
+    if TaskSet.objects.filter(id=task_set.id).exclude(public=public).update(public=public):
+        _restamp_boards(task_set)
+    task_set.public = public
+
+
+def _restamp_boards(task_set: TaskSet) -> None:
+    for board_id in task_set.boards.order_by("id").values_list("id", flat=True):
+        restamp(board_id)
+
+
 def set_withdrawn(task: Task, withdrawn: bool) -> None:
-    """Leave the task out of every run on every board of its set, or count it again."""
+    """Send the task to nobody and leave it out of every run, or count it again."""
     with transaction.atomic():
         task.withdrawn = withdrawn
         task.save(update_fields=["withdrawn"])
-        for board_id in task.task_set.boards.order_by("id").values_list("id", flat=True):
-            restamp(board_id)
+        _restamp_boards(task.task_set)
         if task.practice:
             keep_practice_tasks(task.task_set)
     recount_boards(task.task_set)
@@ -65,7 +78,7 @@ def most_refused(task_set: TaskSet) -> QuerySet[Any, int]:
     """The ids of rated tasks with a non-answer, by how many agents gave one."""
     refused = Answer.objects.filter(
         valid=False, task__task_set=task_set, task__practice=False, task__withdrawn=False
-    )
+    ).exclude(reason=WITHDRAWN)
     counted = refused.values("task").annotate(agents=Count("run__agent", distinct=True))
     return counted.order_by("-agents", "task").values_list("task", flat=True)
 
@@ -81,7 +94,7 @@ class Refusals:
 
 def refusals(task_ids: Collection[int]) -> dict[int, Refusals]:
     found = {task_id: Refusals(len(agents)) for task_id, agents in _asked(task_ids).items()}
-    refused = Answer.objects.filter(task__in=task_ids, valid=False)
+    refused = Answer.objects.filter(task__in=task_ids, valid=False).exclude(reason=WITHDRAWN)
     agents = Count("run__agent", distinct=True)
     for task_id, count in refused.values_list("task").annotate(count=agents):
         found[task_id].refused = count

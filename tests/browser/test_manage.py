@@ -41,8 +41,11 @@ def test_an_admin_goes_from_a_file_to_a_crosstable(page, client, live_server, tm
     assert "over the limit" in file.evaluate("input => input.validationMessage")
     file.set_input_files(write_passages(tmp_path / "ports.jsonl"))
     page.get_by_label("Task set").fill("ports")
+    page.get_by_label("Public").check()
     press(page, "Preview")
+    page.get_by_label("Private").check()
     press(page, "Import 40 tasks")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Private")
 
     press(page, "Make a board on it")
     page.get_by_label("Name", exact=True).fill("spring")

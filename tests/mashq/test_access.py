@@ -23,6 +23,7 @@ from tournaments.models import Recurrence, Token
 
 pytestmark = pytest.mark.django_db
 
+VERBS = ("get", "post", "patch")
 # What an anonymous visitor, another user, the agent's owner and an admin get.
 EVERYONE = ("in", "in", "in", "in")
 USERS = ("sign in", "in", "in", "in")
@@ -51,11 +52,12 @@ TABLE = {
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
+        hide-board show-board
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
-        api-1:schedule_tournament""",
+        api-1:schedule_tournament api-1:set_access""",
     NOBODY: "first-admin api-1:api-root",
 }
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
@@ -128,7 +130,7 @@ def faults(visitors, arguments, rules):
         if name in rules:
             path = reverse(name, kwargs={each: arguments[each] for each in wanted})
             for client, expected in zip(visitors, rules[name], strict=True):
-                got = {outcome(client, verb, path, endpoint) for verb in ("get", "post")} - {405}
+                got = {outcome(client, verb, path, endpoint) for verb in VERBS} - {405}
                 if got != {expected}:
                     found.append((path, getattr(client, "user", "anonymous"), got))
     return found
@@ -144,7 +146,9 @@ def test_each_url_lets_in_those_that_it_should_and_nobody_else(visitors, argumen
 
 def test_a_hidden_board_exists_only_for_admins(visitors, arguments):
     Board.objects.update(hidden=True)
-    assert faults(visitors, arguments, dict.fromkeys(BOARD_PAGES.split(), HIDDEN)) == []
+    pages = f"""{BOARD_PAGES} tournament tournament-progress crosstable match scores
+        api-1:tournament api-1:match api-1:answers"""
+    assert faults(visitors, arguments, dict.fromkeys(pages.split(), HIDDEN)) == []
 
 
 def test_a_practice_run_has_no_public_page(visitors, arguments):

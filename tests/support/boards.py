@@ -18,7 +18,8 @@ def measures(h, n=4, *, valid=1, calls=1, tokens=100, reviews=0, seconds=1, usd=
 
 
 def make_board(slug="news", **rules):
-    return Board.objects.create(slug=slug, task_set=TaskSet.objects.create(slug=slug), **rules)
+    task_set = TaskSet.objects.create(slug=slug, public=True)
+    return Board.objects.create(slug=slug, task_set=task_set, **rules)
 
 
 def make_tournament(board, name="Tournament", state="finished"):

@@ -51,6 +51,8 @@ def write_passages(path, count=40):
 def write_tournament(folder, agents, **keys):
     """`agents` are dicts of TOML keys; a model defaults to the agent's name."""
     defaults = {"board": "news", "tasks": "passages.jsonl", "detector": "lexical"}
+    if not keys.keys() & {"experiment", "private"}:
+        defaults["public"] = True
     keys = defaults | {"rounds": 2, "tasks_per_match": 4} | keys
     tables = [keys, *({"model": agent.get("name"), **agent} for agent in agents)]
     if not (folder / "passages.jsonl").exists():

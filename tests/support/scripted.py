@@ -38,7 +38,7 @@ class ScriptedCourt:
         self.steps[place] = Called(member, reply, price and price.dollars(reply.usage), overlapped)
         return self.steps[place]
 
-    async def judge(self, case):
+    async def judge(self, position, case):
         h = self.rate(case)
         if isinstance(h, Verdict):
             return h

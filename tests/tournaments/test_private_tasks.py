@@ -1,5 +1,6 @@
 """Plays on a task set, then follows every link that a visitor or an agent's owner is given."""
 
+import asyncio
 import html
 import re
 from contextlib import suppress
@@ -8,12 +9,17 @@ from urllib.parse import urljoin, urlsplit
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError
+from django.db import connection
 
-from matches.models import Board, Round, TaskSet
+from matches.models import Board, Round, Task, TaskSet
+from matches.tasks.sets import set_withdrawn
 from roster.models import Agent
+from tests.support.judges import marking
 from tests.support.mock_endpoint import MockEndpoint
-from tests.support.playing import play, run, summariser, write_tournament
+from tests.support.playing import number_in, play, run, summariser, write_passages, write_tournament
+from tournaments.files.tournament_file import load, set_up
 from tournaments.models import Tournament
+from tournaments.web import tokens
 
 pytestmark = pytest.mark.django_db(transaction=True)
 # From the passage, a good answer and a sloppy one.
@@ -61,7 +67,7 @@ def exports():
 def test_a_private_sets_passages_and_answers_are_shown_nowhere(client, tmp_path):
     with MockEndpoint(summariser) as mock:
         agents = [{"name": name, "url": mock.url} for name in ("careful", "sloppy")]
-        play(write_tournament(tmp_path, agents, rounds=1, tasks_per_match=2, private=True))
+        play(write_tournament(tmp_path, agents, rounds=1, tasks_per_match=2, public=None))
     owner = User.objects.create(username="owner")
     Agent.objects.update(owner=owner)
     starts = ["/", *api_urls(client)]
@@ -76,3 +82,75 @@ def test_a_private_sets_passages_and_answers_are_shown_nowhere(client, tmp_path)
     assert found() == set()
     TaskSet.objects.update(public=True)
     assert found() == SECRETS
+
+
+def test_each_way_in_is_private_until_it_says_public(tmp_path):
+    tasks, results = write_passages(tmp_path / "passages.jsonl"), tmp_path / "results.csv"
+    results.write_text(
+        "round,agent,task,h,calls,tokens,reviews,seconds\n1,a,t,1,1,1,0,1\n1,b,t,0,1,1,0,1"
+    )
+    agents = [{"name": name, "url": "http://127.0.0.1:9/v1"} for name in "ab"]
+    for public, flags in ((None, []), (True, ["--public"])):
+        run("import_tasks", tasks, "--name", "mine", *flags)
+        run("import_results", results, "--board", "logged", *flags)
+        set_up(load(write_tournament(tmp_path, agents, public=public)), tmp_path)
+        assert list(TaskSet.objects.values_list("public", flat=True)) == [bool(public)] * 3
+
+
+def test_a_hidden_board_is_named_nowhere_until_an_admin_shows_it(client, tmp_path):
+    with MockEndpoint(summariser) as mock:
+        agents = [{"name": name, "url": mock.url} for name in ("careful", "sloppy")]
+        play(write_tournament(tmp_path, agents, rounds=1, tasks_per_match=2, hidden=True))
+    starts = ["/", "/tournaments.csv", "/tournaments/1/", *api_urls(client)]
+
+    def seen():
+        return any("careful" in page or "Tournament 1" in page for page in crawl(client, starts))
+
+    def hide(hidden):
+        changed = client.patch("/api/v1/manage/boards/news", {"hidden": hidden}, **as_admin)
+        assert changed.json()["hidden"] is hidden
+
+    token = tokens.issue(User.objects.create(username="admin", is_staff=True), "ci")
+    as_admin = {"content_type": "application/json", "headers": {"Authorization": f"Bearer {token}"}}
+    assert not seen()
+    assert client.get("/api/v1/boards", **as_admin).json()["count"] == 1
+    hide(False)
+    assert seen()
+    hide(True)
+    assert not seen()
+
+
+@pytest.mark.parametrize("strategy", ["single", "q-agent"])
+def test_a_withdrawn_task_is_sent_to_nobody_and_stays_out_once_skipped(tmp_path, strategy):
+    with MockEndpoint(summariser) as mock, MockEndpoint(marking(90)) as judge:
+        agents = [{"name": name, "url": mock.url, "strategy": strategy} for name in "ab"]
+        judging = {"detector": "judge", "judge": {"url": judge.url, "model": "arbiter"}}
+        file = write_tournament(tmp_path, agents, rounds=1, **judging)
+        set_up(load(file), tmp_path)
+        task = Task.objects.get(id=Round.objects.get().task_ids[1])
+        set_withdrawn(task, True)
+        before = play(file)
+    for endpoint in (mock, judge):
+        sent = set(map(number_in, endpoint.requests)) - {None}
+        assert len(sent) == 3
+        assert int(task.key[1:]) not in sent
+    assert (before["a"]["tasks"], before["a"]["answer_rate"]) == (3, 1)
+    set_withdrawn(task, False)
+    assert play(file) == before
+
+
+def test_a_task_withdrawn_during_play_is_not_sent_from_then_on(tmp_path):
+    def withdraw_the_last():
+        set_withdrawn(Task.objects.get(id=Round.objects.get().task_ids[-1]), True)
+        connection.close()
+
+    async def respond(body):
+        if len(mock.requests) == 1:
+            await asyncio.to_thread(withdraw_the_last)
+            await asyncio.sleep(1.5)
+        return summariser(body)
+
+    with MockEndpoint(respond) as mock:
+        agents = [{"name": name, "url": mock.url, "model": "m", "concurrency": 1} for name in "ab"]
+        play(write_tournament(tmp_path, agents, rounds=1))
+    assert len(set(map(number_in, mock.requests))) == 3

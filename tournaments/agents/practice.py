@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from matches.boards import create_board
 from matches.detector_choice import detector_shipped
-from matches.models import Board, Run, TaskSet
+from matches.models import Board, Purpose, Run, TaskSet
 from matches.rounds import practice_tasks
 from matches.tasks import starter
 from matches.tasks.sets import PRACTICE_TASKS
@@ -20,7 +20,6 @@ from tournaments.scheduling.round_robin import enter, incompatibility
 TIME_ALLOWED = timedelta(minutes=10)
 MOST_PER_HOUR = 20
 MOST_REVIEWS = 31
-SLUG_PREFIX = "practice-"
 
 
 @transaction.atomic
@@ -56,8 +55,8 @@ def finished_run(practice: Tournament | None) -> Run | None:
 
 
 def open_boards() -> QuerySet[Board]:
-    """Newest first, and those made for practice last. An experiment's boards are left out."""
-    ours = Q(hidden=False) | Q(slug__startswith=SLUG_PREFIX)
+    """Newest first, and those made for practice last. Other hidden boards are left out."""
+    ours = Q(hidden=False) | Q(purpose=Purpose.PRACTICE)
     return Board.objects.filter(ours, closed=False, imported=False).order_by("hidden", "-id")
 
 
@@ -68,5 +67,7 @@ def practice_board(agent: Agent) -> Board:
             return board
     starter.install()
     task_set = TaskSet.objects.get(slug=starter.SLUG)
-    slug = f"{SLUG_PREFIX}{timezone.now():%Y%m%d%H%M%S%f}"
-    return create_board(slug, task_set, "lexical", hidden=True, review_budget=MOST_REVIEWS)
+    slug = f"practice-{timezone.now():%Y%m%d%H%M%S%f}"
+    return create_board(
+        slug, task_set, "lexical", purpose=Purpose.PRACTICE, hidden=True, review_budget=MOST_REVIEWS
+    )

@@ -112,7 +112,8 @@ def own_answerers(agent: Agent) -> list[list[Answerer]]:
 
 
 def public_answerers(agent: Agent) -> list[list[Answerer]]:
-    return _answerers(Spend.objects.filter(job__agent=agent, job__tournament__practice=False))
+    public = Tournament.objects.filter(practice=False, board__hidden=False)
+    return _answerers(Spend.objects.filter(job__agent=agent, job__tournament__in=public))
 
 
 def forecast(agent: Agent) -> Forecast | None:

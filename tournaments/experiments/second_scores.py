@@ -41,6 +41,10 @@ def score_again(design: Design, detector: Detector) -> Iterator[Run]:
 def _cases(run: Run) -> dict[int, Case]:
     """Its valid answers, by position. A non-answer stays one."""
     tasks = run.round.task_ids
-    texts = dict(Answer.objects.filter(run=run, valid=True).values_list("task", "text"))
+    texts = dict(
+        Answer.objects.filter(run=run, valid=True, task__withdrawn=False).values_list(
+            "task", "text"
+        )
+    )
     briefs = briefs_of(run.round.board, tasks)
     return {at: Case(briefs[at], texts[task]) for at, task in enumerate(tasks) if task in texts}

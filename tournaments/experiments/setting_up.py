@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from matches.boards import create_board
-from matches.models import Board, Round, Task, TaskSet
+from matches.models import Board, Purpose, Round, Task, TaskSet
 from matches.rounds import fresh_tasks, practice_tasks, trained_on
 from roster.errors import Refused
 from roster.models import Endpoint
@@ -86,7 +86,9 @@ def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> 
         choice.judge.save()
     judging: dict[str, Any] = {"judge": choice.judge, "detector_options": choice.options}
     rules = stage.rules.model_dump()
-    return create_board(slug, task_set, hidden=True, closed=True, **judging, **rules)
+    return create_board(
+        slug, task_set, purpose=Purpose.EXPERIMENT, hidden=True, closed=True, **judging, **rules
+    )
 
 
 def _pool(spec: ExperimentFile, board: Board, spent: set[int]) -> list[int]:

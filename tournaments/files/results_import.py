@@ -14,10 +14,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from matches import scoring
+from matches.boards import set_hidden
 from matches.bulk import as_json, insert, update
 from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp
 from matches.runs import ANSWER_COLUMNS
 from matches.tasks.importing import check_slug, free_slug
+from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.files.results_file import Entrant, Results, RoundKey, RunRows
@@ -45,8 +47,16 @@ class _Sitting:
 
 
 @transaction.atomic
-def import_results(results: Results, slug: str) -> Imported:
-    return _Import(_board(slug, results), results).run()
+def import_results(
+    results: Results, slug: str, *, public: bool | None = None, hide: bool = False
+) -> Imported:
+    """Add the results to a board. `public` says whether visitors may read the answers."""
+    board = _board(slug, results)
+    if public is not None:
+        set_public(board.task_set, public)
+    if hide:
+        set_hidden(board, True)
+    return _Import(board, results).run()
 
 
 def _board(slug: str, results: Results) -> Board:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from matches.boards import create_board, require_open
+from matches.boards import create_board, require_open, set_hidden
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
 from matches.files.tasks import TASK_COLUMNS
@@ -18,6 +18,7 @@ from matches.files.text import lines
 from matches.models import Board, TaskSet
 from matches.scoring import Weights
 from matches.tasks.importing import Report, check_slug, free_slug, import_tasks
+from matches.tasks.sets import set_public
 from roster.errors import Refused, describe
 from roster.models import Agent, Endpoint
 from roster.protocols.urls import origin
@@ -63,7 +64,9 @@ class TournamentFile(Rules):
     board: str
     name: str = Field(default="", max_length=100)
     tasks: str = Field(min_length=1)
+    public: bool | None = None
     private: bool = False
+    hidden: bool | None = None
     rounds: int = Field(ge=1, le=10_000)
     seed: int = Field(default=0, ge=-(2**63), lt=2**63)
     deadline_hours: float = Field(default=168, gt=0, le=8760)
@@ -77,6 +80,12 @@ class TournamentFile(Rules):
     def _slug(cls, slug: str) -> str:
         check_slug(slug, "its name")
         return slug
+
+    @model_validator(mode="after")
+    def _one_access(self) -> Self:
+        if self.public and self.private:
+            raise ValueError("the tasks cannot be both public and private")
+        return self
 
     @field_validator("agents")
     @classmethod
@@ -108,7 +117,11 @@ def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent],
     if board:
         _check_rules(spec, board)
     task_set, report = _task_set(spec, folder, board)
+    if spec.private or spec.public is not None:
+        set_public(task_set, bool(spec.public))
     board = board or _new_board(spec, task_set)
+    if spec.hidden is not None:
+        set_hidden(board, spec.hidden)
     return board, enrol(spec.agents, board.slug), report
 
 
@@ -189,17 +202,14 @@ def _check_keys(spec: TournamentFile) -> None:
 
 def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, Report]:
     if path := file_named(spec.tasks, folder):
-        details = {"public": False} if spec.private else {}
         slug = board.task_set.slug if board else free_slug(spec.board)
         try:
-            return import_tasks(
-                read_rows(path.name, read_bytes(path), TASK_COLUMNS), slug, **details
-            )
+            return import_tasks(read_rows(path.name, read_bytes(path), TASK_COLUMNS), slug)
         except Refused as error:
             raise Refused(f"tasks: {path.name}: {error}") from None
     task_set = set_named(spec.tasks, folder)
     if board and board.task_set != task_set:
         raise Refused(f"tasks: the board {board} plays the task set {board.task_set}.")
-    if spec.private and task_set.public:
+    if (spec.private or spec.public is False) and task_set.public:
         raise Refused(f"private: the task set {task_set} is public.")
     return task_set, Report()

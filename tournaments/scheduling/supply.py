@@ -3,7 +3,7 @@
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from matches.models import Board
+from matches.models import Board, Purpose
 from tournaments.models import Tournament
 
 TOURNAMENTS_AHEAD = 2
@@ -15,7 +15,9 @@ def with_supply(boards: QuerySet[Board]) -> QuerySet[Board]:
     sizes = played.annotate(size=Count("rounds")).filter(size__gt=0).order_by("-id")
     rounds = Coalesce(Subquery(sizes.values("size")[:1]), 1)
     short = Q(tasks_left__lt=TOURNAMENTS_AHEAD * rounds * F("tasks_per_match"))
-    return boards.annotate(running_out=short & Q(closed=False, imported=False, hidden=False))
+    return boards.annotate(
+        running_out=short & Q(closed=False, imported=False, purpose=Purpose.RATED)
+    )
 
 
 def running_out() -> QuerySet[Board]:

@@ -64,6 +64,7 @@ class JobRunner:
 
     async def _connect(self, stack: AsyncExitStack) -> None:
         await self.write(Asking(self.lease))
+        await self.services.read_withdrawn()
         self.wirings = await self.services.db(records.wirings, self.job)
         for wiring in self.wirings:
             line = await stack.enter_async_context(self.services.switchboard.line(wiring))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from matches.models import Step
-from matches.outcomes import Outcome
+from matches.outcomes import WITHDRAWN, Outcome
 from matches.referee import Place
 from matches.runs import OpenRun, finish_runs, save_steps
 from matches.steps import Called, StepData
@@ -80,7 +80,7 @@ def _save_steps(taken: list[StepTaken]) -> None:
     ledger.add(
         (each.lease.job_id, each.wirings[each.step.member], each.step)
         for each in taken
-        if isinstance(each.step, Called)
+        if isinstance(each.step, Called) and each.step.reply.failure != WITHDRAWN
     )
     if agent_ids := [each.freezes for each in taken if each.freezes]:
         Agent.objects.filter(id__in=agent_ids).update(played=True)

@@ -151,6 +151,7 @@ class Worker:
     async def _heartbeat(self) -> None:
         notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._playing}
         if notes:
+            await self._services.read_withdrawn()
             signals = await self._services.db(_beat, self.name, notes)
             for playing in self._playing:
                 playing.heed(signals.get(playing.lease, Signal.LOST))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from matches.cases import Case, Verdict
+from matches.outcomes import WITHDRAWN
 from matches.referee import Place
 from matches.runs import OpenRun
 from matches.steps import Called, StepData
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 LONGEST_POLL = 0.5
 RIVAL_PATIENCE_SECONDS = 30
+NOT_SENT = Reply("", Usage(), 0.0, calls=0, failure=WITHDRAWN)
 
 
 class Halted(Exception):
@@ -48,6 +50,9 @@ class WorkerBackend:
             await playing.services.pace()
             if playing.halted:
                 raise Halted
+            if self._withdrawn(place[0]):
+                await self.save(place, step := Called(member, NOT_SENT, 0.0, overlapped))
+                return step
             reply = await self._ask(line, place, prompt, optional)
             price = line.wiring.price
             step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
@@ -61,7 +66,9 @@ class WorkerBackend:
             line.slots.give_back()
         return step
 
-    async def judge(self, case: Case) -> Verdict:
+    async def judge(self, position: int, case: Case) -> Verdict:
+        if self._withdrawn(position):
+            return Verdict(0.0, WITHDRAWN)
         try:
             return await self._playing.judge(case)
         except Stalled as error:
@@ -95,6 +102,9 @@ class WorkerBackend:
     def answered(self, position: int) -> None:
         self._answered.add(position)
         self._playing.progress.answered[self._run.id] = len(self._answered)
+
+    def _withdrawn(self, position: int) -> bool:
+        return self._run.task_ids[position] in self._playing.services.withdrawn
 
     async def _ask(self, line: Connection, place: Place, prompt: Prompt, optional: bool) -> Reply:
         first_tries, key = self._playing.job.first_tries, f"{self._run.id} {place}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from matches.detector_choice import detector_of
 from matches.detectors import Detector
-from matches.models import Board
+from matches.models import Board, Task
 from roster.strategies.seat import Snapshot
 from tournaments.queue.limits import Signal
 from tournaments.worker import journal, rivals
@@ -28,6 +28,12 @@ class Services:
         )
         self._judges: dict[tuple[str, int | None, str], Judge] = {}
         self._pace = asyncio.Lock()
+        self.withdrawn: set[int] = set()
+        """The tasks to send to nobody, as they were at the latest claim or heartbeat."""
+
+    async def read_withdrawn(self) -> None:
+        tasks = Task.objects.filter(withdrawn=True).values_list("id", flat=True)
+        self.withdrawn = await self.db(lambda: set(tasks.all()))
 
     async def judge_for(self, board: Board) -> Judge:
         detector = await self.db(detector_of, board)

@@ -14,4 +14,6 @@ FILE = Path(__file__).with_name("news.jsonl")
 
 def install() -> None:
     if not TaskSet.objects.filter(slug=SLUG).exists():
-        import_tasks(read_rows(FILE.name, FILE.read_bytes(), TASK_COLUMNS), SLUG, credit=CREDIT)
+        import_tasks(
+            read_rows(FILE.name, FILE.read_bytes(), TASK_COLUMNS), SLUG, credit=CREDIT, public=True
+        )

@@ -52,7 +52,7 @@ def test_an_export_imports_as_the_same_set(tmp_path):
     path = tmp_path / "export.jsonl"
     path.write_text(exported := run("export_tasks", starter.SLUG), encoding="utf-8")
     run("import_tasks", path, "--name", "copy")
-    assert run("export_tasks", "copy") == exported
+    assert run("export_tasks", "copy", "--private") == exported
     assert json.loads(exported.split("\n")[-2])["answers"] == ["a | b", "[11]", "7"]
     assert "Added 0 tasks" in run("import_tasks", path, "--name", starter.SLUG)
 

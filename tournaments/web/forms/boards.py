@@ -42,6 +42,7 @@ class BoardForm(PlainForm):
     )
     kind = forms.ChoiceField(label="What agents are asked for", choices=Board.KINDS)
     tasks_per_match = number("tasks_per_match", "Tasks per match, N")
+    hidden = forms.BooleanField(label="Hide the board from visitors", required=False)
 
     detector = forms.ChoiceField(
         choices=lambda: [(name, name) for name in detectors.names()],
@@ -97,7 +98,8 @@ class BoardForm(PlainForm):
             rules = Rules.model_validate({key: data[key] for key in RULES & data.keys()})
         except ValidationError as error:
             raise Refused(describe(error)) from None
-        board = {"slug": data["slug"], "task_set": data["task_set"], "previous": self.previous}
+        board = {key: data[key] for key in ("slug", "task_set", "hidden")}
+        board["previous"] = self.previous
         if rules.detector == LlmJudge.name:
             board["judge"] = self._judge(admin)
             board["detector_options"] = {"rubric": data["rubric"]} if data["rubric"] else {}
@@ -127,7 +129,7 @@ def _rules_of(board: Board) -> dict[str, Any]:
     if isinstance(rubric, dict):
         rubric = "\n".join(f"{criterion} = {weight}" for criterion, weight in rubric.items())
     rules = {key: getattr(board, key) for key in RULES}
-    return rules | {"task_set": board.task_set.slug, "rubric": rubric}
+    return rules | {"task_set": board.task_set.slug, "rubric": rubric, "hidden": board.hidden}
 
 
 def _criterion(line: str) -> tuple[str, float]:

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from matches.files import SUFFIXES, Columns
 from matches.files.tasks import TASK_COLUMNS
+from matches.models import TaskSet
 from tournaments.web import uploads
 from tournaments.web.forms.fields import PlainForm
 
@@ -21,9 +22,27 @@ class DetailsForm(PlainForm):
     credit = forms.CharField(
         max_length=300, required=False, help_text="Where the tasks come from. Visitors see it."
     )
-    private = forms.BooleanField(
-        label="Private: only admins see its passages, and the answers to them", required=False
+    access = forms.ChoiceField(
+        label="Who may read its passages, and the answers to them",
+        choices={"private": "Private: admins only", "public": "Public: anyone, once played"},
+        widget=forms.RadioSelect,
+        initial="private",
+        required=False,
     )
+
+    def clean_access(self) -> str:
+        return str(self.cleaned_data["access"] or "private")
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {
+            "public": self.cleaned_data["access"] == "public",
+            "credit": self.cleaned_data["credit"],
+        }
+
+
+def access_of(task_set: TaskSet | None) -> str:
+    return "public" if task_set and task_set.public else "private"
 
 
 class TargetForm(DetailsForm):
@@ -35,12 +54,9 @@ class TargetForm(DetailsForm):
     field_order = ["name"]
 
     @property
-    def details(self) -> dict[str, object]:
-        """Adding to a set never makes it public, nor takes its credit away."""
-        details: dict[str, object] = {"public": False} if self.cleaned_data["private"] else {}
-        if credit := self.cleaned_data["credit"]:
-            details["credit"] = credit
-        return details
+    def details(self) -> dict[str, Any]:
+        """Adding to a set never takes its credit away."""
+        return {key: value for key, value in super().details.items() if value != ""}
 
 
 class UploadForm(TargetForm):

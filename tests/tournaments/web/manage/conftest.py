@@ -22,7 +22,13 @@ def staff(admin):
 
 @pytest.fixture
 def task_set(db, tmp_path):
-    run("import_tasks", write_passages(tmp_path / "passages.jsonl", 23), "--name", "harbours")
+    run(
+        "import_tasks",
+        write_passages(tmp_path / "passages.jsonl", 23),
+        "--name",
+        "harbours",
+        "--public",
+    )
     return TaskSet.objects.get(slug="harbours")
 
 

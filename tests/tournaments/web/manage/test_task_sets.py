@@ -78,6 +78,6 @@ def test_a_task_is_found_by_id_or_words(staff, task_set):
 
 
 def test_access_and_credit_can_be_changed(staff, task_set):
-    press(staff, "describe-tasks", "harbours", private="on", credit="The port")
+    press(staff, "describe-tasks", "harbours", access="private", credit="The port")
     task_set.refresh_from_db()
     assert (task_set.public, task_set.credit) == (False, "The port")

@@ -53,7 +53,7 @@ def send(client, rows=ROWS, suffix="jsonl", stem="tasks", **fields):
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "xlsx", "parquet"])
 def test_a_file_is_previewed_then_imported_then_forgotten(staff, kept, suffix):
-    url = send(staff, suffix=suffix, stem="港" * 200, private="on", credit="Port & Quay")
+    url = send(staff, suffix=suffix, stem="港" * 200, credit="Port & Quay")
     assert "Import 6 tasks" in text(staff.get(url))
     assert not TaskSet.objects.exists()
     assert kept()[0].stat().st_mode & 0o077 == 0
@@ -98,9 +98,22 @@ def test_a_bad_last_row_imports_nothing(staff):
 def test_adding_to_a_private_set_leaves_it_private(staff, task_set):
     TaskSet.objects.update(public=False, credit="Ours")
     url = send(staff, [{"text": passage(70)}], name="harbours")
-    assert "which will be private" in text(staff.get(url))
+    assert "which is now private" in text(staff.get(url))
     staff.post(url)
     assert TaskSet.objects.filter(public=False, credit="Ours").exists()
+
+
+@pytest.mark.parametrize(("first", "then"), [("public", "private"), ("private", "public")])
+def test_the_import_follows_the_choice_made_in_the_preview(staff, first, then):
+    staff.post(send(staff, access=first), {"name": "mine", "access": then})
+    assert TaskSet.objects.get().public == (then == "public")
+
+
+def test_previewing_again_keeps_the_choices_and_imports_nothing(staff):
+    choices = {"name": "other", "access": "public", "preview": ""}
+    form = staff.post(send(staff), choices, follow=True).context["form"]
+    assert (form["name"].value(), form["access"].value()) == ("other", "public")
+    assert not TaskSet.objects.exists()
 
 
 def test_a_large_upload_is_refused_unread(admin):

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from matches.boards import playable
-from matches.models import Board
+from matches.models import Board, Purpose
 from matches.tasks import starter
 from tournaments import site_controls
 from tournaments.scheduling import supply
@@ -15,7 +15,7 @@ from tournaments.web.forms.boards import BoardForm, JudgeKeyForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show, valid
 
-LISTED = Board.objects.filter(hidden=False).select_related("task_set", "judge")
+LISTED = Board.objects.filter(purpose=Purpose.RATED).select_related("task_set", "judge")
 
 
 @admins_only
@@ -62,6 +62,15 @@ def close(request: HttpRequest, slug: str) -> HttpResponse:
     with reported(request, f"The board {found} is closed."):
         site_controls.close_board(found, user_of(request))
     return redirect(back)
+
+
+@admins_only
+@require_POST
+def hide(request: HttpRequest, slug: str, hidden: bool) -> HttpResponse:
+    found = get_object_or_404(LISTED, slug=slug)
+    with reported(request, f"{'Only admins' if hidden else 'Visitors'} can see the board {found}."):
+        site_controls.hide_board(found, user_of(request), hidden)
+    return redirect("manage-board", slug)
 
 
 @admins_only

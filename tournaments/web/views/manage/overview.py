@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from matches.models import Board
+from matches.models import Board, Purpose
 from roster.models import Agent
 from tournaments.models import Job, Tournament
 from tournaments.queue import monitoring
@@ -30,6 +30,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         request,
         "overview",
         worker_seen=monitoring.worker_seen(),
-        has_board=Board.objects.filter(hidden=False).exists(),
+        has_board=Board.objects.filter(purpose=Purpose.RATED).exists(),
         lists={name: page_of(request, rows, name) for name, rows in lists.items()},
     )

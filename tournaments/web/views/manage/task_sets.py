@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from matches.models import Task, TaskSet
+from matches.models import Purpose, Task, TaskSet
 from matches.tasks import sets, starter
 from tournaments import site_controls
 from tournaments.scheduling import supply
-from tournaments.web.forms.tasks import DetailsForm, SearchForm
+from tournaments.web.forms.tasks import DetailsForm, SearchForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, reported, show, valid
 
@@ -38,13 +38,13 @@ def task_set(request: HttpRequest, slug: str) -> HttpResponse:
     search = SearchForm(request.GET)
     words = search.cleaned_data["q"] if search.is_valid() else ""
     page = page_of(request, _task_ids(found, listed, words))
-    boards = supply.with_supply(found.boards.filter(hidden=False).select_related("judge"))
+    boards = supply.with_supply(found.boards.filter(purpose=Purpose.RATED).select_related("judge"))
     return show(
         request,
         "task_set",
         task_set=found,
         size=found.tasks.count(),
-        form=DetailsForm(initial={"private": not found.public, "credit": found.credit}),
+        form=DetailsForm(initial={"access": access_of(found), "credit": found.credit}),
         boards=page_of(request, boards.order_by("closed", "-id"), "boards"),
         lists=LISTS,
         listed=listed,
@@ -75,10 +75,8 @@ def _with_refusals(ids: list[int]) -> list[tuple[Task, sets.Refusals]]:
 def describe(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(TaskSet, slug=slug)
     with reported(request, "Saved."):
-        data = valid(DetailsForm(request.POST))
-        site_controls.describe_tasks(
-            found, user_of(request), public=not data["private"], credit=data["credit"]
-        )
+        valid(form := DetailsForm(request.POST))
+        site_controls.describe_tasks(found, user_of(request), **form.details)
     return redirect("task-set", slug)
 
 
@@ -86,7 +84,9 @@ def describe(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, slug: str, task_id: int, withdrawn: bool) -> HttpResponse:
     task = get_object_or_404(Task, task_set__slug=slug, id=task_id)
-    done = "is left out of every run" if withdrawn else "counts again"
+    done = (
+        "is left out of every run" if withdrawn else "counts again, except where a run skipped it"
+    )
     with reported(request, f"The task {task} {done}."):
         site_controls.set_withdrawn(task, user_of(request), withdrawn)
     return redirect(reverse("task-set", args=[slug], query=request.GET))

@@ -16,7 +16,7 @@ from matches.models import TaskSet
 from matches.tasks.importing import preview as preview_tasks
 from tournaments import site_controls
 from tournaments.web import uploads
-from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm
+from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import refusals_on, show
 
@@ -36,24 +36,33 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 @csrf_protect
 def _receive(request: HttpRequest) -> HttpResponse:
-    form = UploadForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    name = request.GET.get("name", "")
+    named = TaskSet.objects.filter(slug=name).first() if name.isprintable() else None
+    initial = {"name": name, "access": access_of(named)}
+    form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
     if not form.is_valid():
         return show(request, "upload", form=form)
     uploads.discard_old()
     token = uploads.keep(form.cleaned_data["file"], user_of(request))
-    query = {name: value for name in TargetForm.base_fields if (value := form.cleaned_data[name])}
+    return _to_preview(token, form)
+
+
+def _to_preview(token: uuid.UUID, form: TargetForm) -> HttpResponse:
+    query = {name: value for name, value in form.cleaned_data.items() if value and name != "file"}
     return redirect(reverse("preview-tasks", args=[token], query=query))
 
 
 @admins_only
 def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
-    """The choices are in the URL, so a POST to it imports exactly what its page showed."""
+    """Both buttons send the one form, so an import follows every choice that is on the page."""
     path = uploads.find(token, user_of(request))
     if path is None:
         messages.info(request, "That upload has been imported or discarded, or has expired.")
         return redirect("task-sets")
-    form, context = PreviewForm(request.GET), {}
+    form, context = PreviewForm(request.POST or request.GET), {}
     if form.is_valid():
+        if "preview" in request.POST:
+            return _to_preview(token, form)
         with refusals_on(form):
             if request.method == "POST":
                 return _import(request, token, path, form)
@@ -71,7 +80,6 @@ def _found_in(path: Path, form: PreviewForm) -> dict[str, object]:
         "summaries": sum(task.summarisable for task in report.added),
         "questions": sum(bool(task.question) for task in report.added),
         "existing": existing,
-        "private": form.cleaned_data["private"] or (existing and not existing.public),
     }
 
 
@@ -79,7 +87,8 @@ def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewFor
     slug, admin = form.cleaned_data["name"], user_of(request)
     report = site_controls.add_tasks(_rows(path, form), slug, admin, **form.details)
     uploads.discard(token, admin)
-    messages.success(request, " ".join([f"Added {len(report.added):,} tasks.", *report.notes()]))
+    done = f"Added {len(report.added):,} tasks. The set is {form.cleaned_data['access']}."
+    messages.success(request, " ".join([done, *report.notes()]))
     return redirect("task-set", slug)
 
 
