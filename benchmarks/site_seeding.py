@@ -18,7 +18,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from mashq.database import prepare
-from matches.detector_choice import detector_of
+from matches.detector_versions import detector_of
 from matches.models import Task
 from matches.rounds import recount
 from matches.tasks import starter

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from matches.detector_choice import detector_of, detector_shipped
+from matches.detector_versions import detector_of, detector_shipped
 from matches.models import Board, Purpose, TaskSet
 from matches.rounds import recount
 from roster.errors import Refused

@@ -184,7 +184,7 @@ class Step(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     position = models.PositiveIntegerField()
     number = models.PositiveSmallIntegerField()
-    # `matches.steps.read_step(kind, data)` gives what it holds.
+    # `matches.referee.steps.read_step(kind, data)` gives what it holds.
     kind = models.CharField(max_length=10)
     data = models.JSONField()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from matches.detector_choice import needs_answers
+from matches.detector_versions import needs_answers
 from matches.models import Board, Round, Run, Task, TaskSet
 from roster.errors import Refused
 

@@ -10,10 +10,10 @@ from matches import scoring
 from matches.bulk import as_json, insert
 from matches.cases import Brief, Verdict
 from matches.models import Answer, Board, Run, Step, Task, restamp
-from matches.outcomes import Outcome
-from matches.referee import Place
+from matches.referee.run import Place
+from matches.referee.steps import StepData, read_step
+from matches.referee.task_result import TaskResult
 from matches.rounds import close_rounds
-from matches.steps import StepData, read_step
 
 ANSWER_COLUMNS = ("run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS)
 
@@ -43,7 +43,7 @@ def save_steps(steps: Iterable[tuple[int, Place, StepData]]) -> None:
     insert(Step, ("run_id", "position", "number", "kind", "data"), rows)
 
 
-def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcome]]]) -> None:
+def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[TaskResult]]]) -> None:
     """Store the answers of runs on one board, which makes their matches count."""
     round_ids = {run.round_id for run, _ in finished}
     # First, because its lock on the board lets only one worker at a time ask if a round is over.
@@ -67,7 +67,7 @@ def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[Outcom
     close_rounds(round_ids)
 
 
-def _usage(run: OpenRun, outcomes: Sequence[Outcome]) -> dict[str, list[int]]:
+def _usage(run: OpenRun, outcomes: Sequence[TaskResult]) -> dict[str, list[int]]:
     totals: dict[str, list[int]] = {}
     for step in (step for outcome in outcomes for step in outcome.paid):
         key, used = str(run.endpoint_ids[step.member]), step.reply.usage
@@ -76,11 +76,11 @@ def _usage(run: OpenRun, outcomes: Sequence[Outcome]) -> dict[str, list[int]]:
     return totals
 
 
-def _numbers(o: Outcome) -> tuple[float | None, ...]:
+def _numbers(o: TaskResult) -> tuple[float | None, ...]:
     return o.verdict.h, o.verdict.valid, o.calls, o.tokens, o.reviews, o.seconds, o.usd
 
 
-def _words(outcome: Outcome) -> tuple[str, str, str]:
+def _words(outcome: TaskResult) -> tuple[str, str, str]:
     return outcome.text, outcome.verdict.reason, as_json(stored_claims(outcome.verdict))
 
 

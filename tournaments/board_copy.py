@@ -11,10 +11,10 @@ from django.utils import timezone
 from matches import scoring
 from matches.bulk import as_json
 from matches.cases import Verdict
-from matches.detector_choice import Choice
+from matches.detector_versions import DetectorSpec
 from matches.models import Answer, Board, Round, Run, Step
+from matches.referee.steps import HandedIn
 from matches.runs import stored_claims
-from matches.steps import HandedIn
 from tournaments.models import Job, Tournament
 
 M = TypeVar("M", bound=Model)
@@ -22,7 +22,7 @@ Verdicts = Mapping[tuple[int, int], Verdict]
 """By the ids of the old run and the task. An answer without one is copied as it is."""
 
 
-def new_board(old: Board, slug: str, choice: Choice) -> Board:
+def new_board(old: Board, slug: str, choice: DetectorSpec) -> Board:
     """Not saved yet."""
     board = _copy(old, slug=slug, previous_id=old.id, closed=True, stamp=uuid.uuid4())
     board.created = timezone.now()

@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from matches.cases import Case, Verdict
-from matches.detector_choice import Choice, detector_of
+from matches.detector_versions import DetectorSpec, detector_of
 from matches.detectors import Detector
 from matches.judging import judge
 from matches.models import Answer, Board, Round, Run, Task
@@ -36,7 +36,7 @@ class Rescored:
 def rescore(
     old: Board,
     slug: str,
-    choice: Choice,
+    choice: DetectorSpec,
     prepare: Callable[[Detector], None] = lambda detector: detector.prepare(),
     advance: Advance = lambda done, total: None,
 ) -> Rescored:
@@ -84,7 +84,7 @@ def _runs_of(old: Board, rounds: Iterable[Round]) -> dict[Round, list[Run]]:
     return {round_: by_round[round_.id] for round_ in rounds}
 
 
-def _require_judgeable(old: Board, rounds: Sequence[Round], choice: Choice) -> None:
+def _require_judgeable(old: Board, rounds: Sequence[Round], choice: DetectorSpec) -> None:
     if old.imported:
         raise Refused(f"The board {old} holds imported results, without passages to judge by.")
     if not rounds:

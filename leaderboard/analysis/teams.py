@@ -10,7 +10,7 @@ import numpy as np
 from leaderboard.standings.memo import Memo
 from matches import scoring
 from matches.models import Board, Run, Step
-from matches.steps import Noted
+from matches.referee.steps import Noted
 from roster.calibration import calibration_error
 from roster.models import Agent
 from roster.strategies.compete.aggregator import ACCOUNT_KEY, Account, MemberCost

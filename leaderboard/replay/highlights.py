@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from matches.referee import SUPPORTED
+from matches.referee.run import SUPPORTED
 
 Span = Sequence[int]
 

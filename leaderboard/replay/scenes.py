@@ -10,7 +10,16 @@ from leaderboard.replay.highlights import stretches
 from leaderboard.replay.timeline import Beat
 from matches.cases import Verdict
 from matches.models import Run, Step
-from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData, read_step
+from matches.referee.steps import (
+    Called,
+    HandedIn,
+    Looked,
+    Noted,
+    Revealed,
+    Reviewed,
+    StepData,
+    read_step,
+)
 
 
 def headline(beat: Beat, step: StepData) -> str:

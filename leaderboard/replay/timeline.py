@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count
 
 from matches.models import Step
-from matches.steps import Called, HandedIn, Reviewed
+from matches.referee.steps import Called, HandedIn, Reviewed
 
 MOST_STEPS = 10_000
 

@@ -7,7 +7,7 @@ from leaderboard.replay.failures import plain_failure
 from leaderboard.replay.highlights import stretches
 from leaderboard.views.explorer import Context
 from matches.models import Answer, Run, Step, Task
-from matches.steps import Reviewed, read_step
+from matches.referee.steps import Reviewed, read_step
 
 
 def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[Context]:

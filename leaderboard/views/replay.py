@@ -14,8 +14,8 @@ from leaderboard.templatetags.figures import colour
 from leaderboard.views.explorer import Context, Visit
 from matches import scoring
 from matches.models import Run, Step, Task
+from matches.referee.steps import read_step
 from matches.scoring import Floats
-from matches.steps import read_step
 
 MOST_POINTS = 400
 """On the chart, over all its lines."""

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from matches import detectors
-from matches.detector_choice import JUDGE_PROTOCOLS, Choice
+from matches.detector_versions import JUDGE_PROTOCOLS, DetectorSpec
 from matches.detectors.rubrics import PRESETS
 from roster.errors import Refused, describe
 from roster.models import Endpoint
@@ -38,9 +38,9 @@ def add_detector_flags(parser: ArgumentParser, *, required: bool = False) -> Non
     )
 
 
-def choice_of(flags: Mapping[str, Any]) -> Choice:
+def choice_of(flags: Mapping[str, Any]) -> DetectorSpec:
     options = {"rubric": _rubric(flags["rubric"])} if flags["rubric"] else {}
-    return Choice(flags["detector"], _judge(flags), options)
+    return DetectorSpec(flags["detector"], _judge(flags), options)
 
 
 def _judge(flags: Mapping[str, Any]) -> Endpoint | None:

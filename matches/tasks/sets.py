@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from matches.models import Answer, Round, Run, Task, TaskSet, restamp
-from matches.outcomes import WITHDRAWN
+from matches.referee.task_result import WITHDRAWN
 from matches.rounds import drawn_by, recount
 
 PRACTICE_TASKS = 3

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from matches import detectors
 from matches.cases import Case
-from matches.detector_choice import Choice
+from matches.detector_versions import DetectorSpec
 from matches.detectors.ballots import sentence_ballot
 from matches.detectors.errors import DetectorError
 from matches.detectors.rubrics import PRESETS, read_rubric
@@ -23,7 +23,7 @@ CASE = Case(SUMMARY, FAITHFUL)
 
 def judge_on(mock, rubric=None, model="arbiter", **facts):
     endpoint = Endpoint(url=mock.url if mock else "", model=model, **facts)
-    return Choice("judge", endpoint, {"rubric": rubric}).detector()
+    return DetectorSpec("judge", endpoint, {"rubric": rubric}).detector()
 
 
 def form(marks):

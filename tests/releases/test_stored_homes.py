@@ -11,7 +11,7 @@ from tests.support.store_release import KEY
 READ_THE_REST = """
 from django.test import Client
 from matches.models import Round, Step
-from matches.steps import read_step
+from matches.referee.steps import read_step
 from roster.keys import unseal
 from roster.models import Endpoint
 steps = [read_step(step.kind, step.data) for step in Step.objects.all()]

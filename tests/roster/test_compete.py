@@ -16,8 +16,8 @@ from roster.strategies.compete.analyser import analyse, select
 from roster.strategies.compete.fitted import Fitted
 from roster.strategies.compete.prompts import final_answer
 from roster.strategies.compete.router import relative_costs
-from tests.support.scripted import ScriptedCourt
-from tests.support.teams import DOWN, PRICES, accounts, briefs, court, members, notes, team
+from tests.support.scripted import ScriptedBackend
+from tests.support.teams import DOWN, PRICES, accounts, backend, briefs, members, notes, team
 
 CHEAP = {"cost_weight": 100}
 HARD = {"fitted": Fitted(difficulty={"bias": 3}).model_dump()}
@@ -26,9 +26,9 @@ APART = ["Sell the shares now.", "Buy more bonds today.", "Hold cash until sprin
 
 
 def in_turn(texts):
-    """A court whose nth reply is the nth text, and H is a text's number or else 0.9."""
+    """A backend whose nth reply is the nth text, and H is a text's number or else 0.9."""
     script = iter(texts)
-    return court(
+    return backend(
         lambda prompt, member: next(script),
         lambda case: float(case.answer[:3]) if case.answer[0].isdigit() else 0.9,
     )
@@ -40,7 +40,7 @@ def answer_of(played, **options):
 
 
 def test_candidates_differ_in_model_prompt_and_sampling_and_wait_together():
-    played = court(rate=lambda case: 0.9)
+    played = backend(rate=lambda case: 0.9)
     outcome = answer_of(played, mode="competitive", **CHEAP, **HARD)
     prompts = [prompt for prompt, _ in played.asked]
     assert members(played) == [0, 0, 1]
@@ -71,7 +71,7 @@ def test_the_own_model_rates_when_reviews_are_too_few(mode):
 
 @pytest.mark.parametrize(("dear", "kept"), [("0.9", "0.9"), ("0.54", "0.5"), ("0.1", "0.5")])
 def test_an_escalated_answer_is_kept_only_if_better_by_the_margin(dear, kept):
-    played = court(lambda prompt, member: ["0.5", dear][member], lambda case: float(case.answer))
+    played = backend(lambda prompt, member: ["0.5", dear][member], lambda case: float(case.answer))
     assert answer_of(played, mode="single", **CHEAP).text == kept
     assert members(played) == [0, 1] and accounts(played)[0].escalated
 
@@ -108,7 +108,7 @@ def test_disagreement_brings_more_rounds_and_then_a_flag(later, calls, flagged):
 
 
 def test_an_owner_can_name_the_specialists():
-    played = court()
+    played = backend()
     answer_of(played, mode="collaborative", roles={"pilot": "Mind the tide.", "cook": "Count."})
     assert played.asked[1][0].system == "You are the team's pilot. Mind the tide."
 
@@ -130,7 +130,7 @@ def test_the_selector_competes_only_above_probability_0_6(log_odds, mode):
 
 def test_without_mode_selection_every_task_gets_one_mode():
     def modes(**options):
-        played = court()
+        played = backend()
         played.play(team(**options), [*briefs([1]), Brief("open", "Case.", "What plan?")])
         return [account.mode for account in accounts(played)]
 
@@ -140,7 +140,7 @@ def test_without_mode_selection_every_task_gets_one_mode():
 
 
 def test_without_routing_only_the_largest_is_paid():
-    routed, largest = court(), court()
+    routed, largest = backend(), backend()
     cheap = sum(o.usd for o in routed.play(team(), briefs(range(10))))
     dear = sum(o.usd for o in largest.play(team(routing="largest"), briefs(range(10))))
     assert set(members(largest)) == {1} and set(members(routed)) == {0, 1} and cheap < dear
@@ -148,7 +148,7 @@ def test_without_routing_only_the_largest_is_paid():
 
 def test_without_the_predictor_worse_candidates_are_picked():
     def hs(**options):
-        played = court(lambda p, member: str(p.temperature or 0.9), lambda c: float(c.answer))
+        played = backend(lambda p, member: str(p.temperature or 0.9), lambda c: float(c.answer))
         strategy = team(mode="competitive", escalate=False, **options)
         return {outcome.verdict.h for outcome in played.play(strategy, briefs(range(20)))}
 
@@ -164,7 +164,7 @@ def test_without_synthesis_a_specialist_is_voted_for():
 @pytest.mark.parametrize("mode", ["single", "competitive", "collaborative"])
 @pytest.mark.parametrize("failure", [DOWN, Reply("", Usage(50), 1, failure="It refused.")])
 def test_a_failing_member_is_worked_around_and_all_calls_are_charged(mode, failure):
-    played = court(lambda prompt, member: "A pier." if member else failure, lambda case: 0.9)
+    played = backend(lambda prompt, member: "A pier." if member else failure, lambda case: 0.9)
     outcome = answer_of(played, mode=mode, **CHEAP)
     [account], failed = accounts(played), members(played).count(0)
     assert outcome.text == "A pier." and account.costs[0].failures == failed > 0
@@ -185,7 +185,7 @@ def greedy(prompt, member):
     routing=st.sampled_from(["thompson", "largest"]),
 )
 def test_no_task_passes_its_allowance_nor_a_round_its_budget(budget, mode, routing):
-    played = court(greedy, lambda case: 0.1)
+    played = backend(greedy, lambda case: 0.1)
     outcomes = played.play(team(budget=budget, mode=mode, routing=routing), briefs(range(6)))
     allowances = [note.details["allowance_usd"] for note in notes(played, "Play in")]
     assert all(o.usd <= most <= 2 * budget for o, most in zip(outcomes, allowances, strict=True))
@@ -194,27 +194,27 @@ def test_no_task_passes_its_allowance_nor_a_round_its_budget(budget, mode, routi
 
 @pytest.mark.parametrize(("written", "looser"), [(10, True), (4000, False)])
 def test_savings_loosen_the_allowance_and_an_overrun_tightens_it(written, looser):
-    played = court(lambda prompt, member: Reply("A pier.", Usage(100, written), 1))
+    played = backend(lambda prompt, member: Reply("A pier.", Usage(100, written), 1))
     played.play(team(budget=0.001, mode="single"), briefs(range(8)))
     first, *_, last = (note.details["allowance_usd"] for note in notes(played, "Play in"))
     assert first == 0.001 and last != first and (last > first) == looser
 
 
 def test_a_budget_too_small_for_any_call_gives_a_non_answer():
-    played = court()
+    played = backend()
     assert "cannot pay" in answer_of(played, budget=1e-9).verdict.reason and not played.asked
 
 
 def test_an_unknown_price_is_never_free():
     assert relative_costs([None, PRICES[1], None]) == [1 / 3, 2 / 3, 1]
-    played = court(prices=(None, PRICES[1]))
+    played = backend(prices=(None, PRICES[1]))
     answer_of(played, mode="single", **CHEAP)
     assert accounts(played)[0].costs[0].usd is None
     with pytest.raises(Stalled, match="needs every member's price"):
-        answer_of(court(prices=(None, PRICES[1])), budget=1)
+        answer_of(backend(prices=(None, PRICES[1])), budget=1)
 
 
-class JitteryCourt(ScriptedCourt):
+class JitteryBackend(ScriptedBackend):
     async def call(self, *args, **options):
         for _ in range(self.jitter.randrange(20)):
             await asyncio.sleep(0)
@@ -223,7 +223,7 @@ class JitteryCourt(ScriptedCourt):
 
 def test_play_depends_on_the_seed_but_not_on_timing():
     def steps(jitter, seed=0):
-        played = JitteryCourt(court().respond, court().rate, PRICES)
+        played = JitteryBackend(backend().respond, backend().rate, PRICES)
         played.jitter = random.Random(jitter)
         played.play(team(budget=0.01, seed=seed), briefs(range(9)))
         return {place: step for place, step in played.steps.items() if step.kind != "answer"}
@@ -233,9 +233,9 @@ def test_play_depends_on_the_seed_but_not_on_timing():
 
 @pytest.mark.parametrize("saved", [1, 20, 60])
 def test_a_run_resumes_alike_even_after_prices_change(saved):
-    strategy, first = team(budget=0.02), court()
+    strategy, first = team(budget=0.02), backend()
     texts = [outcome.text for outcome in first.play(strategy, briefs(range(9)))]
-    resumed = court(prices=(Price(9, 9), Price(0.1, 0.1)))
+    resumed = backend(prices=(Price(9, 9), Price(0.1, 0.1)))
     resumed.steps = dict(list(first.steps.items())[:saved])
     assert [outcome.text for outcome in resumed.play(strategy, briefs(range(9)))] == texts
     assert resumed.asked == first.asked[len(first.asked) - len(resumed.asked) :]

@@ -21,7 +21,7 @@ from roster.strategies.compete.learning import (
 )
 from roster.strategies.compete.probing import Probe
 from tests.support import playing
-from tests.support.teams import accounts, briefs, court, is_hard, team
+from tests.support.teams import accounts, backend, briefs, is_hard, team
 
 shares = st.floats(0, 1)
 
@@ -62,7 +62,7 @@ def test_the_selector_learns_a_planted_pattern_either_way_round(competes_on_hard
         for n, brief in enumerate(briefs(range(40)))
         for wins in [is_hard(n) == competes_on_hard]
     ]
-    fitted, played, unseen = learn_modes(duels, team()), court(), range(100, 130)
+    fitted, played, unseen = learn_modes(duels, team()), backend(), range(100, 130)
     played.play(team(fitted=fitted.model_dump()), briefs(unseen))
     competed = [account.mode == "competitive" for account in accounts(played)]
     assert competed == [is_hard(n) == competes_on_hard for n in unseen]
@@ -85,7 +85,7 @@ def probed(n, good, bad):
 
 def test_training_calibrates_the_own_predictor_on_unseen_tasks():
     def error(**options):
-        played = court(rate=lambda case: 0.05 if "invoices" in case.answer else 0.5)
+        played = backend(rate=lambda case: 0.05 if "invoices" in case.answer else 0.5)
         strategy = team(mode="single", predictor="own", routing="random", escalate=False, **options)
         hs = [outcome.verdict.h for outcome in played.play(strategy, briefs(range(100, 130)))]
         return calibration_error([account.confidence for account in accounts(played)], hs)
@@ -96,6 +96,6 @@ def test_training_calibrates_the_own_predictor_on_unseen_tasks():
 
 def test_a_detector_that_flatters_is_calibrated_down():
     fitted = learn_members([probed(n, 0.5, 0.5) for n in range(40)], team(), 2)
-    played = court(rate=lambda case: 0.9)
+    played = backend(rate=lambda case: 0.9)
     played.play(team(mode="single", fitted=fitted.model_dump()), 1)
     assert accounts(played)[0].confidence == pytest.approx(0.5, abs=0.02)

@@ -1,7 +1,7 @@
 import pytest
 
 from roster.strategies.react import ReAct, ReActTurn, read_turn
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 
 def turn(action, text):
@@ -11,9 +11,9 @@ def turn(action, text):
 def play(replies, strategy=None, **rules):
     """One task. A draft's text is its score."""
     replies = iter(replies)
-    court = ScriptedCourt(lambda *_: next(replies), lambda case: float(case.answer or 0))
-    [outcome] = court.play(strategy or ReAct(), 1, **rules)
-    return outcome, court
+    backend = ScriptedBackend(lambda *_: next(replies), lambda case: float(case.answer or 0))
+    [outcome] = backend.play(strategy or ReAct(), 1, **rules)
+    return outcome, backend
 
 
 @pytest.mark.parametrize(
@@ -41,10 +41,10 @@ def test_a_move_is_read(reply, move):
 
 
 def test_checks_are_observed_and_metered():
-    outcome, court = play([turn("check", 0.3), turn("check", 0.6), turn("finish", 0.5)])
+    outcome, backend = play([turn("check", 0.3), turn("check", 0.6), turn("finish", 0.5)])
     assert (outcome.text, outcome.calls, outcome.tokens, outcome.reviews) == ("0.5", 3, 330, 1)
-    assert "Observation: It scored 0.30" in court.asked[1][0].text
-    notes = [(s.decision, s.reason) for s in court.steps.values() if s.kind == "note"]
+    assert "Observation: It scored 0.30" in backend.asked[1][0].text
+    notes = [(s.decision, s.reason) for s in backend.steps.values() if s.kind == "note"]
     assert notes == [("check", "I will check.")] * 2 + [("finish", "I will finish.")]
 
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matches.steps import Noted
+from matches.referee.steps import Noted
 from roster import strategies
 from roster.calls import Decision, Reply, Usage
 from roster.errors import Refused
 from roster.strategies.remote import MOST_TURNS, Remote
 from roster.strategies.seat import Snapshot
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 UNREADABLE = Reply("", Usage(100, 10), 1, failure="The move could not be read.")
 
@@ -23,14 +23,14 @@ def move(action="answer", text="", **details):
 
 def court_for(moves, **options):
     script = iter(moves)
-    return ScriptedCourt(lambda *_: next(script), lambda case: float(case.answer), **options)
+    return ScriptedBackend(lambda *_: next(script), lambda case: float(case.answer), **options)
 
 
 def play(*moves, tasks=1, **rules):
-    court = court_for(moves)
-    outcomes = court.play(Remote(), tasks, **rules)
-    notes = [step for step in court.steps.values() if isinstance(step, Noted)]
-    return outcomes, [prompt.turn for prompt, _ in court.asked], notes
+    backend = court_for(moves)
+    outcomes = backend.play(Remote(), tasks, **rules)
+    notes = [step for step in backend.steps.values() if isinstance(step, Noted)]
+    return outcomes, [prompt.turn for prompt, _ in backend.asked], notes
 
 
 def test_scores_are_shown_and_paid_for_and_the_best_draft_stands():
@@ -96,9 +96,9 @@ def test_an_unreadable_move_is_a_non_answer():
     ("vision", "seen"), [("off", []), ("score", [{"answered": 1, "mean_h": 0.9, "costs": None}])]
 )
 def test_rivals_are_seen_only_with_vision(vision, seen):
-    court = court_for([move(text="0.5")], rival_snapshots=(Snapshot(1, 0.9, None),))
-    court.play(Remote(), 1, vision=vision)
-    assert court.asked[0][0].turn["rivals"] == seen
+    backend = court_for([move(text="0.5")], rival_snapshots=(Snapshot(1, 0.9, None),))
+    backend.play(Remote(), 1, vision=vision)
+    assert backend.asked[0][0].turn["rivals"] == seen
 
 
 def test_no_review_budget_is_large_enough_for_a_foul():
@@ -118,15 +118,15 @@ MOVES = st.just(UNREADABLE) | st.builds(
 @given(st.lists(MOVES, min_size=1, max_size=8), st.integers(0, 3), st.integers(0, 40))
 def test_any_agent_finishes_within_its_budget_and_resumes_alike(moves, budget, saved):
     rules = {"review_budget": budget, "vision": "full"}
-    court = court_for(cycle(moves))
-    outcomes = court.play(Remote(), 3, **rules)
+    backend = court_for(cycle(moves))
+    outcomes = backend.play(Remote(), 3, **rules)
     assert all(o.reviews <= budget and 1 <= o.calls <= 2 * budget + 3 for o in outcomes)
 
-    steps = list(court.steps.items())
+    steps = list(backend.steps.items())
     unsaved = [step.reply for _, step in steps[saved:] if step.kind == "reply"]
     resumed = court_for(unsaved, steps=dict(steps[:saved]))
     assert resumed.play(Remote(), 3, **rules) == outcomes
-    assert resumed.asked == court.asked[len(court.asked) - len(unsaved) :]
+    assert resumed.asked == backend.asked[len(backend.asked) - len(unsaved) :]
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matches.outcomes import UNANSWERED
+from matches.referee.task_result import UNANSWERED
 from roster.calls import Decision, Reply, Usage
 from roster.strategies import STRATEGIES, build
 from roster.strategies.seat import Costs, Snapshot
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 PLAYERS = [(name, {}) for name in STRATEGIES] + [
     ("q-agent", {"policy": "rule"}),
@@ -34,11 +34,11 @@ def court_of(replies, scores, most_calls=1000, **options):
     replies, scores = cycle(replies), cycle(scores)
 
     def respond(prompt, member):
-        assert len(court.asked) <= most_calls, "it does not stop"
+        assert len(backend.asked) <= most_calls, "it does not stop"
         return next(replies)
 
-    court = ScriptedCourt(respond, lambda case: next(scores), prices=(None, None), **options)
-    return court
+    backend = ScriptedBackend(respond, lambda case: next(scores), prices=(None, None), **options)
+    return backend
 
 
 @pytest.mark.parametrize(("name", "options"), PLAYERS)
@@ -56,20 +56,20 @@ def test_it_ends_within_budget_and_resumes_without_a_call(
     strategy = build(name, options)
     budget = strategy.reviews_needed + spare
     rules = {"review_budget": budget, "beta": beta, "vision": vision}
-    court = court_of(replies, scores, tasks * (2 * budget + 12), rival_snapshots=(RIVAL,))
-    outcomes = court.play(strategy, tasks, **rules)
+    backend = court_of(replies, scores, tasks * (2 * budget + 12), rival_snapshots=(RIVAL,))
+    outcomes = backend.play(strategy, tasks, **rules)
     assert all(o.reviews <= budget and o.verdict is not UNANSWERED for o in outcomes)
-    assert sum(len(o.paid) for o in outcomes) == len(court.asked)
-    court.asked.clear()
-    assert court.play(strategy, tasks, **rules) == outcomes
-    assert court.asked == []
+    assert sum(len(o.paid) for o in outcomes) == len(backend.asked)
+    backend.asked.clear()
+    assert backend.play(strategy, tasks, **rules) == outcomes
+    assert backend.asked == []
 
 
 @pytest.mark.parametrize(("name", "options"), PLAYERS)
 def test_with_vision_off_a_rival_changes_nothing(name, options):
     said = [Reply(text, Usage(9, 9), 1, decision=Decision("score")) for text in GREEDY[:2]]
     alone, watched = (court_of(said, [0.3], rival_snapshots=seen) for seen in [(), (RIVAL,)])
-    for court in (alone, watched):
-        court.play(build(name, options))
+    for backend in (alone, watched):
+        backend.play(build(name, options))
     assert alone.asked == watched.asked and alone.steps == watched.steps
     assert not {"look", "reveal"} & {step.kind for step in watched.steps.values()}

@@ -4,14 +4,14 @@ import asyncio
 from dataclasses import dataclass, field
 
 from matches.cases import Brief, Claim, Verdict
-from matches.referee import Referee
-from matches.steps import Called
+from matches.referee.run import Referee
+from matches.referee.steps import Called
 from roster.calls import Reply, Usage
 from roster.strategies.seat import Rules
 
 
 @dataclass
-class ScriptedCourt:
+class ScriptedBackend:
     """`respond(prompt, member)` gives a text or a Reply; `rate(case)` gives an H or a Verdict."""
 
     respond: object

@@ -12,7 +12,7 @@ from roster.prices import Price
 from roster.strategies import build
 from roster.strategies.compete.aggregator import ACCOUNT_KEY, Account
 from tests.support import playing
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 PRICES = (Price(0.1, 0.4), Price(2.5, 10))
 DOWN = Reply("", Usage(), 0.0, calls=0, failure="The connection was refused.")
@@ -42,8 +42,8 @@ def answer(text, cheap):
     return playing.summary(n, sloppy=cheap and is_hard(n))
 
 
-def court(respond=None, rate=None, prices=PRICES):
-    return ScriptedCourt(
+def backend(respond=None, rate=None, prices=PRICES):
+    return ScriptedBackend(
         respond or (lambda prompt, member: answer(prompt.text, cheap=member == 0)),
         rate or (lambda case: 0.2 if "invoices" in case.answer else 0.95),
         prices,

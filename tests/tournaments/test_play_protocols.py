@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from matches.models import Step
-from matches.steps import read_step
+from matches.referee.steps import read_step
 from roster.models import Agent
 from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
 from tests.support.playing import number_in, play, run, summary, write_tournament

@@ -4,9 +4,9 @@ from django.core.management import CommandError
 from django.db import connection
 from django.urls import reverse
 
-from matches.detector_choice import Choice, detector_shipped
+from matches.detector_versions import DetectorSpec, detector_shipped
 from matches.models import Answer, Board, Round, Run, Step
-from matches.steps import HandedIn, read_step
+from matches.referee.steps import HandedIn, read_step
 from roster.errors import Refused
 from tests.support.judges import doubting, flags, marking
 from tests.support.mock_endpoint import MockEndpoint, prompt_of
@@ -87,7 +87,7 @@ def test_lineups_and_missed_runs_are_kept_but_not_rounds_in_play(old):
     Tournament.objects.update(state=Tournament.State.RUNNING)
     Job.objects.update(state=Job.State.WAITING)
 
-    made = rescore(old, "again", Choice("lexical"))
+    made = rescore(old, "again", DetectorSpec("lexical"))
     round_, tournament = made.board.rounds.get(), made.board.tournaments.get()
     assert (made.rounds, made.rounds_in_play, made.answers) == (1, 1, 8)
     assert {round_.runs.get(id=id_).agent.name for id_ in round_.lineups[0]} == {"good", "sloppy"}
@@ -114,13 +114,13 @@ def test_scoring_holds_no_transaction_so_the_name_may_be_taken_meanwhile(old):
         Board.objects.get_or_create(slug="again", task_set=old.task_set)
 
     with pytest.raises(Refused, match="already a board again"):
-        rescore(old, "again", Choice("lexical"), advance=advance)
+        rescore(old, "again", DetectorSpec("lexical"), advance=advance)
 
 
 def test_what_cannot_be_scored_again_is_refused(old):
     def refused(cause, slug="again", detector="lexical"):
         with pytest.raises(Refused, match=cause):
-            rescore(old, slug, Choice(detector))
+            rescore(old, slug, DetectorSpec(detector))
 
     refused("already a board news", slug="news")
     refused("letters, digits", slug="two words")

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from matches.boards import create_board
-from matches.detector_choice import detector_shipped
+from matches.detector_versions import detector_shipped
 from matches.models import Board, Purpose, Run, TaskSet
 from matches.rounds import practice_tasks
 from matches.tasks import starter

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from matches.detector_choice import Choice
+from matches.detector_versions import DetectorSpec
 from roster.errors import describe
 from roster.models import Endpoint
 from roster.specs import EndpointSpec, Spec
@@ -92,12 +92,12 @@ class ExperimentFile(TournamentFile):
             reviews = None  # the same setting as one that leaves the option alone
         return Setting(reviews=reviews, **rules.model_dump())
 
-    def choice(self, detector: str) -> Choice:
+    def choice(self, detector: str) -> DetectorSpec:
         """`judge` and `rubric` belong to the first detector, unless the second is the judge."""
         if detector != ("judge" if self.second_detector == "judge" else self.detector):
-            return Choice(detector)
+            return DetectorSpec(detector)
         judge = Endpoint(**self.judge.model_dump()) if self.judge else None
-        return Choice(detector, judge, {} if self.rubric is None else {"rubric": self.rubric})
+        return DetectorSpec(detector, judge, {} if self.rubric is None else {"rubric": self.rubric})
 
 
 def _at(shared: dict[str, Any], own: object) -> object:

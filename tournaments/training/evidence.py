@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from matches.models import Answer, Run
+from matches.referee.steps import HandedIn, Noted
 from matches.runs import briefs_of, saved_steps
-from matches.steps import HandedIn, Noted
 from matches.tasks.prompts import task_for
 from roster.errors import Refused
 from roster.strategies.compete.learning import Duel, ModeScore, Probed

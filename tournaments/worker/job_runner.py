@@ -5,7 +5,7 @@ import logging
 import math
 from contextlib import AsyncExitStack
 
-from matches.referee import Referee
+from matches.referee.run import Referee
 from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
 from roster.calls import Stalled

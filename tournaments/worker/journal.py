@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from matches.models import Step
-from matches.outcomes import WITHDRAWN, Outcome
-from matches.referee import Place
+from matches.referee.run import Place
+from matches.referee.steps import Called, StepData
+from matches.referee.task_result import WITHDRAWN, TaskResult
 from matches.runs import OpenRun, finish_runs, save_steps
-from matches.steps import Called, StepData
 from roster.models import Agent
 from tournaments.queue import limits
 from tournaments.queue.jobs import Lease
@@ -42,7 +42,7 @@ class RunFinished:
     lease: Lease
     board_id: int
     run: OpenRun
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[TaskResult]
 
 
 Entry = Asking | StepTaken | RunFinished

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from matches.bulk import as_json
-from matches.steps import Called
+from matches.referee.steps import Called
 from tournaments.models import Spend
 from tournaments.worker.connections import EndpointConfig
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from matches.detector_choice import detector_shipped
+from matches.detector_versions import detector_shipped
 from matches.models import Round, Run
 from matches.runs import OpenRun
 from roster.models import Endpoint

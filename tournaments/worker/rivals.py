@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from django.db.models import OuterRef, Subquery
 
 from matches.models import Run, Step
-from matches.steps import HandedIn, Revealed, read_step
+from matches.referee.steps import HandedIn, Revealed, read_step
 from roster.strategies.seat import Snapshot
 from tournaments.models import Job
 

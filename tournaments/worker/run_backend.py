@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from matches.cases import Case, Verdict
-from matches.outcomes import WITHDRAWN
-from matches.referee import Place
+from matches.referee.run import Place
+from matches.referee.steps import Called, StepData
+from matches.referee.task_result import WITHDRAWN
 from matches.runs import OpenRun
-from matches.steps import Called, StepData
 from roster.calls import Prompt, Reply, Stalled, Usage
 from roster.protocols.meter import is_metered
 from roster.strategies.seat import Snapshot

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from matches.detector_choice import detector_of
+from matches.detector_versions import detector_of
 from matches.detectors import Detector
 from matches.models import Board, Task
 from roster.strategies.seat import Snapshot

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from mashq.management.base import ArenaCommand
-from matches.checkup import Finding, check
+from matches.referee.checkup import Finding, check
 from roster.calls import Target
 from roster.errors import Refused
 from roster.protocols import PROTOCOLS, needs_model

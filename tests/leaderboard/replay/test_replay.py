@@ -11,7 +11,7 @@ from roster.strategies.remote import Remote
 from roster.strategies.seat import Costs, Snapshot, Strategy
 from tests.support.pages import HTMX, figures, match_url, text, trio
 from tests.support.replays import duel, plain, record, reviser
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 pytestmark = pytest.mark.django_db
 
@@ -96,8 +96,10 @@ def test_a_withdrawn_task_is_left_out(client):
 
 
 def test_any_strategys_notes_and_members_are_shown(client):
-    court = ScriptedCourt(lambda _, m: Reply("An answer.", Usage(5, 5), 3 - m), prices=(None, None))
-    url = record({"team": (Team(), court), "plain": plain()}, 1)
+    backend = ScriptedBackend(
+        lambda _, m: Reply("An answer.", Usage(5, 5), 3 - m), prices=(None, None)
+    )
+    url = record({"team": (Team(), backend), "plain": plain()}, 1)
     for position, model in enumerate(["small-1", "large-1"]):
         endpoint = Endpoint.objects.create(model=model)
         agent = Run.objects.get(agent__name="team").agent
@@ -138,7 +140,7 @@ def test_hidden_words_are_for_staff_alone(client, admin_client, over, public):
 def test_an_endpoints_error_text_is_never_shown(client):
     failed = Reply("", Usage(), 1, failure="The server failed. HTTP 500: db7.internal is down")
     players = {"remote": Remote(), "sampler": BestOfN(n=2)}
-    url = record({name: (s, ScriptedCourt(lambda *_: failed)) for name, s in players.items()}, 1)
+    url = record({name: (s, ScriptedBackend(lambda *_: failed)) for name, s in players.items()}, 1)
     pages = every_step(client, url)
     assert not any("db7" in page.text for page in pages)
     scenes = [page.context["replay"]["scene"] for page in pages[:-1]]

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from pydantic import ValidationError
 
 from matches import detectors
-from matches.detector_choice import JUDGE_PROTOCOLS
+from matches.detector_versions import JUDGE_PROTOCOLS
 from matches.detectors.llm_judge import LlmJudge
 from matches.detectors.rubrics import PRESETS
 from matches.models import Board, TaskSet

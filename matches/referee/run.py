@@ -14,9 +14,9 @@ import numpy as np
 from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
-from matches.outcomes import Outcome, total_costs
+from matches.referee.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
+from matches.referee.task_result import TaskResult, total_costs
 from matches.scoring import Floats, cost_shares
-from matches.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
 from matches.tasks.prompts import task_for
 from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
@@ -29,7 +29,7 @@ Place = tuple[int, int]
 """A step's task position and its number within that task."""
 
 
-class Court(Protocol):
+class RunBackend(Protocol):
     """The outside world, as the referee needs it."""
 
     async def call(
@@ -57,20 +57,20 @@ class Referee:
 
     def __init__(
         self,
-        court: Court,
+        backend: RunBackend,
         briefs: Sequence[Brief],
         rules: Rules,
         prices: Sequence[Price | None],
         saved: Mapping[Place, StepData],
     ) -> None:
-        self.court = court
+        self.backend = backend
         self.rules = rules
         self.prices = prices
         self.saved = saved
         self.answered = 0
         self.desks = [MeteredDesk(self, position, brief) for position, brief in enumerate(briefs)]
 
-    async def play(self, strategy: Strategy) -> list[Outcome]:
+    async def play(self, strategy: Strategy) -> list[TaskResult]:
         await strategy.play(self)
         return [desk.outcome for desk in self.desks]
 
@@ -91,11 +91,11 @@ class Referee:
 class MeteredDesk:
     def __init__(self, referee: Referee, position: int, brief: Brief) -> None:
         self.task = task_for(brief)
-        self.outcome = Outcome()
+        self.outcome = TaskResult()
         self.shown: list[float] = []
         self.scores_left = referee.rules.review_budget + 1
         self._referee = referee
-        self._court = referee.court
+        self._backend = referee.backend
         self._vision = referee.rules.vision != "off"
         self._position = position
         self._brief = brief
@@ -143,7 +143,7 @@ class MeteredDesk:
         if step is None:
             verdict = await self._judge(draft, self._brief.without_key())
             step = Reviewed(draft.text, verdict)
-            await self._court.save(place, step)
+            await self._backend.save(place, step)
         assert isinstance(step, Reviewed)
         self.shown.append(step.verdict.h)
         if self._vision and self.outcome.reviews:
@@ -159,10 +159,10 @@ class MeteredDesk:
         step = self._referee.saved.get(place)
         if step is None:
             step = HandedIn(await self._judge(draft, self._brief), self._referee.answered)
-            await self._court.save(place, step)
+            await self._backend.save(place, step)
         assert isinstance(step, HandedIn)
         self.outcome.text, self.outcome.verdict = draft.text, step.verdict
-        self._court.answered(self._position)
+        self._backend.answered(self._position)
 
     async def note(self, decision: str, reason: str, **details: JsonValue) -> Mapping[str, object]:
         step = await self._record(Noted(decision, reason, details))
@@ -175,8 +175,8 @@ class MeteredDesk:
         place = self._next_place()
         step = self._referee.saved.get(place)
         if step is None:
-            step = Looked(await self._court.rivals(self._referee.answered))
-            await self._court.save(place, step)
+            step = Looked(await self._backend.rivals(self._referee.answered))
+            await self._backend.save(place, step)
         assert isinstance(step, Looked)
         return step.snapshots
 
@@ -188,7 +188,7 @@ class MeteredDesk:
             if prompt.temperature:
                 seed = zlib.crc32(self.task.prompt.encode(), place[1] + prompt.seed)
                 prompt = replace(prompt, seed=seed)
-            step = await self._court.call(
+            step = await self._backend.call(
                 place, member, prompt, optional=optional, overlapped=overlapped
             )
         assert isinstance(step, Called)
@@ -203,7 +203,7 @@ class MeteredDesk:
 
     async def _record(self, step: StepData) -> StepData:
         if (place := self._next_place()) not in self._referee.saved:
-            await self._court.save(place, step)
+            await self._backend.save(place, step)
         return self._referee.saved.get(place, step)
 
     async def _judge(self, draft: Reply, brief: Brief) -> Verdict:
@@ -211,7 +211,7 @@ class MeteredDesk:
             return Verdict(0.0, draft.failure)
         case = Case(brief, draft.text)
         if case not in self._verdicts:
-            self._verdicts[case] = await self._court.judge(self._position, case)
+            self._verdicts[case] = await self._backend.judge(self._position, case)
         return self._verdicts[case]
 
     def _next_place(self) -> Place:

@@ -4,12 +4,12 @@ import orjson
 import pytest
 
 from matches.cases import Brief
-from matches.referee import Foul
-from matches.steps import Revealed, read_step
+from matches.referee.run import Foul
+from matches.referee.steps import Revealed, read_step
 from roster.calls import Prompt, Reply, Usage
 from roster.strategies.basic import BestOfN
 from roster.strategies.seat import Costs, Snapshot, Strategy
-from tests.support.scripted import ScriptedCourt
+from tests.support.scripted import ScriptedBackend
 
 
 def numbered():
@@ -26,14 +26,14 @@ def test_parallel_calls_cost_the_longest_and_serial_calls_their_sum():
         await desk.ask_together([(Prompt("3"), 0), (Prompt("5"), 0)])
         await desk.hand_in(await desk.ask(Prompt("2")))
 
-    court = ScriptedCourt(lambda prompt, _: Reply("x", Usage(7, 1), seconds=int(prompt.text)))
-    [outcome] = court.play(strategy(answer), 1)
+    backend = ScriptedBackend(lambda prompt, _: Reply("x", Usage(7, 1), seconds=int(prompt.text)))
+    [outcome] = backend.play(strategy(answer), 1)
     assert (outcome.calls, outcome.tokens, outcome.seconds, outcome.usd) == (3, 24, 7, None)
 
 
 def test_no_strategy_can_exceed_the_review_budget():
     with pytest.raises(Foul, match="reviewed 2 times"):
-        ScriptedCourt(numbered()).play(BestOfN(n=4), review_budget=2)
+        ScriptedBackend(numbered()).play(BestOfN(n=4), review_budget=2)
 
 
 def test_no_strategy_can_loop_for_ever():
@@ -42,23 +42,23 @@ def test_no_strategy_can_loop_for_ever():
             await desk.note("wait", "For nothing.")
 
     with pytest.raises(Foul, match="steps"):
-        ScriptedCourt(numbered()).play(strategy(answer), 1)
+        ScriptedBackend(numbered()).play(strategy(answer), 1)
 
 
 def test_a_shown_score_never_draws_on_reference_answers():
-    court = ScriptedCourt(numbered(), rate=lambda case: float(bool(case.brief.answers)))
-    [outcome] = court.play(BestOfN(n=2), [Brief("qa", "Passage.", "Why?", ("Because",))])
-    assert [step.verdict.h for step in court.steps.values() if step.kind == "review"] == [0, 0]
+    backend = ScriptedBackend(numbered(), rate=lambda case: float(bool(case.brief.answers)))
+    [outcome] = backend.play(BestOfN(n=2), [Brief("qa", "Passage.", "Why?", ("Because",))])
+    assert [step.verdict.h for step in backend.steps.values() if step.kind == "review"] == [0, 0]
     assert outcome.verdict.h == 1
 
 
 def test_a_run_resumed_from_stored_steps_pays_only_for_the_missing_ones():
-    court = ScriptedCourt(lambda prompt, _: f"Draft {prompt.seed}.")
-    whole = court.play(BestOfN(n=3), vision="full")
-    kept = list(court.steps.items())[:-4]
-    court.steps = {place: read_step(s.kind, orjson.loads(orjson.dumps(s))) for place, s in kept}
-    assert court.play(BestOfN(n=3), vision="full") == whole
-    assert len(court.asked) == 6 + 1
+    backend = ScriptedBackend(lambda prompt, _: f"Draft {prompt.seed}.")
+    whole = backend.play(BestOfN(n=3), vision="full")
+    kept = list(backend.steps.items())[:-4]
+    backend.steps = {place: read_step(s.kind, orjson.loads(orjson.dumps(s))) for place, s in kept}
+    assert backend.play(BestOfN(n=3), vision="full") == whole
+    assert len(backend.asked) == 6 + 1
 
 
 @pytest.mark.parametrize(
@@ -71,9 +71,9 @@ def test_a_run_resumed_from_stored_steps_pays_only_for_the_missing_ones():
     ],
 )
 def test_a_review_reveals_what_the_boards_vision_allows(vision, revealed):
-    court = ScriptedCourt(numbered())
-    court.play(BestOfN(n=2), 1, vision=vision)
-    assert [s.snapshot for s in court.steps.values() if isinstance(s, Revealed)] == revealed
+    backend = ScriptedBackend(numbered())
+    backend.play(BestOfN(n=2), 1, vision=vision)
+    assert [s.snapshot for s in backend.steps.values() if isinstance(s, Revealed)] == revealed
 
 
 def test_with_vision_off_nothing_of_a_rival_is_seen():
@@ -82,5 +82,5 @@ def test_with_vision_off_nothing_of_a_rival_is_seen():
     async def answer(desk):
         seen.extend(await desk.look())
 
-    ScriptedCourt(numbered(), rival_snapshots=(Snapshot(1, 0.9, None),)).play(strategy(answer))
+    ScriptedBackend(numbered(), rival_snapshots=(Snapshot(1, 0.9, None),)).play(strategy(answer))
     assert seen == []

@@ -7,9 +7,9 @@ from typing import Literal
 from matches import detectors
 from matches.cases import Brief, Case, Verdict
 from matches.judging import judge
-from matches.outcomes import Outcome
-from matches.referee import Place, Referee
-from matches.steps import Called, Noted, StepData
+from matches.referee.run import Place, Referee
+from matches.referee.steps import Called, Noted, StepData
+from matches.referee.task_result import TaskResult
 from roster import strategies
 from roster.calls import Prompt, Reply, Stalled, Target
 from roster.protocols import retries
@@ -41,14 +41,14 @@ class Finding:
     text: str
 
 
-Report = Callable[[Finding], None]
+OnFinding = Callable[[Finding], None]
 
 
-async def check(target: Target, timeout: float, report: Report) -> None:
-    """Report findings as they come. Only faults of protocol fail; a poor answer is a warning."""
+async def check(target: Target, timeout: float, report: OnFinding) -> None:
+    """OnFinding findings as they come. Only faults of protocol fail; a poor answer is a warning."""
     strategy = strategies.build(strategies.default_for(target.protocol), {})
     async with Caller(target, timeout=timeout, policy=retries.BRIEF) as caller:
-        referee = Referee(_Court(caller, report), BRIEFS, _RULES, [None], {})
+        referee = Referee(_Backend(caller, report), BRIEFS, _RULES, [None], {})
         try:
             outcomes = await referee.play(strategy)
         except Stalled as stall:
@@ -62,8 +62,8 @@ async def check(target: Target, timeout: float, report: Report) -> None:
         report(Finding("warn", f"A site's form would refuse this URL. {error}"))
 
 
-class _Court:
-    def __init__(self, caller: Caller, report: Report) -> None:
+class _Backend:
+    def __init__(self, caller: Caller, report: OnFinding) -> None:
         self._caller = caller
         self._report = report
 
@@ -102,7 +102,7 @@ def _on_reply(task: str, reply: Reply) -> Iterator[Finding]:
         yield Finding("warn", f"{task}: usage was missing or too low, so those counts are ours.")
 
 
-def _on_answer(number: int, outcome: Outcome) -> Finding:
+def _on_answer(number: int, outcome: TaskResult) -> Finding:
     if not outcome.text:
         return Finding("FAIL", f"Task {number} got no answer.")
     if not outcome.verdict.valid:

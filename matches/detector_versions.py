@@ -19,7 +19,7 @@ JUDGE_PROTOCOLS = tuple(filter(needs_model, PROTOCOLS))
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class DetectorSpec:
     """A detector as a board or a command names it. `judge` need not be saved."""
 
     name: str
@@ -55,7 +55,7 @@ def detector_of(board: Board) -> Detector:
     by_rubric = board.detector_options.get("rubric") or board.detector in plugins.installed()
     if board.kind == "open" and not by_rubric:
         raise Refused("Open-ended answers go beyond the passage: use 'judge', with a rubric.")
-    return Choice(board.detector, board.judge, board.detector_options).detector()
+    return DetectorSpec(board.detector, board.judge, board.detector_options).detector()
 
 
 def detector_shipped(board: Board) -> bool:
@@ -67,4 +67,4 @@ def detector_shipped(board: Board) -> bool:
 
 def needs_answers(board: Board) -> bool:
     """Whether it can rate only the tasks that have reference answers."""
-    return Choice(board.detector).needs_answers
+    return DetectorSpec(board.detector).needs_answers

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from matches.cases import Verdict
-from matches.steps import Called
+from matches.referee.steps import Called
 from roster.strategies.seat import Costs
 
 UNANSWERED = Verdict(0.0, "No answer was handed in.")
@@ -12,7 +12,7 @@ WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
 
 
 @dataclass(slots=True)
-class Outcome:
+class TaskResult:
     """One task's answer and its costs."""
 
     text: str = ""
@@ -39,6 +39,6 @@ class Outcome:
             self.usd = None if self.usd is None or step.usd is None else self.usd + step.usd
 
 
-def total_costs(outcomes: Iterable[Outcome]) -> Costs:
+def total_costs(outcomes: Iterable[TaskResult]) -> Costs:
     rows = [(o.calls, o.tokens, o.reviews, o.seconds) for o in outcomes]
     return Costs(*map(sum, zip(*rows, strict=True)))

@@ -1,6 +1,6 @@
 import pytest
 
-from matches.detector_choice import detector_of, detector_shipped, needs_answers
+from matches.detector_versions import detector_of, detector_shipped, needs_answers
 from matches.models import Board
 from roster.models import Endpoint
 
