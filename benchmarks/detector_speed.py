@@ -20,7 +20,8 @@ import numpy as np
 
 from matches import detectors
 from matches.cases import Case
-from matches.detectors import Detector, entailment
+from matches.detectors import Detector
+from matches.detectors import flan as entailment
 from matches.detectors.blend import Blend
 from matches.detectors.statements import split_statements
 from matches.detectors.validation import auroc

@@ -114,6 +114,10 @@ def words(text: str) -> list[str]:
     return text.encode().translate(_LETTERS_ONLY).decode().split()
 
 
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
 def root(word: str) -> str:
     """A form shared by a word's inflections. Function words keep theirs; "six" is "6"."""
     word = word.lower()

@@ -18,7 +18,7 @@ from rich.progress import track
 
 from matches.detectors import validation
 from matches.detectors.blend import feature_names
-from matches.detectors.entailment import Entailment
+from matches.detectors.flan import Entailment
 from matches.detectors.screening import (
     LEAST_SHARE,
     doubt,

@@ -6,12 +6,13 @@ So filler and replaced words cannot dilute a copy. Each limit rejects under 0.5%
 
 from itertools import compress
 
-from matches.text import Text, bigrams, trigrams
+from matches.text import Text, analyse_answer, analyse_source, bigrams, trigrams
 
 MOST_IN_ORDER = 0.87
 MOST_IN_PHRASES = 0.92
 MOST_IN_LONG_RUNS = 0.55
 LONG_RUN = 12
+SHOWN_RUN = 5
 
 
 def is_copy(source: Text, answer: Text) -> bool:
@@ -24,6 +25,13 @@ def is_copy(source: Text, answer: Text) -> bool:
         _share_in_runs(shared, 3, counted) > MOST_IN_PHRASES
         or _share_in_runs(shared, LONG_RUN, counted) > MOST_IN_LONG_RUNS
     )
+
+
+def copied_share(source: str, answer: str) -> float:
+    """The share of all the answer's words that lie in a run of `SHOWN_RUN` words of the source."""
+    said = analyse_answer(answer).stems
+    shared = _flags(bytes(map(analyse_source(source).trigrams.__contains__, trigrams(said))))
+    return _share_in_runs(shared, SHOWN_RUN, _flags(b"\1" * len(said)))
 
 
 def _share_in_order(source: Text, borrowed: list[str]) -> float:

@@ -6,7 +6,7 @@ from functools import cache
 from matches.detectors import plugins
 from matches.detectors.base import Detector, Progress
 from matches.detectors.blend import Blend
-from matches.detectors.entailment import Entailment
+from matches.detectors.flan import Entailment
 from matches.detectors.hhem import Hhem
 from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint, LlmJudge

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 from matches.cases import Case, Verdict
 from matches.detectors.base import Progress
-from matches.detectors.entailment import Entailment
 from matches.detectors.features import NAMES
+from matches.detectors.flan import Entailment
 from matches.detectors.reference import agreement
 from matches.detectors.screening import LEAST_SHARE, screened_features
 from matches.detectors.statements import split_statements

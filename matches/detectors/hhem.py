@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from matches.cases import Case, Verdict
-from matches.detectors import entailment
+from matches.detectors import flan as entailment
 from matches.detectors.base import Progress
 from matches.detectors.blend import RECIPE
 from matches.detectors.statements import Statement, split_statements

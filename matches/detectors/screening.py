@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from matches.detectors.entailment import Entailment
 from matches.detectors.features import lexical_features
+from matches.detectors.flan import Entailment
 from matches.detectors.statements import Statement
 from matches.detectors.weights import Weights
 

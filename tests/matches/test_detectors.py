@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.detectors.blend import Blend, feature_names
-from matches.detectors.entailment import Entailment
+from matches.detectors.flan import Entailment
 from matches.detectors.statements import split_statements
 from matches.detectors.weights import FOLDER, load_weights
 from matches.text import LONGEST_SENTENCE

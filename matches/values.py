@@ -1,0 +1,59 @@
+"""Reads the numbers of a text as values, so that "$2.5 million" equals "$2,500,000"."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from text_to_num import alpha2digit
+
+_POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SHORT_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
+_FIGURE = re.compile(
+    rf"""(?P<currency>[$£€]\ ?)?
+    (?P<digits>(?:\d{{1,15}}(?:,\d{{3}}(?!\d)){{0,5}}(?:\.\d{{1,15}})?|(?<![\w.])\.\d{{1,15}}))
+    (?:[ -]?(?P<scale>{"|".join(_POWERS)}|bn)\b|(?P<letter>{"|".join(_SHORT_POWERS)})\b)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Number(NamedTuple):
+    value: Decimal
+    """Without its sign, since a fall "of 5%" and a change "of -5%" are the same fact."""
+    digits: Decimal
+    """As written, before any scale: 2.5 for "2.5 million"."""
+    step: Decimal
+    """What it may have been rounded to: 100,000 for "2.5 million", and 0 for a year or a count."""
+
+    def restates(self, other: "Number") -> bool:
+        """Whether this is `other`, exactly or rounded up or down."""
+        if self.value == other.value or abs(self.value - other.value) < self.step:
+            return True
+        # A table may give its scale once, and a range at its end: "from 2 to 3 million".
+        unscaled = self.value == self.digits or other.value == other.digits
+        return unscaled and self.digits == other.digits
+
+
+def figures(text: str) -> list[Number]:
+    """The numbers that are written in digits."""
+    return list(map(_number, _FIGURE.finditer(text)))
+
+
+def numbers(text: str, least_spelled: int = 0) -> list[Number]:
+    """The figures, then the numbers in English words, apart from those under `least_spelled`."""
+    return figures(text) + figures(alpha2digit(_FIGURE.sub(",", text), "en", least_spelled))
+
+
+def _number(found: re.Match[str]) -> Number:
+    written = found["digits"]
+    digits = Decimal(written.replace(",", ""))
+    scale = (found["scale"] or found["letter"] or "").lower()
+    if scale in ("m", "b") and not found["currency"]:
+        scale = ""  # "100m" may be a distance, and "12B" a flat.
+    power = (_POWERS | _SHORT_POWERS).get(scale, 0)
+    last_place = int(digits.normalize().as_tuple().exponent) + power
+    is_year = len(written) == 4 and written[:2] in ("18", "19", "20") and not found["currency"]
+    rounded = "." in written or (last_place >= 2 and not is_year)
+    value = digits.scaleb(power)
+    # One significant digit is too coarse to trust: "$1 billion" does not restate $1.9 billion.
+    step = min(Decimal(1).scaleb(last_place), value / 10) if rounded else Decimal(0)
+    return Number(value, digits, step)
