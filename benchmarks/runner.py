@@ -122,7 +122,7 @@ def latency(bench: Bench, options: argparse.Namespace) -> None:
 def scale(bench: Bench, options: argparse.Namespace) -> None:
     for agents, rounds in ((100, 2), (100, 20)):
         folder = bench.tournament(agents, rounds, 20, 0, 8)
-        serve = [sys.executable, "-m", "mashq.server", "127.0.0.1", str(SITE_PORT), "{}"]
+        serve = [sys.executable, "-m", "mashq.server.process", "127.0.0.1", str(SITE_PORT), "{}"]
         with (
             subprocess.Popen(serve, env=_env(folder), stdin=subprocess.PIPE),
             ThreadPoolExecutor() as pool,

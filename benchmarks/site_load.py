@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.site_commands import MASHQ, ROOT, write_tournament
-from mashq.server import ALLOCATOR
+from mashq.server.process import ALLOCATOR
 from tests.support.processes import eventually, free_port
 
 SECONDS = 4
@@ -74,7 +74,7 @@ def _serving(env):
     port = free_port()
     env = env | {"DJANGO_SETTINGS_MODULE": "benchmarks.site_settings", "PYTHONPATH": str(ROOT)}
     env = ALLOCATOR | env
-    command = [sys.executable, "-m", "mashq.server", "127.0.0.1", str(port), "{}"]
+    command = [sys.executable, "-m", "mashq.server.process", "127.0.0.1", str(port), "{}"]
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE) as server:
         eventually(lambda: _read(f"http://127.0.0.1:{port}/healthz"))
         yield f"http://127.0.0.1:{port}", server

@@ -1,6 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
+from leaderboard.analysis.match import RUN_IDS
 from leaderboard.views import (
     agent,
     badge,
@@ -17,9 +18,7 @@ from leaderboard.views import (
 
 
 class RunIds:
-    """Two or more ids joined by hyphens, as in 12-13."""
-
-    regex = r"[0-9]{1,18}(?:-[0-9]{1,18}){1,499}"
+    regex = RUN_IDS
 
     def to_python(self, value: str) -> list[int]:
         return [int(part) for part in value.split("-")]

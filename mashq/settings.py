@@ -87,10 +87,11 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
-    "mashq.health.middleware",
+    "mashq.server.health.middleware",
     "django.middleware.security.SecurityMiddleware",
-    "mashq.assets.Middleware",
-    "mashq.page_cache.middleware.Middleware",
+    "mashq.server.assets.Middleware",
+    "mashq.server.page_cache.Middleware",
+    "mashq.server.admission.Middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -127,7 +128,7 @@ for _name, _folder in {"plotly": "package_data", "ninja": "static/ninja"}.items(
 WHITENOISE_USE_FINDERS = True
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "mashq.assets.VersionedStorage"},
+    "staticfiles": {"BACKEND": "mashq.server.assets.VersionedStorage"},
 }
 
 CONTENT_SECURITY_POLICY = {

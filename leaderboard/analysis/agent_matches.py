@@ -9,8 +9,8 @@ import numpy as np
 
 from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
+from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
-from leaderboard.standings.table import View
 from matches import scoring
 from matches.models import Board, Round
 from matches.scoring import Weights
@@ -38,13 +38,13 @@ class Match:
 
 
 def agent_matches(
-    board: Board, view: View, agent_id: int | None, rival_id: int | None = None
+    board: Board, query: StandingsQuery, agent_id: int | None, rival_id: int | None = None
 ) -> Sequence[Match]:
     """All of them, retired rivals included, or those with one rival. Fit for a `Paginator`.
 
     Without an agent they are the whole board's, each from the side of its best run.
     """
-    return _Matches(cache.snapshot(board), view.weights, agent_id, rival_id)
+    return _Matches(cache.snapshot(board), query.weights, agent_id, rival_id)
 
 
 def _newest_first(

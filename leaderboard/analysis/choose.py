@@ -24,9 +24,9 @@ class Needs:
     volume: float = 100_000  # tasks a month
 
     @classmethod
-    def from_query(cls, query: Mapping[str, Any]) -> "Needs":
+    def from_params(cls, params: Mapping[str, Any]) -> "Needs":
         """Read `budget`, `latency` and `volume` as typed, or raise `Refused`."""
-        typed = {name: str(query.get(name) or "").strip() for name in cls.__match_args__}
+        typed = {name: str(params.get(name) or "").strip() for name in cls.__match_args__}
         needs = cls(**{name: _amount(name, text) for name, text in typed.items() if text})
         if needs.volume < 1:
             raise Refused("volume must be at least 1 task a month")
@@ -51,7 +51,7 @@ class Option:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Upgrade:
     """From one agent on the dollar frontier to the next better one."""
 
     cheaper: Option
@@ -65,19 +65,19 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class Recommendation:
     fits: list[Option]  # highest H first, then cheapest
     others: list[Option]
-    steps: list[Step]  # among those fast enough, also beyond the budget; cheapest first
+    steps: list[Upgrade]  # among those fast enough, also beyond the budget; cheapest first
 
 
-def choose(rows: Iterable[Row], needs: Needs) -> Choice:
+def choose(rows: Iterable[Row], needs: Needs) -> Recommendation:
     """An unknown price fits no budget."""
     ordered = sorted(rows, key=lambda r: (-(r.mean_h or 0), r.usd is None, r.usd or 0))
     options = {row.agent_id: _option(row, needs) for row in ordered}
     ladder = frontier([row for row in ordered if not _too_slow(row, needs)], "usd")
     steps = [_step(options[low.agent_id], options[high.agent_id]) for low, high in pairwise(ladder)]
-    return Choice(
+    return Recommendation(
         [option for option in options.values() if not option.obstacle],
         [option for option in options.values() if option.obstacle],
         [step for step in steps if step.points > 0],
@@ -99,8 +99,8 @@ def _too_slow(row: Row, needs: Needs) -> bool:
     return needs.latency is not None and (row.p95_seconds or 0) > needs.latency
 
 
-def _step(cheaper: Option, better: Option) -> Step:
+def _step(cheaper: Option, better: Option) -> Upgrade:
     gain = (better.row.mean_h or 0) - (cheaper.row.mean_h or 0)
-    return Step(
+    return Upgrade(
         cheaper, better, gain / POINT, (better.monthly_usd or 0) - (cheaper.monthly_usd or 0)
     )

@@ -11,8 +11,8 @@ from leaderboard.ratings.measuring import task_residuals
 from leaderboard.ratings.paired import PairedTest, paired_test
 from leaderboard.ratings.results import Ints, Pairs
 from leaderboard.standings import cache, loading
+from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
-from leaderboard.standings.table import View
 from matches import scoring
 from matches.models import Board
 from matches.scoring import Floats, Weights
@@ -45,13 +45,15 @@ class Comparison:
     q: PairedTest  # of the scores, which take no notice of forfeits
 
 
-def compare(board: Board, view: View, agent_id: int, rival_ids: Sequence[int]) -> list[Comparison]:
+def compare(
+    board: Board, query: StandingsQuery, agent_id: int, rival_ids: Sequence[int]
+) -> list[Comparison]:
     """One entry for each rival that the agent has met, Bonferroni-corrected for their number."""
     snapshot = cache.snapshot(board)
     shared = {r: snapshot.pairs_between([agent_id], [r]) for r in rival_ids if r != agent_id}
     met = {rival: snapshot.results.pairs.take(rows) for rival, rows in shared.items() if len(rows)}
     return [
-        _compared(snapshot, pairs, agent_id, rival_id, view.weights, len(met))
+        _compared(snapshot, pairs, agent_id, rival_id, query.weights, len(met))
         for rival_id, pairs in met.items()
     ]
 

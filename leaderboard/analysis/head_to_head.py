@@ -7,8 +7,8 @@ import numpy as np
 
 from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
+from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
-from leaderboard.standings.table import View
 from matches.models import Board
 from matches.scoring import Weights
 
@@ -30,12 +30,12 @@ class Record:
 
 
 def head_to_head(
-    board: Board, view: View, row_ids: Sequence[int], column_ids: Sequence[int]
+    board: Board, query: StandingsQuery, row_ids: Sequence[int], column_ids: Sequence[int]
 ) -> list[list[Record | None]]:
     """The record of each row's agent against each column's, or None if they have not met."""
     snapshot = cache.snapshot(board)
     rows = snapshot.pairs_between(row_ids, column_ids)
-    return records_in(snapshot, rows, view.weights, row_ids, column_ids)
+    return records_in(snapshot, rows, query.weights, row_ids, column_ids)
 
 
 def records_in(

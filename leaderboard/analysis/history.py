@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.standings import cache, skill
-from leaderboard.standings.table import View
+from leaderboard.standings.query import StandingsQuery
 from matches.models import Board
 
 
@@ -22,11 +22,11 @@ class History:
     points: dict[int, list[Point]]  # by agent id, from its first match on
 
 
-def history(board: Board, view: View, *, wait: float | None = 0) -> History | None:
+def history(board: Board, query: StandingsQuery, *, wait: float | None = 0) -> History | None:
     """None while it is being worked out in the background. See `standings` for `wait`."""
     snapshot = cache.snapshot(board)
-    field = snapshot.field(view.unverified, view.retired)
-    skills = skill.skills(snapshot, field, [view.weights], wait)
+    field = snapshot.field(query.unverified, query.retired)
+    skills = skill.skills(snapshot, field, [query.weights], wait)
     if skills is None:
         return None
     mu, sigma = skills[0].mu[:-1], skills[0].sigma[:-1]

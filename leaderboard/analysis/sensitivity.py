@@ -8,8 +8,8 @@ from leaderboard.ratings import elo
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.leaders import GRID, Lead, at_ratio, leads
 from leaderboard.standings import cache
+from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
-from leaderboard.standings.table import View
 from matches.models import Board
 from matches.scoring import Weights
 
@@ -24,10 +24,10 @@ class Sensitivity:
     leads: list[Lead]  # from 0 to infinity; empty if nobody is ranked
 
 
-def sensitivity(board: Board, view: View, group: int = 1) -> Sensitivity:
+def sensitivity(board: Board, query: StandingsQuery, group: int = 1) -> Sensitivity:
     """Always by Elo, and the same at any weights of `view`."""
     snapshot = cache.snapshot(board)
-    field = snapshot.field(view.unverified, view.retired)
+    field = snapshot.field(query.unverified, query.retired)
     return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
 
 

@@ -20,7 +20,7 @@ _summaries = Memo(32)
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class TeamTask:
     """One task."""
 
     run_id: int
@@ -68,7 +68,7 @@ class Summary:
     calibration_error: float
     median_seconds: float
     p95_seconds: float
-    flagged: list[Work]
+    flagged: list[TeamTask]
     """The latest first."""
 
     @property
@@ -81,7 +81,7 @@ def summary(board: Board, team: Agent) -> Summary | None:
     return _summaries.get((board.stamp, team.id), lambda: _summarise(_work(board, team), team))
 
 
-def _work(board: Board, team: Agent) -> list[Work]:
+def _work(board: Board, team: Agent) -> list[TeamTask]:
     finished = team.runs.filter(round__board=board, round__rated=True, state=Run.State.DONE)
     latest = finished.order_by("-id")[: max(MOST_TASKS // board.tasks_per_match, 1)]
     rows = latest.values_list("id", "round__task_ids", "measures")
@@ -96,11 +96,11 @@ def _work(board: Board, team: Agent) -> list[Work]:
         task_ids, measures = runs[run_id]
         if task_ids[at] not in withdrawn:
             h, seconds = measures[at, [scoring.H, scoring.SECONDS]].tolist()
-            work.append(Work(run_id, at, task_ids[at], h, seconds, Account(**data["details"])))
+            work.append(TeamTask(run_id, at, task_ids[at], h, seconds, Account(**data["details"])))
     return work
 
 
-def _summarise(work: Sequence[Work], team: Agent) -> Summary | None:
+def _summarise(work: Sequence[TeamTask], team: Agent) -> Summary | None:
     if not work:
         return None
     median, p95 = np.percentile([each.seconds for each in work], [50, 95]).tolist()
@@ -123,21 +123,21 @@ def _members(team: Agent) -> list[str]:
     return [endpoint.model or "Not named" for endpoint in team.team]
 
 
-def _slices(work: Sequence[Work], key: Callable[[Account], str]) -> list[Slice]:
+def _slices(work: Sequence[TeamTask], key: Callable[[Account], str]) -> list[Slice]:
     groups = defaultdict(list)
     for each in work:
         groups[key(each.account)].append(each)
     return [_slice(name, group, len(work)) for name, group in sorted(groups.items())]
 
 
-def _slice(name: str, work: Sequence[Work], of: int) -> Slice:
+def _slice(name: str, work: Sequence[TeamTask], of: int) -> Slice:
     costs, tasks = [cost for each in work for cost in each.account.costs], len(work)
     calls, tokens = sum(cost.calls for cost in costs), sum(cost.tokens for cost in costs)
     h = fmean(each.h for each in work)
     return Slice(name, tasks, tasks / of, h, calls / tasks, tokens / tasks, _usd(costs, tasks))
 
 
-def _use(name: str, member: int, work: Sequence[Work]) -> MemberUse:
+def _use(name: str, member: int, work: Sequence[TeamTask]) -> MemberUse:
     costs = [each.account.costs[member] for each in work]
     calls, failures = sum(cost.calls for cost in costs), sum(cost.failures for cost in costs)
     everyone = sum(cost.calls for each in work for cost in each.account.costs)

@@ -2,18 +2,18 @@
 
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, plain, shortened
 from leaderboard.charts.sweep import DASHES, TICKS, ratio_of, share
-from leaderboard.experiments.outcome import Outcome
+from leaderboard.experiments.scored_setting import ScoredSetting
 from leaderboard.ratings.leaders import GRID, at_ratio
 from leaderboard.templatetags.figures import PALETTE, amount, colour
 
 
-def win_shares(outcome: Outcome) -> Figure:
-    swept = {ratio: outcome.win_shares(at_ratio(ratio)) for ratio in GRID.tolist()}
+def win_shares(scored: ScoredSetting) -> Figure:
+    swept = {ratio: scored.win_shares(at_ratio(ratio)) for ratio in GRID.tolist()}
     lines = [
-        _line(agent, outcome.names[agent], {ratio: at[agent] for ratio, at in swept.items()})
-        for agent in outcome.present
+        _line(agent, scored.names[agent], {ratio: at[agent] for ratio, at in swept.items()})
+        for agent in scored.present
     ]
-    now = share(ratio_of(outcome.weights))
+    now = share(ratio_of(scored.weights))
     marker = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper"}
     ticks = {"tickvals": [share(ratio) for ratio in TICKS.values()], "ticktext": list(TICKS)}
     return figure(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 
-from leaderboard.experiments.outcome import Outcome
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
+from leaderboard.experiments.scored_setting import ScoredSetting
 from leaderboard.experiments.trials import load_trials
 from leaderboard.export.formats import csv_lines
 from leaderboard.ratings.paired import PairedTest
@@ -21,37 +21,37 @@ _recent = Memo(4)
 
 @dataclass(frozen=True)
 class Findings:
-    """One setting's outcome by one detector, beside that of the first setting of its task kind."""
+    """One setting's scored by one detector, beside that of the first setting of its task kind."""
 
-    outcome: Outcome
-    baseline: Outcome
+    scored: ScoredSetting
+    baseline: ScoredSetting
 
     @property
     def agents(self) -> list[AgentRow]:
-        return self.outcome.agents
+        return self.scored.agents
 
     @property
     def pairs(self) -> list[PairRow]:
-        return self.outcome.pairs
+        return self.scored.pairs
 
     @cached_property
     def changes(self) -> list[ChangeRow]:
-        return self.outcome.changes_from(self.baseline)
+        return self.scored.changes_from(self.baseline)
 
 
 @dataclass(frozen=True)
-class Report:
+class ExperimentReport:
     design: Design
     settings: list[list[Findings]]
-    """For each setting, one view for each detector."""
+    """For each setting, one findings for each detector."""
 
     def rows(self, table: str) -> Iterator[dict[str, object]]:
-        for views in self.settings:
-            for view in views:
-                setting = view.outcome.condition.setting
+        for by_detector in self.settings:
+            for findings in by_detector:
+                setting = findings.scored.condition.setting
                 shared = {column: getattr(setting, k) for k, column in _SETTING_COLUMNS.items()}
-                shared |= {"alpha": self.design.alpha, "detector": view.outcome.detector}
-                yield from (shared | _flat(asdict(row)) for row in getattr(view, table))
+                shared |= {"alpha": self.design.alpha, "detector": findings.scored.detector}
+                yield from (shared | _flat(asdict(row)) for row in getattr(findings, table))
 
     def csv(self, table: str) -> Iterator[str]:
         return csv_lines(self.columns(table), self.rows(table))
@@ -64,24 +64,26 @@ class Report:
         return columns
 
 
-def report_of(experiment: Experiment) -> Report:
+def report_of(experiment: Experiment) -> ExperimentReport:
     boards = experiment.design.boards
     stamps = Board.objects.filter(slug__in=boards).values_list("stamp", flat=True)
-    scored = SecondScore.objects.filter(run__round__board__slug__in=boards).count()
-    key = (experiment.id, experiment.updated, frozenset(stamps), scored)
+    rescored = SecondScore.objects.filter(run__round__board__slug__in=boards).count()
+    key = (experiment.id, experiment.updated, frozenset(stamps), rescored)
     return _recent.get(key, lambda: _report(experiment))
 
 
-def _report(experiment: Experiment) -> Report:
+def _report(experiment: Experiment) -> ExperimentReport:
     design = experiment.design
     settings: list[list[Findings]] = [[] for _ in design.conditions]
     for detector in design.detectors:
         trials = load_trials(experiment, detector)
-        baselines: dict[str, Outcome] = {}
-        for views, condition in zip(settings, design.conditions, strict=True):
-            outcome = Outcome(design, condition, detector, trials)
-            views.append(Findings(outcome, baselines.setdefault(condition.setting.kind, outcome)))
-    return Report(design, settings)
+        baselines: dict[str, ScoredSetting] = {}
+        for by_detector, condition in zip(settings, design.conditions, strict=True):
+            scored = ScoredSetting(design, condition, detector, trials)
+            by_detector.append(
+                Findings(scored, baselines.setdefault(condition.setting.kind, scored))
+            )
+    return ExperimentReport(design, settings)
 
 
 def _flat(row: dict[str, object]) -> dict[str, object]:

@@ -1,11 +1,21 @@
-"""Rows as CSV, JSON or JSON Lines, a line at a time."""
+"""Writes rows as CSV, JSON or JSON Lines, a line at a time, for a file or a download."""
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 import orjson
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from matches.files.formulas import escape_formula
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+}
+LINES_AT_ONCE = 500
 Rows = Iterable[Mapping[str, object]]
 
 
@@ -43,8 +53,22 @@ def json_lines(rows: Rows) -> Iterator[str]:
     return (orjson.dumps(row, option=options).decode() for row in rows)
 
 
+def download(
+    name: str, format: str, columns: Sequence[str], rows: Rows, *, stream: bool = False
+) -> HttpResponseBase:
+    """A streamed file may be of any size, but holds a server thread until its client has it."""
+    if format == "csv":
+        # The mark tells a spreadsheet that names are in UTF-8.
+        lines = chain(["\ufeff"], csv_lines(columns, rows))
+    else:
+        lines = chain(json_array(rows) if format == "json" else json_lines(rows))
+    chunks = iter(lambda: "".join(islice(lines, LINES_AT_ONCE)), "")
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{format}")}
+    respond = StreamingHttpResponse if stream else HttpResponse
+    return respond(chunks, content_type=MEDIA_TYPES[format], headers=headers)
+
+
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" '").startswith(FORMULA_STARTS) else value
+        return escape_formula(value)
     return str(value).lower() if isinstance(value, bool) else value

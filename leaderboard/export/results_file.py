@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from leaderboard.access import why_withheld
 from leaderboard.standings import cache
 from matches import scoring
 from matches.models import Answer, Board, Round, Run, Task
@@ -30,13 +31,13 @@ def records(board: Board, *, private: bool = False) -> Iterator[Record]:
     rounds = board.rounds.filter(rated=True).order_by("id")
     tournaments = dict(rounds.values_list("id", "tournaments__name"))
     for round_id, tournament in tournaments.items():
-        round_ = Round.objects.get(id=round_id)
-        shown = round_.over and (private or board.task_set.public)
-        sitting = _Sitting(round_, withdrawn, shown, numbered=not (shown or board.imported))
-        yield from ({"tournament": tournament, **record} for record in sitting.records(agents))
+        round_ = board.rounds.get(id=round_id)
+        shown = round_.over and not why_withheld(round_, admin=private)
+        rows = _RoundRows(round_, withdrawn, shown, numbered=not (shown or board.imported))
+        yield from ({"tournament": tournament, **record} for record in rows.records(agents))
 
 
-class _Sitting:
+class _RoundRows:
     def __init__(self, round_: Round, withdrawn: set[int], shown: bool, *, numbered: bool) -> None:
         self._round = round_
         self._shown = shown

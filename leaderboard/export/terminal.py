@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from leaderboard.export.formats import printable, terminal_csv_lines
-from leaderboard.standings.table import Row, Standings, View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import Row, Standings, standings
 from matches.models import Board
 from tournaments.models import Tournament
 
@@ -23,10 +24,10 @@ _SPARE = ("Reviews", "Calls", "Valid", "$/1k", "Range", "Secs", "Tokens")
 
 
 def print_standings(
-    board: Board, view: View, format: str, out: Any, as_of: Tournament | None = None
+    board: Board, query: StandingsQuery, format: str, out: Any, as_of: Tournament | None = None
 ) -> None:
     """`out` is a text file, or a command's `stdout`."""
-    table = standings(board, view, wait=None, as_of=as_of)
+    table = standings(board, query, wait=None, as_of=as_of)
     file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
     if format == "json":
         print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
@@ -37,7 +38,7 @@ def print_standings(
 
 
 def _print_table(table: Standings, console: Console) -> None:
-    weights = table.view.weights
+    weights = table.query.weights
     when = f" as of tournament {table.as_of}" if table.as_of else ""
     console.print(f"{table.board}{when}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
     if not table.rows:
@@ -77,7 +78,7 @@ def _notes(row: Row) -> list[str]:
 
 
 def _fitting(table: Standings, console: Console) -> Columns:
-    columns = _columns(table.view)
+    columns = _columns(table.query)
     unbounded = console.options.update_width(10_000)
     # The widest rows decide, and measuring every row of a large board is slow.
     widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})
@@ -100,12 +101,12 @@ def _grid(rows: list[Row], columns: Columns) -> Table:
     return grid
 
 
-def _columns(view: View) -> Columns:
+def _columns(query: StandingsQuery) -> Columns:
     rating: Columns = {
         "Elo": lambda r: _number(r.elo, ".0f"),
         "95%": lambda r: _span(r.elo_low, r.elo_high),
     }
-    if view.system == "openskill":
+    if query.system == "openskill":
         rating = {"μ": lambda r: _number(r.mu, ".2f"), "σ": lambda r: _number(r.sigma, ".2f")}
     return {
         "#": lambda r: str(r.rank or "–"),

@@ -29,16 +29,16 @@ class Schedule:
         """θ by Newton's method, from [i, j] scores between 0 and 1."""
         points = np.einsum("ij,ij->i", self.weight, scores)
         theta = np.log((points + 0.5) / (self.weight.sum(axis=1) - points + 0.5))
-        chance, misfit = self._misfit(theta, points)
+        chance, residual = self._residual(theta, points)
         for _ in range(100):
-            step = _solve(self._slope(chance), misfit)
+            step = _solve(self._slope(chance), residual)
             if np.abs(step).max(initial=0) < 1e-7:
                 return np.asarray(theta + step)
-            before = np.linalg.norm(misfit)
-            chance, misfit = self._misfit(theta + step, points)
-            while np.linalg.norm(misfit) > before:
+            before = np.linalg.norm(residual)
+            chance, residual = self._residual(theta + step, points)
+            while np.linalg.norm(residual) > before:
                 step /= 2
-                chance, misfit = self._misfit(theta + step, points)
+                chance, residual = self._residual(theta + step, points)
             theta = theta + step
         raise ArithmeticError("The ratings did not converge.")
 
@@ -51,7 +51,7 @@ class Schedule:
         """The centring, on the scale of the Laplacian so that sweeps converge."""
         return np.asarray(self.centre * (1 + self.weight.sum(axis=1, keepdims=True)) / 6)
 
-    def _misfit(self, theta: Floats, points: Floats) -> tuple[Floats, Floats]:
+    def _residual(self, theta: Floats, points: Floats) -> tuple[Floats, Floats]:
         chance = _chances(theta)
         return chance, points - np.einsum("ij,ij->i", self.weight, chance) - self._pull @ theta
 
@@ -73,12 +73,12 @@ def _chances(theta: Floats) -> Floats:
     return np.divide(strength[:, None], sums, out=sums)
 
 
-def _solve(slope: Floats, misfit: Floats) -> Floats:
-    if len(misfit) >= SWEEP_FROM:
-        step, left, diagonal = np.zeros_like(misfit), misfit, slope.diagonal().copy()
+def _solve(slope: Floats, residual: Floats) -> Floats:
+    if len(residual) >= SWEEP_FROM:
+        step, left, diagonal = np.zeros_like(residual), residual, slope.diagonal().copy()
         for _ in range(30):
             step += left / diagonal
-            left = misfit - slope @ step
-            if left @ left <= 1e-5 * (misfit @ misfit):
+            left = residual - slope @ step
+            if left @ left <= 1e-5 * (residual @ residual):
                 return step
-    return np.asarray(np.linalg.solve(slope, misfit), float)
+    return np.asarray(np.linalg.solve(slope, residual), float)

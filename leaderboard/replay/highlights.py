@@ -9,7 +9,7 @@ Span = Sequence[int]
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class Segment:
     """Part of an answer. `support` is set only on a sentence that the detector doubts."""
 
     text: str
@@ -17,13 +17,13 @@ class Stretch:
     evidence: tuple[str, ...] = ()
 
 
-def stretches(
+def highlights(
     text: str, claims: Iterable[tuple[Span, float, Sequence[Span]]], passage: str = ""
-) -> list[Stretch]:
+) -> list[Segment]:
     parts, done = [], 0
     for (start, end), support, evidence in sorted(claims):
         if support < SUPPORTED and start >= done:
             quoted = tuple(passage[a:b] for a, b in evidence)
-            parts += [Stretch(text[done:start]), Stretch(text[start:end], support, quoted)]
+            parts += [Segment(text[done:start]), Segment(text[start:end], support, quoted)]
             done = end
-    return [part for part in (*parts, Stretch(text[done:])) if part.text]
+    return [part for part in (*parts, Segment(text[done:])) if part.text]

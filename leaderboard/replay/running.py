@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.replay.timeline import Beat
+from leaderboard.replay.timeline import TimelineStep
 from matches import scoring
 from matches.scoring import Floats
 
@@ -28,19 +28,19 @@ def tally(measures: Floats, answered: NDArray[np.bool_]) -> Tally:
     return Tally(counts, h, scoring.cost_shares(costs.sum(axis=1)).sum(axis=1))
 
 
-def tallies(beats: Sequence[Beat], runs: int, wanted: Collection[int]) -> dict[int, Tally]:
+def tallies(steps: Sequence[TimelineStep], runs: int, wanted: Collection[int]) -> dict[int, Tally]:
     """The tally after each wanted step, counting from 1."""
-    tasks = 1 + max(beat.position for beat in beats)
+    tasks = 1 + max(step.position for step in steps)
     measures = np.zeros((runs, tasks, len(scoring.FIELDS)))
     answered = np.zeros((runs, tasks), dtype=bool)
     found = {}
-    for number, beat in enumerate(beats, 1):
-        row = measures[beat.side, beat.position]
-        if beat.answer:
-            row[scoring.H], row[scoring.VALID] = beat.answer
-            answered[beat.side, beat.position] = True
-        elif any(beat.costs):
-            row[scoring.COSTS] += beat.costs
+    for number, step in enumerate(steps, 1):
+        row = measures[step.side, step.position]
+        if step.answer:
+            row[scoring.H], row[scoring.VALID] = step.answer
+            answered[step.side, step.position] = True
+        elif any(step.costs):
+            row[scoring.COSTS] += step.costs
         if number in wanted:
             found[number] = tally(measures, answered)
     return found

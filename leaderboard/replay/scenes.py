@@ -6,8 +6,8 @@ from typing import Any
 from leaderboard.replay.details import detail_rows
 from leaderboard.replay.diff import word_diff
 from leaderboard.replay.failures import plain_failure
-from leaderboard.replay.highlights import stretches
-from leaderboard.replay.timeline import Beat
+from leaderboard.replay.highlights import highlights
+from leaderboard.replay.timeline import TimelineStep
 from matches.cases import Verdict
 from matches.models import Run, Step
 from matches.referee.steps import (
@@ -22,13 +22,13 @@ from matches.referee.steps import (
 )
 
 
-def headline(beat: Beat, step: StepData) -> str:
+def headline(entry: TimelineStep, step: StepData) -> str:
     """Holds no text of a task, an answer or a reason."""
     match step:
         case Called():
             return "Call failed" if step.reply.failure and not step.reply.decision else "Model call"
         case Reviewed():
-            return f"{'Review' if any(beat.costs) else 'Draft'} scored: {_result(step.verdict)}"
+            return f"{'Review' if any(entry.costs) else 'Draft'} scored: {_result(step.verdict)}"
         case Noted():
             return f"Decision: {step.decision}"
         case HandedIn():
@@ -73,7 +73,7 @@ class Scene:
     def words(self) -> dict[str, Any]:
         match step := self.step:
             case Called():
-                return {"stretches": stretches(step.reply.text, ())}
+                return {"highlights": highlights(step.reply.text, ())}
             case Reviewed():
                 return self._judged(step.text, step.verdict) | self._changes(step)
             case Noted():
@@ -91,7 +91,7 @@ class Scene:
 
     def _judged(self, text: str, verdict: Verdict) -> dict[str, Any]:
         claims = [(claim.span, claim.support, ()) for claim in verdict.claims]
-        return {"stretches": stretches(text, claims), "fault": self._public(verdict.reason)}
+        return {"highlights": highlights(text, claims), "fault": self._public(verdict.reason)}
 
     def _changes(self, step: Reviewed) -> dict[str, Any]:
         """Against the best draft before it, which is the one that it must beat."""

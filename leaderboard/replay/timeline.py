@@ -25,7 +25,7 @@ _FIGURES = (
 
 
 @dataclass(slots=True)
-class Beat:
+class TimelineStep:
     """A step without its text. `side` is its run's place in the match."""
 
     id: int
@@ -42,7 +42,7 @@ class Beat:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    beats: list[Beat]
+    steps: list[TimelineStep]
     whole: bool
     """If not, it covers only the match's first tasks."""
 
@@ -60,41 +60,41 @@ def timeline(run_ids: Sequence[int], counted: Collection[int]) -> Timeline:
     by_run: dict[int, list[Sequence[Any]]] = {run_id: [] for run_id in run_ids}
     for run_id, *row in early.values_list("run", "id", "position", "kind", *_FIGURES)[:MOST_STEPS]:
         by_run[run_id].append(row)
-    runs = (_staged(list(_beats(side, rows))) for side, rows in enumerate(by_run.values()))
-    beats = [beat for run in runs for beat in run if beat.position in counted]
-    return Timeline(sorted(beats, key=attrgetter("stage")), max(totals, default=0) <= MOST_STEPS)
+    runs = (_staged(list(_entries(side, rows))) for side, rows in enumerate(by_run.values()))
+    entries = [entry for run in runs for entry in run if entry.position in counted]
+    return Timeline(sorted(entries, key=attrgetter("stage")), max(totals, default=0) <= MOST_STEPS)
 
 
-def _beats(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[Beat]:
+def _entries(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[TimelineStep]:
     scored: set[int] = set()
     waited: dict[int, float] = {}
     for id_, position, kind, calls, sent, received, seconds, overlapped, h, reason in rows:
-        beat = Beat(id_, side, position, kind)
+        entry = TimelineStep(id_, side, position, kind)
         if kind == Called.kind:
             already = waited.get(position, 0.0) if overlapped else 0.0
             waited[position] = max(already, seconds)
-            beat.costs = (calls, sent + received, 0, waited[position] - already)
+            entry.costs = (calls, sent + received, 0, waited[position] - already)
         elif kind == Reviewed.kind:
-            beat.costs = (0, 0, position in scored, 0)
+            entry.costs = (0, 0, position in scored, 0)
             scored.add(position)
         elif kind == HandedIn.kind:
-            beat.answer = (0.0, False) if reason else (h, True)
-        yield beat
+            entry.answer = (0.0, False) if reason else (h, True)
+        yield entry
 
 
-def _staged(by_task: list[Beat]) -> list[Beat]:
+def _staged(by_task: list[TimelineStep]) -> list[TimelineStep]:
     """In the order taken, unless the run worked on several tasks at once: then task by task."""
     taken = sorted(by_task, key=attrgetter("id"))
     _count_answers(taken)
-    if all(beat.position <= beat.stage for beat in taken):
+    if all(entry.position <= entry.stage for entry in taken):
         return taken
     _count_answers(by_task)
     return by_task
 
 
-def _count_answers(beats: list[Beat]) -> None:
+def _count_answers(entries: list[TimelineStep]) -> None:
     answered: set[int] = set()
-    for beat in beats:
-        beat.stage = len(answered)
-        if beat.answer:
-            answered.add(beat.position)
+    for entry in entries:
+        entry.stage = len(answered)
+        if entry.answer:
+            answered.add(entry.position)

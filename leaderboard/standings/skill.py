@@ -38,7 +38,7 @@ def skills(
     def work() -> list[Skills]:
         return [memo.get((field, weights), partial(rate, weights)) for weights in settings]
 
-    known = all(memo.peek((field, weights)) for weights in settings)
+    known = all((field, weights) in memo for weights in settings)
     if known or wait is None or len(snapshot.results.pairs.first) <= INLINE_PAIRS:
         return work()
     return _background.run((field, *settings), work, wait)

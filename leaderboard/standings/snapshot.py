@@ -21,6 +21,7 @@ class Snapshot:
 
     def __init__(self, board_id: int, loaded: Loaded, profiles: list[Profile]) -> None:
         self.board_id = board_id
+        self.loaded = loaded
         self.results = results = loaded.results
         self.withdrawn = loaded.withdrawn
         self.profiles = profiles

@@ -1,8 +1,7 @@
 """A board's table at one setting of the weights."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from django.utils import timezone
@@ -11,6 +10,7 @@ from leaderboard.ratings import elo
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.online import Skills
 from leaderboard.standings import cache, past, pricing, skill
+from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
 from matches import scoring
 from matches.models import Board
@@ -18,45 +18,7 @@ from matches.scoring import Floats, Weights
 from roster.errors import Refused
 from tournaments.models import Tournament
 
-System = Literal["elo", "openskill"]
-SYSTEMS: tuple[System, ...] = get_args(System)
-Prices = Literal["stored", "today"]
-PRICES: tuple[Prices, ...] = get_args(Prices)
 STATIC = Weights(1, 0)
-_SWITCH = dict.fromkeys(["1", "on", "true", "yes"], True)
-_SWITCH |= dict.fromkeys(["", "0", "off", "false", "no"], False)
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """What a visitor asks of a board."""
-
-    weights: Weights = field(default_factory=Weights)
-    system: System = "elo"
-    unverified: bool = False  # rank provisional agents too
-    retired: bool = False  # list retired agents too
-    prices: Prices = "stored"
-
-    @classmethod
-    def from_query(cls, board: Board, query: Mapping[str, Any]) -> "View":
-        """Read `alpha`, `beta` and the other fields by their names, or raise `Refused`."""
-        system, prices = _one_of(query, "system", SYSTEMS), _one_of(query, "prices", PRICES)
-        weights = board.weights.replaced(query.get("alpha"), query.get("beta"))
-        return cls(weights, system, _switch(query, "unverified"), _switch(query, "retired"), prices)
-
-
-def _one_of(query: Mapping[str, Any], name: str, allowed: tuple[str, ...]) -> Any:
-    value = query.get(name) or allowed[0]
-    if value not in allowed:
-        raise Refused(f"{name} must be {' or '.join(allowed)}, not {value[:30]!r}")
-    return value
-
-
-def _switch(query: Mapping[str, Any], name: str) -> bool:
-    text = str(query.get(name) or "").strip().lower()
-    if text not in _SWITCH:
-        raise Refused(f"{name} must be true or false, not {text[:30]!r}")
-    return _SWITCH[text]
 
 
 @dataclass(frozen=True)
@@ -106,7 +68,7 @@ class Row:
 @dataclass(frozen=True, slots=True)
 class Standings:
     board: str
-    view: View
+    query: StandingsQuery
     rows: tuple[Row, ...]  # group by group, best first, with unranked agents after the ranked
     # False while OpenSkill is still being worked out. The rows are then those of Elo.
     ready: bool = True
@@ -120,7 +82,7 @@ class Standings:
 
     @property
     def _unused(self) -> tuple[str, ...]:
-        return () if self.view.system == "openskill" else ("mu", "sigma")
+        return () if self.query.system == "openskill" else ("mu", "sigma")
 
     def records(self) -> list[dict[str, Any]]:
         rows = [vars(row).copy() for row in self.rows]
@@ -132,10 +94,10 @@ class Standings:
     def as_json(self) -> dict[str, Any]:
         return {
             "board": self.board,
-            "alpha": self.view.weights.alpha,
-            "beta": self.view.weights.beta,
-            "system": self.view.system,
-            "prices": self.view.prices,
+            "alpha": self.query.weights.alpha,
+            "beta": self.query.weights.beta,
+            "system": self.query.system,
+            "prices": self.query.prices,
             "priced": self.priced and [day.isoformat() for day in self.priced],
             "as_of": self.as_of,
             "standings": self.records(),
@@ -143,41 +105,43 @@ class Standings:
 
 
 def standings(
-    board: Board, view: View, *, wait: float | None = 0, as_of: Tournament | None = None
+    board: Board, query: StandingsQuery, *, wait: float | None = 0, as_of: Tournament | None = None
 ) -> Standings:
     """The table as of now, or of the end of a tournament that `past.milestone` gave.
 
     On a large board OpenSkill is worked out in the background: `wait` is how many seconds to
     give it, or None for as long as it takes.
     """
-    if as_of and view.prices != "stored":
+    if as_of and query.prices != "stored":
         raise Refused("prices must be stored for the standings of the past")
     snapshot = past.snapshot(board, as_of) if as_of else cache.snapshot(board)
     skills = None
-    if view.system == "openskill":
-        field_ = snapshot.field(view.unverified, view.retired)
-        skills = skill.skills(snapshot, field_, [view.weights, STATIC], wait)
-    rows, ready = _remembered_rows(snapshot, view, skills), view.system == "elo" or bool(skills)
+    if query.system == "openskill":
+        field_ = snapshot.field(query.unverified, query.retired)
+        skills = skill.skills(snapshot, field_, [query.weights, STATIC], wait)
+    rows, ready = _remembered_rows(snapshot, query, skills), query.system == "elo" or bool(skills)
     if as_of:
-        return Standings(board.slug, view, rows, ready, as_of=as_of.id)
-    if view.prices == "stored":
-        return Standings(board.slug, view, rows, ready, pricing.stored_dates(snapshot))
+        return Standings(board.slug, query, rows, ready, as_of=as_of.id)
+    if query.prices == "stored":
+        return Standings(board.slug, query, rows, ready, pricing.stored_dates(snapshot))
     dollars, today = pricing.todays_dollars(snapshot), timezone.now().date()
     rows = tuple(replace(row, usd=dollars.get(row.agent_id)) for row in rows)
-    return Standings(board.slug, view, rows, ready, (today, today))
+    return Standings(board.slug, query, rows, ready, (today, today))
 
 
 def _remembered_rows(
-    snapshot: Snapshot, view: View, skills: list[Skills] | None
+    snapshot: Snapshot, query: StandingsQuery, skills: list[Skills] | None
 ) -> tuple[Row, ...]:
-    key = (view.weights, view.unverified, view.retired, bool(skills))
-    return snapshot.recent.get(key, lambda: _rows(snapshot, view, skills))
+    key = (query.weights, query.unverified, query.retired, bool(skills))
+    return snapshot.recent.get(key, lambda: _rows(snapshot, query, skills))
 
 
-def _rows(snapshot: Snapshot, view: View, skills: list[Skills] | None) -> tuple[Row, ...]:
-    field_ = snapshot.field(view.unverified, view.retired)
+def _rows(
+    snapshot: Snapshot, query: StandingsQuery, skills: list[Skills] | None
+) -> tuple[Row, ...]:
+    field_ = snapshot.field(query.unverified, query.retired)
     with snapshot.fitting:
-        rating = elo.rate(snapshot.noise, field_, view.weights)
+        rating = elo.rate(snapshot.noise, field_, query.weights)
     if skills:
         now, static = skills
         order, static_order = now.mu[-1], static.mu[-1]
@@ -189,7 +153,7 @@ def _rows(snapshot: Snapshot, view: View, skills: list[Skills] | None) -> tuple[
         sigma = np.full_like(order, np.nan)
     rank = field_.ranks(order)
     mean_h, mean_p = snapshot.match_means(field_)
-    mean_q = scoring.q_score(mean_h, mean_p, view.weights)
+    mean_q = scoring.q_score(mean_h, mean_p, query.weights)
     columns = {
         "rank": _known(rank, field_.ranked),
         "rank_best": _known(best, field_.ranked),

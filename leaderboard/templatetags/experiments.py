@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from django import template
 
-from leaderboard.experiments.outcome import Outcome
 from leaderboard.experiments.rows import PairRow
+from leaderboard.experiments.scored_setting import ScoredSetting
 from leaderboard.ratings.paired import PairedTest
 from leaderboard.templatetags.figures import amount, fixed
 from matches.models import Board
@@ -48,10 +48,10 @@ def reversal(pair: PairRow) -> str:
 
 
 @register.filter
-def caveats(outcome: Outcome, design: Design) -> Iterator[str]:
-    condition, (drawn, distinct) = outcome.condition, outcome.repeats
-    if outcome.matches < (planned := design.trials * len(condition.matches)):
-        yield f"Unfinished: {outcome.matches:,} of {planned:,} matches are in."
+def caveats(scored: ScoredSetting, design: Design) -> Iterator[str]:
+    condition, (drawn, distinct) = scored.condition, scored.repeats
+    if scored.matches < (planned := design.trials * len(condition.matches)):
+        yield f"Unfinished: {scored.matches:,} of {planned:,} matches are in."
     if distinct < drawn:
         yield (
             f"Trials share tasks: their {drawn:,} draws are of {distinct:,} different ones. Tests "
@@ -59,10 +59,10 @@ def caveats(outcome: Outcome, design: Design) -> Iterator[str]:
         )
     if condition.absent:
         yield f"Left out for needing more reviews than R: {', '.join(condition.absent)}."
-    if forfeited := [row.agent for row in outcome.agents if row.forfeit_rate]:
+    if forfeited := [row.agent for row in scored.agents if row.forfeit_rate]:
         yield (
             f"Forfeited a match, with under half of the answers valid: {', '.join(forfeited)}. "
             "Wins take account of that; mean Q and reversals do not."
         )
-    if estimated := [row.agent for row in outcome.agents if row.estimated]:
+    if estimated := [row.agent for row in scored.agents if row.estimated]:
         yield f"Token counts are partly estimated for {', '.join(estimated)}."

@@ -15,9 +15,9 @@ register = template.Library()
 
 
 @register.simple_tag
-def carry(query: QueryDict, *names: str) -> SafeString:
+def carry(params: QueryDict, *names: str) -> SafeString:
     """Hidden fields that keep those parts of the address which have no control on the page."""
-    kept = ((name, value) for name in names for value in query.getlist(name))
+    kept = ((name, value) for name in names for value in params.getlist(name))
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
 
 

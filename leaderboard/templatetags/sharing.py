@@ -28,9 +28,9 @@ def downloads(
     context: RequestContext, title: str, name: str, *args: Any, **more: Any
 ) -> SafeString:
     """Links to the URL `name` in both formats, with the page's query and `more`."""
-    query = dict(context["query"].lists()) if "query" in context else {}
-    query |= {key: value for key, value in more.items() if value}
-    csv, json = (reverse(name, args=[*args, kind], query=query) for kind in ("csv", "json"))
+    params = dict(context["params"].lists()) if "params" in context else {}
+    params |= {key: value for key, value in more.items() if value}
+    csv, json = (reverse(name, args=[*args, kind], query=params) for kind in ("csv", "json"))
     return format_html(
         '<span>{0}: <a href="{1}" rel="nofollow" aria-label="{0}, as CSV">CSV</a>'
         ' · <a href="{2}" rel="nofollow" aria-label="{0}, as JSON">JSON</a></span>',

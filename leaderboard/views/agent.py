@@ -5,13 +5,13 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
 
+from leaderboard.access import board_or_404
 from leaderboard.analysis.agent_matches import agent_matches
 from leaderboard.analysis.history import history
 from leaderboard.charts.skill import skill_history
 from leaderboard.standings import cache
 from leaderboard.standings.table import standings
-from leaderboard.views.access import board_or_404
-from leaderboard.views.explorer import Context, Visit, explore
+from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.tabs import breakdown_tables
 from roster.models import Agent
 from tournaments.agents.status import public_answerers
@@ -44,28 +44,28 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     )
 
 
-def _results(agent: Agent, visit: Visit) -> Context:
-    board = visit.board
-    retired = visit.view.retired or agent.state == Agent.State.RETIRED
-    view = replace(visit.view, system="elo", retired=retired)
-    table = standings(board, view)
+def _results(agent: Agent, ctx: PageContext) -> Context:
+    board = ctx.board
+    retired = ctx.query.retired or agent.state == Agent.State.RETIRED
+    query = replace(ctx.query, system="elo", retired=retired)
+    table = standings(board, query)
     rows = table.rows
     row = next((row for row in rows if row.agent_id == agent.id), None)
     if row is None:
         raise Http404
-    everyone = standings(board, replace(view, retired=True)).rows if "rival" in visit.query else ()
-    rival = next(iter(visit.agents("rival", everyone)), None)
-    past = history(board, view)
+    everyone = standings(board, replace(query, retired=True)).rows if "rival" in ctx.params else ()
+    rival = next(iter(ctx.agents("rival", everyone)), None)
+    past = history(board, query)
     points = past.points.get(agent.id, []) if past else []
-    matches = agent_matches(board, view, agent.id, rival.agent_id if rival else None)
+    matches = agent_matches(board, query, agent.id, rival.agent_id if rival else None)
     return {
         "row": row,
         "priced": table.priced,
-        "breakdowns": breakdown_tables(visit, [row]),
+        "breakdowns": breakdown_tables(ctx, [row]),
         "field": sum(1 for other in rows if other.rank and other.group == row.group),
         "ready": past is not None,
         "skill": points[-1] if points else None,
         "figure": past and points and skill_history(past.labels, points, agent.id),
         "rival": rival,
-        "page": visit.page(matches, MATCHES_PER_PAGE),
+        "page": ctx.page(matches, MATCHES_PER_PAGE),
     }

@@ -5,10 +5,11 @@ from dataclasses import replace
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import render
 
+from leaderboard.access import board_or_404
 from leaderboard.standings import cache
-from leaderboard.standings.table import View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import standings
 from leaderboard.templatetags.figures import weight
-from leaderboard.views.access import board_or_404
 from matches.models import Board
 from roster.errors import Refused
 
@@ -21,28 +22,30 @@ def badge(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     if agent_id not in cache.snapshot(board).index:
         raise Http404
     try:
-        view = replace(View.from_query(board, request.GET), system="elo", prices="stored")
+        query = replace(
+            StandingsQuery.from_params(board, request.GET), system="elo", prices="stored"
+        )
     except Refused as error:
         return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")
-    label, (place, colour) = _label(board, view), _place(board, view, agent_id)
+    label, (place, colour) = _label(board, query), _place(board, query, agent_id)
     left, right = _width(label), _width(place)
     context = {"label": label, "place": place, "colour": colour, "left": left, "right": right}
     return render(request, "leaderboard/badge.svg", context, "image/svg+xml; charset=utf-8")
 
 
-def _label(board: Board, view: View) -> str:
+def _label(board: Board, query: StandingsQuery) -> str:
     """It names any setting but the board's own, so that a flattering one cannot pass for that."""
     notes = {
-        f"α = {weight(view.weights.alpha)}": view.weights.alpha != board.alpha,
-        f"β = {weight(view.weights.beta)}": view.weights.beta != board.beta,
-        "with provisional": view.unverified,
-        "with retired": view.retired,
+        f"α = {weight(query.weights.alpha)}": query.weights.alpha != board.alpha,
+        f"β = {weight(query.weights.beta)}": query.weights.beta != board.beta,
+        "with provisional": query.unverified,
+        "with retired": query.retired,
     }
     return ", ".join([f"MAS-HQ {board.slug}", *(note for note, holds in notes.items() if holds)])
 
 
-def _place(board: Board, view: View, agent_id: int) -> tuple[str, str]:
-    rows = standings(board, view).rows
+def _place(board: Board, query: StandingsQuery, agent_id: int) -> tuple[str, str]:
+    rows = standings(board, query).rows
     row = next((row for row in rows if row.agent_id == agent_id), None)
     if row is None or row.rank is None:
         return "provisional" if row else "retired", UNRANKED

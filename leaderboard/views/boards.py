@@ -12,11 +12,12 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
+from leaderboard.access import board_or_404, boards_for
 from leaderboard.analysis.breakdown import has_labels
-from leaderboard.standings.table import Standings, View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import Standings, standings
 from leaderboard.views import tabs
-from leaderboard.views.access import board_or_404, boards_for
-from leaderboard.views.explorer import Context, Visit, explore
+from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
 from matches.models import Board, Purpose, Run
 from tournaments.models import Tournament
@@ -29,7 +30,7 @@ class Tab:
     name: str  # of its URL and its template
     path: str
     title: str
-    build: Callable[[Visit, Standings], Context]
+    build: Callable[[PageContext, Standings], Context]
     charted: bool = False
     needs_labels: bool = False
 
@@ -89,14 +90,14 @@ def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
     )
 
 
-def _results(tab: Tab, visit: Visit) -> Context:
+def _results(tab: Tab, ctx: PageContext) -> Context:
     # Only the ranking shows OpenSkill, so no other tab waits for it.
-    view = visit.view if tab is TABS[0] else replace(visit.view, system="elo")
-    table = standings(visit.board, view)
+    query = ctx.query if tab is TABS[0] else replace(ctx.query, system="elo")
+    table = standings(ctx.board, query)
     if not _rated(table):
-        everyone = View(view.weights, retired=True)
-        return {"has_retired": _rated(standings(visit.board, everyone))}
-    return {"rated": True, "priced": table.priced, **tab.build(visit, table)}
+        everyone = StandingsQuery(query.weights, retired=True)
+        return {"has_retired": _rated(standings(ctx.board, everyone))}
+    return {"rated": True, "priced": table.priced, **tab.build(ctx, table)}
 
 
 def _rated(table: Standings) -> bool:

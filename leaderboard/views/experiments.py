@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from leaderboard.charts.win_shares import win_shares
 from leaderboard.experiments.report import TABLES, report_of
-from leaderboard.views.downloads import download
+from leaderboard.export.formats import download
 from tournaments.models import Experiment
 
 EXPERIMENTS_PER_PAGE = 20
@@ -23,16 +23,16 @@ def experiment(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(_visible(request), slug=slug)
     report = report_of(found)
     chosen = Paginator(report.settings, 1).get_page(request.GET.get("setting"))
-    scored = [
-        {"view": view, "chart": f"wins-{number}", "figure": win_shares(view.outcome)}
-        for number, view in enumerate(chosen[0])
+    sections = [
+        {"findings": findings, "chart": f"wins-{number}", "figure": win_shares(findings.scored)}
+        for number, findings in enumerate(chosen[0])
     ]
     context = {
         "experiment": found,
         "design": report.design,
-        "overview": [views[0].outcome for views in report.settings],
+        "overview": [by_detector[0].scored for by_detector in report.settings],
         "chosen": chosen.number,
-        "scored": scored,
+        "sections": sections,
         "tables": list(TABLES),
     }
     return render(request, "leaderboard/experiment.html", context)

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from leaderboard.analysis.head_to_head import Record
-from leaderboard.views.explorer import Context, Visit
+from leaderboard.views.page import Context, PageContext
 
 WINDOW = 12
 
 Records = Callable[[list[int], list[int]], list[list[Record | None]]]
 
 
-def matrix(visit: Visit, agents: Sequence[tuple[int, str]], records: Records) -> Context:
+def matrix(ctx: PageContext, agents: Sequence[tuple[int, str]], records: Records) -> Context:
     """`agents` are (id, name), best first. `records` gives those of some rows against columns."""
     numbered = [{"number": n, "id": id_, "name": name} for n, (id_, name) in enumerate(agents, 1)]
-    rows, columns = (visit.page(numbered, WINDOW, name) for name in ("rows", "columns"))
+    rows, columns = (ctx.page(numbered, WINDOW, name) for name in ("rows", "columns"))
     cells = records([agent["id"] for agent in rows], [agent["id"] for agent in columns])
     return {
         "windows": {

@@ -5,7 +5,7 @@ import json
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from leaderboard.views.explorer import Context
+from leaderboard.views.page import Context
 from leaderboard.views.table import COLUMNS
 from matches.detectors.weights import FOLDER
 

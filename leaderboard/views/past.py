@@ -4,11 +4,11 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
 
+from leaderboard.access import board_or_404
 from leaderboard.standings.past import milestone
 from leaderboard.standings.table import standings
 from leaderboard.views import tabs
-from leaderboard.views.access import board_or_404
-from leaderboard.views.explorer import Context, Visit, explore
+from leaderboard.views.page import Context, PageContext, explore
 from roster.errors import Refused
 from tournaments.models import Tournament
 
@@ -23,8 +23,8 @@ def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> Http
     return explore(request, board, page, fragment, partial(_results, as_of), as_of=as_of)
 
 
-def _results(as_of: Tournament, visit: Visit) -> Context:
-    table = standings(visit.board, visit.view, as_of=as_of)
+def _results(as_of: Tournament, ctx: PageContext) -> Context:
+    table = standings(ctx.board, ctx.query, as_of=as_of)
     if all(row.elo is None for row in table.rows):
         return {}
-    return {"rated": True, **tabs.ranking(visit, table)}
+    return {"rated": True, **tabs.ranking(ctx, table)}

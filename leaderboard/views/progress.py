@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
-from leaderboard.views.access import board_or_404, tournaments_for
-from leaderboard.views.explorer import Context
+from leaderboard.access import board_or_404, tournaments_for
+from leaderboard.views.page import Context
 from matches.models import Board, Run
 from tournaments.models import Job, Spend, Tournament
 from tournaments.queue import spending

@@ -8,10 +8,10 @@ import numpy as np
 from leaderboard.charts.running import running_q
 from leaderboard.replay.running import Tally, tallies, tally
 from leaderboard.replay.scenes import Scene, headline
-from leaderboard.replay.timeline import Beat, Timeline, timeline
+from leaderboard.replay.timeline import Timeline, TimelineStep, timeline
 from leaderboard.standings.memo import Memo
 from leaderboard.templatetags.figures import colour
-from leaderboard.views.explorer import Context, Visit
+from leaderboard.views.page import Context, PageContext
 from matches import scoring
 from matches.models import Run, Step, Task
 from matches.referee.steps import read_step
@@ -25,35 +25,35 @@ _timelines = Memo(8)
 
 
 def replay(
-    runs: Sequence[Run], positions: list[int], measures: Floats, visible: bool, visit: Visit
+    runs: Sequence[Run], positions: list[int], measures: Floats, visible: bool, ctx: PageContext
 ) -> Context | None:
     """The last step is the result, taken from `measures`. Imported runs have no steps to play."""
-    told = _timeline(runs, positions)
-    if not told.beats:
+    played = _timeline(runs, positions)
+    if not played.steps:
         return None
-    last = len(told.beats) + 1
-    now = visit.page(range(last), 1, "step").number
+    last = len(played.steps) + 1
+    now = ctx.page(range(last), 1, "step").number
     spread = np.linspace(1, last, min(last, max(2, MOST_POINTS // len(runs))))
-    counts = tallies(told.beats, len(runs), {now, *spread.round().astype(int).tolist()})
+    counts = tallies(played.steps, len(runs), {now, *spread.round().astype(int).tolist()})
     counts[last] = tally(measures, np.ones(measures.shape[:2], dtype=bool))
-    q = {step: scoring.q_score(t.h, t.p, visit.view.weights) for step, t in counts.items()}
-    nearby = _nearby(runs, told.beats, now, visit)
+    q = {step: scoring.q_score(t.h, t.p, ctx.query.weights) for step, t in counts.items()}
+    nearby = _nearby(runs, played.steps, now, ctx)
     jumps = {"first": 1, "back": max(now - 1, 1), "forward": min(now + 1, last), "last": last}
     return {
         "now": now,
         "last": last,
-        "whole": told.whole,
-        "links": {name: _link(visit, step) for name, step in jumps.items()},
+        "whole": played.whole,
+        "links": {name: _link(ctx, step) for name, step in jumps.items()},
         "chart": running_q(
             [(str(run.agent), colour(run.agent_id)) for run in runs],
             q,
-            {step: _link(visit, step) for step in q},
+            {step: _link(ctx, step) for step in q},
             now,
         ),
         "scores": _scores(runs, counts[now], q[now]),
         "nearby": list(nearby.values()),
         "current": nearby[now],
-        "scene": _scene(runs, told.beats[now - 1], visible) if now < last else {},
+        "scene": _scene(runs, played.steps[now - 1], visible) if now < last else {},
     }
 
 
@@ -62,8 +62,8 @@ def _timeline(runs: Sequence[Run], positions: list[int]) -> Timeline:
     return _timelines.get((runs[0].round.stamp, ids, counted), lambda: timeline(ids, counted))
 
 
-def _link(visit: Visit, step: int) -> str:
-    return f"{visit.link(step=str(step))}#replay"
+def _link(ctx: PageContext, step: int) -> str:
+    return f"{ctx.link(step=str(step))}#replay"
 
 
 def _scores(runs: Sequence[Run], count: Tally, q: Floats) -> list[Context]:
@@ -75,28 +75,30 @@ def _scores(runs: Sequence[Run], count: Tally, q: Floats) -> list[Context]:
     ]
 
 
-def _nearby(runs: Sequence[Run], beats: list[Beat], now: int, visit: Visit) -> dict[int, Context]:
-    last = len(beats) + 1
+def _nearby(
+    runs: Sequence[Run], steps: list[TimelineStep], now: int, ctx: PageContext
+) -> dict[int, Context]:
+    last = len(steps) + 1
     first = max(1, min(now - NEARBY // 2, last - NEARBY + 1))
-    window = dict(enumerate(beats[first - 1 : first - 1 + NEARBY], first))
-    rows = Step.objects.in_bulk([beat.id for beat in window.values()])
+    window = dict(enumerate(steps[first - 1 : first - 1 + NEARBY], first))
+    rows = Step.objects.in_bulk([entry.id for entry in window.values()])
     lines: dict[int, Context] = {
         number: {
-            "agent": runs[beat.side].agent,
-            "task": beat.position + 1,
-            "headline": headline(beat, read_step(beat.kind, rows[beat.id].data)),
+            "agent": runs[entry.side].agent,
+            "task": entry.position + 1,
+            "headline": headline(entry, read_step(entry.kind, rows[entry.id].data)),
         }
-        for number, beat in window.items()
+        for number, entry in window.items()
     }
     if len(lines) < NEARBY:
         lines[last] = {"headline": "Final result"}
-    return {n: line | {"number": n, "link": _link(visit, n)} for n, line in lines.items()}
+    return {n: line | {"number": n, "link": _link(ctx, n)} for n, line in lines.items()}
 
 
-def _scene(runs: Sequence[Run], beat: Beat, visible: bool) -> Context:
-    run = runs[beat.side]
-    scene = Scene(run, Step.objects.get(id=beat.id))
+def _scene(runs: Sequence[Run], entry: TimelineStep, visible: bool) -> Context:
+    run = runs[entry.side]
+    scene = Scene(run, Step.objects.get(id=entry.id))
     if not visible:
         return scene.figures()
-    task = Task.objects.get(id=run.round.task_ids[beat.position])
+    task = Task.objects.get(id=run.round.task_ids[entry.position])
     return scene.figures() | scene.words() | {"task": task}

@@ -16,7 +16,7 @@ from leaderboard.ratings.paired import PairedTest
 from leaderboard.standings.past import milestone
 from leaderboard.standings.table import Row, Standings, standings
 from leaderboard.views import tabs
-from leaderboard.views.explorer import Context, Visit
+from leaderboard.views.page import Context, PageContext
 from roster.errors import Refused
 
 MATCHES_AT_ONCE = 500
@@ -29,18 +29,18 @@ class Sheet(NamedTuple):
     rows: Rows
 
 
-def ranking(visit: Visit) -> Sheet:
-    number = visit.query.get("as_of")
-    as_of = milestone(visit.board, number) if number else None
-    table = standings(visit.board, visit.view, wait=60, as_of=as_of)
+def ranking(ctx: PageContext) -> Sheet:
+    number = ctx.params.get("as_of")
+    as_of = milestone(ctx.board, number) if number else None
+    table = standings(ctx.board, ctx.query, wait=60, as_of=as_of)
     if not table.ready:
         raise Refused("OpenSkill is still being worked out for this board. Ask again shortly.")
     return Sheet(table.columns, table.records())
 
 
-def curves(visit: Visit) -> Sheet:
-    rated = _rated(visit)
-    sweeps = {g: sensitivity(visit.board, visit.view, g) for g in {row.group for row in rated}}
+def curves(ctx: PageContext) -> Sheet:
+    rated = _rated(ctx)
+    sweeps = {g: sensitivity(ctx.board, ctx.query, g) for g in {row.group for row in rated}}
     rows = (
         {"agent": row.agent, "group": row.group, "ratio": ratio, "elo": elo, "rank": rank}
         for row in rated
@@ -55,23 +55,23 @@ def curves(visit: Visit) -> Sheet:
     return Sheet(("agent", "group", "ratio", "elo", "rank"), rows)
 
 
-def leads(visit: Visit) -> Sheet:
-    rated = _rated(visit)
+def leads(ctx: PageContext) -> Sheet:
+    rated = _rated(ctx)
     rows = [
         {"group": group, "agent": row.agent, "from_ratio": lead.low}
         | {"to_ratio": None if lead.high == math.inf else lead.high}
         for group in sorted({row.group for row in rated})
-        for lead in sensitivity(visit.board, visit.view, group).leads
+        for lead in sensitivity(ctx.board, ctx.query, group).leads
         for row in rated
         if row.agent_id in lead.agent_ids
     ]
     return Sheet(("group", "agent", "from_ratio", "to_ratio"), rows)
 
 
-def records(visit: Visit) -> Sheet:
-    rated = _rated(visit)
+def records(ctx: PageContext) -> Sheet:
+    rated = _rated(ctx)
     ids = [row.agent_id for row in rated]
-    return square([row.agent for row in rated], head_to_head(visit.board, visit.view, ids, ids))
+    return square([row.agent for row in rated], head_to_head(ctx.board, ctx.query, ids, ids))
 
 
 def square(names: Sequence[str], cells: Sequence[Sequence[Record | None]]) -> Sheet:
@@ -85,8 +85,8 @@ def square(names: Sequence[str], cells: Sequence[Sequence[Record | None]]) -> Sh
     return Sheet(_RECORD, rows)
 
 
-def comparisons(visit: Visit) -> Sheet:
-    made = tabs.comparisons(visit, _table(visit)) if _rated(visit) else {"comparisons": []}
+def comparisons(ctx: PageContext) -> Sheet:
+    made = tabs.comparisons(ctx, _table(ctx)) if _rated(ctx) else {"comparisons": []}
     rows = [
         {"agent": made["own"].agent, "rival": each["rival"].agent, "measure": name} | asdict(test)
         for each in made["comparisons"]
@@ -95,11 +95,11 @@ def comparisons(visit: Visit) -> Sheet:
     return Sheet(("agent", "rival", "measure", *(f.name for f in fields(PairedTest))), rows)
 
 
-def by_kind(visit: Visit) -> Sheet:
-    played = [row for row in _table(visit).rows if row.tasks]
+def by_kind(ctx: PageContext) -> Sheet:
+    played = [row for row in _table(ctx).rows if row.tasks]
     rows = [
         {"agent": row.agent, "facet": each.facet, "label": label} | asdict(cell)
-        for each in breakdowns(visit.board, [row.agent_id for row in played])
+        for each in breakdowns(ctx.board, [row.agent_id for row in played])
         for row in played
         for label, cell in zip(each.labels, each.cells[row.agent_id], strict=True)
         if cell
@@ -107,8 +107,8 @@ def by_kind(visit: Visit) -> Sheet:
     return Sheet(("agent", "facet", "label", "tasks", "mean_h", "answer_rate"), rows)
 
 
-def options(visit: Visit) -> Sheet:
-    choice = choose(_table(visit).rows, Needs.from_query(visit.query))
+def options(ctx: PageContext) -> Sheet:
+    choice = choose(_table(ctx).rows, Needs.from_params(ctx.params))
     measured = ("agent", "mean_h", "h_low", "h_high", "p95_seconds")
     rows = [
         {name: getattr(each.row, name) for name in measured}
@@ -118,26 +118,26 @@ def options(visit: Visit) -> Sheet:
     return Sheet((*measured, "monthly_usd", "obstacle"), rows)
 
 
-def steps(visit: Visit) -> Sheet:
+def steps(ctx: PageContext) -> Sheet:
     measured = ("points", "monthly_usd", "usd_per_point")
     rows = [
         {"from": step.cheaper.row.agent, "to": step.better.row.agent}
         | {name: getattr(step, name) for name in measured}
-        for step in choose(_table(visit).rows, Needs.from_query(visit.query)).steps
+        for step in choose(_table(ctx).rows, Needs.from_params(ctx.params)).steps
     ]
     return Sheet(("from", "to", *measured), rows)
 
 
-def matches(visit: Visit) -> Sheet:
+def matches(ctx: PageContext) -> Sheet:
     """A row for each rival in each match of `agent`, or in those with one `rival`."""
-    everyone = standings(visit.board, replace(visit.view, system="elo", retired=True)).rows
+    everyone = standings(ctx.board, replace(ctx.query, system="elo", retired=True)).rows
     own, rival = (
-        next((row.agent_id for row in visit.agents(name, everyone)), None)
+        next((row.agent_id for row in ctx.agents(name, everyone)), None)
         for name in ("agent", "rival")
     )
     if own is None:
         raise Refused("agent must be the id of an agent on this board")
-    played = agent_matches(visit.board, visit.view, own, rival)
+    played = agent_matches(ctx.board, ctx.query, own, rival)
     columns = ("round", "match", "result", *_SIDE, *(f"rival_{name}" for name in _SIDE))
     return Sheet(columns, _match_rows(played))
 
@@ -152,15 +152,15 @@ def _match_rows(played: Sequence[Match]) -> Iterator[Context]:
             yield from (row | {f"rival_{k}": v for k, v in asdict(r).items()} for r in match.rivals)
 
 
-def _table(visit: Visit) -> Standings:
-    return standings(visit.board, replace(visit.view, system="elo"))
+def _table(ctx: PageContext) -> Standings:
+    return standings(ctx.board, replace(ctx.query, system="elo"))
 
 
-def _rated(visit: Visit) -> list[Row]:
-    return [row for row in _table(visit).rows if row.elo is not None]
+def _rated(ctx: PageContext) -> list[Row]:
+    return [row for row in _table(ctx).rows if row.elo is not None]
 
 
-OF_BOARD: dict[str, Callable[[Visit], Sheet]] = {
+OF_BOARD: dict[str, Callable[[PageContext], Sheet]] = {
     "standings": ranking,
     "sensitivity": curves,
     "leads": leads,

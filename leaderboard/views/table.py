@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, duration, fixed, per_thousand
-from leaderboard.views.explorer import Context, Visit
+from leaderboard.views.page import Context, PageContext
 
 PAGE_SIZE = 25
 
@@ -64,15 +64,15 @@ FILTERS = {
 _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
 
 
-def table(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> Context:
-    sort = visit.choice("sort", _SORTS, "rank")
-    page = visit.page(_sorted(_filtered(visit, rows, frontier), sort), PAGE_SIZE)
-    columns = [c for c in COLUMNS if c is not SKILL or visit.view.system == "openskill"]
+def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> Context:
+    sort = ctx.choice("sort", _SORTS, "rank")
+    page = ctx.page(_sorted(_filtered(ctx, rows, frontier), sort), PAGE_SIZE)
+    columns = [c for c in COLUMNS if c is not SKILL or ctx.query.system == "openskill"]
     bar = _bar_scale(list(page))
     return {
         "page": page,
         "lines": [_line(row, bar) for row in page],
-        "headings": [_heading(visit, column, sort) for column in columns],
+        "headings": [_heading(ctx, column, sort) for column in columns],
         "grouped": len({row.group for row in rows if row.elo is not None}) > 1,
         "columns": COLUMNS,
         "filters": FILTERS,
@@ -80,7 +80,7 @@ def table(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> Conte
     }
 
 
-def _filtered(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> list[Row]:
+def _filtered(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> list[Row]:
     tests: dict[str, Callable[[Row], bool]] = {
         "all": lambda row: True,
         "ranked": lambda row: row.rank is not None,
@@ -89,9 +89,9 @@ def _filtered(visit: Visit, rows: Sequence[Row], frontier: Collection[int]) -> l
         "self-reported": lambda row: not row.metered,
         "priced": lambda row: row.usd is not None,
     }
-    shown = tests[visit.choice("show", FILTERS, "all")]
-    words = visit.query.get("q", "").casefold().split()
-    strategy = visit.query.get("strategy")
+    shown = tests[ctx.choice("show", FILTERS, "all")]
+    words = ctx.params.get("q", "").casefold().split()
+    strategy = ctx.params.get("strategy")
     return [
         row
         for row in rows
@@ -122,10 +122,10 @@ def _sort_value(field: str, row: Row) -> Any:
     return getattr(row, field)
 
 
-def _heading(visit: Visit, column: Column, sort: str) -> Context:
+def _heading(ctx: PageContext, column: Column, sort: str) -> Context:
     order = {column.field: "ascending", f"-{column.field}": "descending"}.get(sort)
     opposite = column.field if order == "descending" else f"-{column.field}"
-    link = visit.link(sort=opposite if order else column.best_first)
+    link = ctx.link(sort=opposite if order else column.best_first)
     return {"column": column, "order": order, "link": link}
 
 

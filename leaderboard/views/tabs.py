@@ -13,8 +13,8 @@ from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts import cost_quality, gaps, sweep
 from leaderboard.ratings.leaders import Lead
 from leaderboard.standings.table import Row, Standings
-from leaderboard.views.explorer import Context, Visit
 from leaderboard.views.matrix import matrix
+from leaderboard.views.page import Context, PageContext
 from leaderboard.views.table import PAGE_SIZE, table
 from matches.scoring import DRAW
 from roster.errors import Refused
@@ -23,9 +23,9 @@ MAX_RIVALS = 4
 MAX_OPTIONS = 10
 
 
-def ranking(visit: Visit, standings: Standings) -> Context:
+def ranking(ctx: PageContext, standings: Standings) -> Context:
     rows = standings.rows
-    cost = cost_quality.COSTS[visit.choice("axis", cost_quality.COSTS, "p")]
+    cost = cost_quality.COSTS[ctx.choice("axis", cost_quality.COSTS, "p")]
     plotted = cost_quality.plottable(rows, cost)
     best = frontier([row for row in plotted if row.rank], cost.field)
     leader = next((row for row in rows if row.rank), None)
@@ -38,33 +38,33 @@ def ranking(visit: Visit, standings: Standings) -> Context:
         "costs": cost_quality.COSTS,
         "cost": cost,
         "figure": plotted
-        and cost_quality.cost_quality(plotted, best, cost, visit.view.weights, visit.agent_url),
+        and cost_quality.cost_quality(plotted, best, cost, ctx.query.weights, ctx.agent_url),
         "unplotted": len(rows) - len(plotted),
-        **table(visit, rows, {row.agent_id for row in best}),
+        **table(ctx, rows, {row.agent_id for row in best}),
     }
 
 
-def lead_changes(visit: Visit, standings: Standings) -> Context:
+def lead_changes(ctx: PageContext, standings: Standings) -> Context:
     groups = [str(n) for n in sorted({row.group for row in standings.rows if row.elo is not None})]
-    group = int(visit.choice("group", groups, groups[0]))
-    swept = sensitivity(visit.board, visit.view, group)
+    group = int(ctx.choice("group", groups, groups[0]))
+    swept = sensitivity(ctx.board, ctx.query, group)
     rows = [row for row in standings.rows if row.agent_id in swept.elo]
     drawn = sweep.worth_drawing(rows, swept.leads)
     return {
         "groups": groups,
         "group": str(group),
-        "leads": _leads(visit, swept.leads, rows),
-        "now": f"{sweep.share(sweep.ratio_of(visit.view.weights)):.2%}",
+        "leads": _leads(ctx, swept.leads, rows),
+        "now": f"{sweep.share(sweep.ratio_of(ctx.query.weights)):.2%}",
         "ticks": {text: f"{sweep.share(ratio):.2%}" for text, ratio in sweep.TICKS.items()},
         "undrawn": len(rows) - len(drawn),
-        "elo_figure": sweep.elo_sweep(swept, drawn, visit.view.weights),
-        "rank_figure": sweep.rank_sweep(swept, drawn, visit.view.weights),
+        "elo_figure": sweep.elo_sweep(swept, drawn, ctx.query.weights),
+        "rank_figure": sweep.rank_sweep(swept, drawn, ctx.query.weights),
     }
 
 
-def _leads(visit: Visit, leads: Sequence[Lead], rows: Sequence[Row]) -> list[Context]:
+def _leads(ctx: PageContext, leads: Sequence[Lead], rows: Sequence[Row]) -> list[Context]:
     by_id = {row.agent_id: row for row in rows}
-    now = sweep.ratio_of(visit.view.weights)
+    now = sweep.ratio_of(ctx.query.weights)
     return [
         {
             "low": lead.low,
@@ -77,35 +77,35 @@ def _leads(visit: Visit, leads: Sequence[Lead], rows: Sequence[Row]) -> list[Con
     ]
 
 
-def records(visit: Visit, standings: Standings) -> Context:
+def records(ctx: PageContext, standings: Standings) -> Context:
     agents = [(row.agent_id, row.agent) for row in standings.rows if row.elo is not None]
-    return matrix(visit, agents, partial(head_to_head, visit.board, visit.view))
+    return matrix(ctx, agents, partial(head_to_head, ctx.board, ctx.query))
 
 
-def comparisons(visit: Visit, standings: Standings) -> Context:
+def comparisons(ctx: PageContext, standings: Standings) -> Context:
     rows = [row for row in standings.rows if row.elo is not None]
-    own = (visit.agents("agent", rows) or rows)[0]
+    own = (ctx.agents("agent", rows) or rows)[0]
     others = [row for row in rows if row is not own]
-    rivals = [row for row in visit.agents("rival", rows) if row is not own] or others[:1]
+    rivals = [row for row in ctx.agents("rival", rows) if row is not own] or others[:1]
     if len(rivals) > MAX_RIVALS:
         raise Refused(f"an agent can be compared with at most {MAX_RIVALS} rivals at once")
-    made = compare(visit.board, visit.view, own.agent_id, [row.agent_id for row in rivals])
+    made = compare(ctx.board, ctx.query, own.agent_id, [row.agent_id for row in rivals])
     by_rival = {comparison.rival_id: comparison for comparison in made}
     return {
         "rows": rows,
         "own": own,
         "slots": [*rivals, None][: min(MAX_RIVALS, len(others))],
         "tested": len(made),
-        "comparisons": [_comparison(visit, own, r, by_rival.get(r.agent_id)) for r in rivals],
+        "comparisons": [_comparison(ctx, own, r, by_rival.get(r.agent_id)) for r in rivals],
     }
 
 
-def _comparison(visit: Visit, own: Row, rival: Row, made: Comparison | None) -> Context:
+def _comparison(ctx: PageContext, own: Row, rival: Row, made: Comparison | None) -> Context:
     if made is None:
         return {"rival": rival}
     # With α = 0 no β stands for a ratio, so the ranges are given at α = 1.
-    alpha = visit.view.weights.alpha or 1
-    leads = _leads(visit, made.leads, [own, rival])
+    alpha = ctx.query.weights.alpha or 1
+    leads = _leads(ctx, made.leads, [own, rival])
     return {
         "rival": rival,
         "made": made,
@@ -120,24 +120,24 @@ def _comparison(visit: Visit, own: Row, rival: Row, made: Comparison | None) -> 
     }
 
 
-def by_kind(visit: Visit, standings: Standings) -> Context:
-    page = visit.page([row for row in standings.rows if row.tasks], PAGE_SIZE)
-    return {"page": page, "breakdowns": breakdown_tables(visit, list(page))}
+def by_kind(ctx: PageContext, standings: Standings) -> Context:
+    page = ctx.page([row for row in standings.rows if row.tasks], PAGE_SIZE)
+    return {"page": page, "breakdowns": breakdown_tables(ctx, list(page))}
 
 
-def breakdown_tables(visit: Visit, rows: Sequence[Row]) -> list[Context]:
+def breakdown_tables(ctx: PageContext, rows: Sequence[Row]) -> list[Context]:
     return [
         {
             "facet": each.facet,
             "labels": each.labels,
             "lines": [(row, each.cells[row.agent_id]) for row in rows],
         }
-        for each in breakdowns(visit.board, [row.agent_id for row in rows])
+        for each in breakdowns(ctx.board, [row.agent_id for row in rows])
     ]
 
 
-def choices(visit: Visit, standings: Standings) -> Context:
-    needs = Needs.from_query(visit.query)
+def choices(ctx: PageContext, standings: Standings) -> Context:
+    needs = Needs.from_params(ctx.params)
     choice = choose(standings.rows, needs)
     return {
         "needs": needs,

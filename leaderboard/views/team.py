@@ -7,14 +7,14 @@ from functools import partial
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from leaderboard.access import board_or_404, why_withheld
 from leaderboard.analysis import teams
 from leaderboard.analysis.frontier import frontier
 from leaderboard.charts.cost_quality import COSTS, cost_quality, plottable
 from leaderboard.standings import cache
 from leaderboard.standings.table import Row, standings
-from leaderboard.views.access import board_or_404
-from leaderboard.views.explorer import Context, Visit, explore
-from matches.models import Answer, Board
+from leaderboard.views.page import Context, PageContext, explore
+from matches.models import Answer
 from roster.models import Agent
 from roster.specs import models_of
 from roster.strategies.compete import Compete
@@ -43,39 +43,42 @@ def team(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     )
 
 
-def _results(agent: Agent, insider: bool, staff: bool, visit: Visit) -> Context:
-    summary = teams.summary(visit.board, agent)
+def _results(agent: Agent, insider: bool, staff: bool, ctx: PageContext) -> Context:
+    summary = teams.summary(ctx.board, agent)
     if summary is None:
         return {}
-    page = visit.page(summary.flagged if insider else [], FLAGS_PER_PAGE)
+    page = ctx.page(summary.flagged if insider else [], FLAGS_PER_PAGE)
     return {
         "summary": summary,
         "splits": {"Mode": summary.modes, "Domain": summary.domains},
         "page": page,
-        "flags": _flags(visit.board, list(page), staff),
-        **_pareto(agent, visit),
+        "flags": _flags(list(page), staff),
+        **_pareto(agent, ctx),
     }
 
 
-def _flags(board: Board, flagged: Sequence[teams.Work], staff: bool) -> list[Context]:
+def _flags(flagged: Sequence[teams.TeamTask], staff: bool) -> list[Context]:
     answers = Answer.objects.filter(
         run__in={work.run_id for work in flagged}, task__in={work.task_id for work in flagged}
     )
-    found = {(a.run_id, a.task_id): a for a in answers.select_related("task", "run__round")}
+    found = {
+        (a.run_id, a.task_id): a
+        for a in answers.select_related("task", "run__round__board__task_set")
+    }
     return [
         {
             "work": work,
             "answer": (answer := found[work.run_id, work.task_id]),
-            "visible": staff or (answer.run.round.over and board.task_set.public),
+            "withheld": why_withheld(answer.run.round, admin=staff),
         }
         for work in flagged
     ]
 
 
-def _pareto(agent: Agent, visit: Visit) -> Context:
+def _pareto(agent: Agent, ctx: PageContext) -> Context:
     """Its points are those of every team on the board with the same members."""
-    retired = visit.view.retired or agent.state == Agent.State.RETIRED
-    rows = standings(visit.board, replace(visit.view, system="elo", retired=retired)).rows
+    retired = ctx.query.retired or agent.state == Agent.State.RETIRED
+    rows = standings(ctx.board, replace(ctx.query, system="elo", retired=retired)).rows
     priced = any(row.agent_id == agent.id and row.usd is not None for row in rows)
     cost = COSTS["usd" if priced else "tokens"]
     plotted = plottable(rows, cost)
@@ -84,8 +87,7 @@ def _pareto(agent: Agent, visit: Visit) -> Context:
         "cost": cost,
         "points": [(row, cost.of(row), row in best) for row in _kin(agent, plotted)],
         "unplotted": len(rows) - len(plotted),
-        "figure": plotted
-        and cost_quality(plotted, best, cost, visit.view.weights, visit.agent_url),
+        "figure": plotted and cost_quality(plotted, best, cost, ctx.query.weights, ctx.agent_url),
     }
 
 

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
+from leaderboard.access import tournaments_for
 from leaderboard.analysis.head_to_head import Record, records_in, totals_in
 from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache
 from leaderboard.standings.snapshot import Snapshot
-from leaderboard.views.access import tournaments_for
-from leaderboard.views.explorer import Context, Visit, explore
 from leaderboard.views.matrix import Records, matrix
+from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import progress
 from tournaments.models import Tournament
 from tournaments.queue import monitoring
@@ -53,21 +53,21 @@ def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
     )
 
 
-def _results(tournament: Tournament, visit: Visit) -> Context:
-    names, records, totals = crosstable(tournament, visit)
+def _results(tournament: Tournament, ctx: PageContext) -> Context:
+    names, records, totals = crosstable(tournament, ctx)
     if not names:
         return {}
-    shown = matrix(visit, names, records)
+    shown = matrix(ctx, names, records)
     for line in shown["lines"]:
         line["total"] = totals[line["agent"]["id"]]
     return shown | {"totalled": True}
 
 
 def crosstable(
-    tournament: Tournament, visit: Visit
+    tournament: Tournament, ctx: PageContext
 ) -> tuple[list[tuple[int, str]], Records, dict[int, Record]]:
     """The ids and names of those who played, best first, their records, and their totals."""
-    snapshot, weights = cache.snapshot(visit.board), visit.view.weights
+    snapshot, weights = cache.snapshot(ctx.board), ctx.query.weights
     own = snapshot.recent.get(("runs", tournament.id), partial(_own_runs, snapshot, tournament))
 
     def among_own(rows: Ints) -> Ints:

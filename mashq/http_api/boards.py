@@ -5,22 +5,22 @@ from typing import Any, Literal
 
 import orjson
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from ninja import Field, Query, Router
 from ninja.pagination import paginate
 
+from leaderboard.access import boards_for
 from leaderboard.analysis.frontier import frontier
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts.cost_quality import COSTS, plottable
 from leaderboard.export import results_file
+from leaderboard.export.formats import MEDIA_TYPES, download
 from leaderboard.standings import cache
 from leaderboard.standings.past import milestone
 from leaderboard.standings.profiles import Profile
 from leaderboard.standings.table import standings
-from leaderboard.views.access import boards_for
-from leaderboard.views.downloads import MEDIA_TYPES, download
 from mashq.http_api import limits, schemas
-from mashq.http_api.common import FieldQuery, Pages, PathId, Problem, find_board, replies
+from mashq.http_api.common import FieldParams, Pages, PathId, Problem, find_board, replies
 from matches.models import Board, Purpose
 from roster.errors import Refused
 
@@ -30,7 +30,7 @@ _FILES: dict[str, Any] = {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["jsonl
 router = Router(tags=["Boards"])
 
 
-class StandingsQuery(FieldQuery):
+class StandingsParams(FieldParams):
     system: str = Field("elo", description="`elo` or `openskill`.")
     as_of: str = Field("", description="A finished tournament's id, for the table at its end.")
 
@@ -49,11 +49,13 @@ def board(request: HttpRequest, slug: str) -> Board:
 
 
 @router.get("/boards/{slug}/standings", response=replies(schemas.Standings) | {503: Problem})
-def board_standings(request: HttpRequest, slug: str, query: Query[StandingsQuery]) -> HttpResponse:
+def board_standings(
+    request: HttpRequest, slug: str, params: Query[StandingsParams]
+) -> HttpResponse:
     """The whole leaderboard at the given weights, best first."""
     found = find_board(request, slug)
-    as_of = milestone(found, query.as_of) if query.as_of else None
-    table = standings(found, query.view(found), wait=OPENSKILL_WAIT_SECONDS, as_of=as_of)
+    as_of = milestone(found, params.as_of) if params.as_of else None
+    table = standings(found, params.query(found), wait=OPENSKILL_WAIT_SECONDS, as_of=as_of)
     if table.ready:
         # Past the schema, whose checks would take longer than all the rest.
         return HttpResponse(orjson.dumps(table.as_json()), content_type="application/json")
@@ -63,14 +65,14 @@ def board_standings(request: HttpRequest, slug: str, query: Query[StandingsQuery
 
 @router.get("/boards/{slug}/curves/cost-quality", response=replies(schemas.CostQuality))
 def cost_quality(
-    request: HttpRequest, slug: str, query: Query[FieldQuery], axis: str = "p"
+    request: HttpRequest, slug: str, params: Query[FieldParams], axis: str = "p"
 ) -> dict[str, Any]:
     """Factuality against `p`, `tokens`, `seconds`, `calls` or `usd`, cheapest first."""
     found = find_board(request, slug)
     if axis not in COSTS:
         raise Refused(f"axis must be one of {', '.join(COSTS)}, not {axis[:30]!r}")
     cost = COSTS[axis]
-    rows = sorted(plottable(standings(found, query.view(found)).rows, cost), key=cost.of)
+    rows = sorted(plottable(standings(found, params.query(found)).rows, cost), key=cost.of)
     best = {row.agent_id for row in frontier([row for row in rows if row.rank], cost.field)}
     points = [vars(r) | {"cost": cost.of(r), "frontier": r.agent_id in best} for r in rows]
     return {"axis": cost.title, "points": points}
@@ -78,15 +80,15 @@ def cost_quality(
 
 @router.get("/boards/{slug}/curves/sensitivity", response=replies(schemas.Sensitivity))
 def sensitivity_curves(
-    request: HttpRequest, slug: str, query: Query[FieldQuery], group: int = 1
+    request: HttpRequest, slug: str, params: Query[FieldParams], group: int = 1
 ) -> dict[str, Any]:
     """Elo, rank and the lead in one group, as the price of compute rises."""
     found = find_board(request, slug)
-    view = query.view(found)
-    rows = standings(found, view).rows
+    query = params.query(found)
+    rows = standings(found, query).rows
     if group not in {1, *(row.group for row in rows)}:
         raise Refused("group must be one of the groups in the standings")
-    swept = sensitivity(found, view, group)
+    swept = sensitivity(found, query, group)
     curves = [
         vars(row) | {"elo": swept.elo[row.agent_id], "rank": swept.rank.get(row.agent_id)}
         for row in rows
@@ -120,10 +122,8 @@ def agent(request: HttpRequest, slug: str, agent_id: PathId) -> Profile:
     throttle=limits.EXPORTS,
     openapi_extra={"responses": {200: _FILES}},
 )
-def results(
-    request: HttpRequest, slug: str, format: Literal["csv", "jsonl"]
-) -> StreamingHttpResponse:
+def results(request: HttpRequest, slug: str, format: Literal["csv", "jsonl"]) -> HttpResponseBase:
     """Every measurement, streamed. `mashq import_results` rebuilds the standings from it."""
     found = find_board(request, slug)
     rows = results_file.records(found)
-    return download(f"{found.slug}-results", format, results_file.COLUMNS, rows)
+    return download(f"{found.slug}-results", format, results_file.COLUMNS, rows, stream=True)

@@ -11,8 +11,8 @@ from ninja.errors import HttpError
 from ninja.pagination import LimitOffsetPagination
 from ninja.security import HttpBearer
 
-from leaderboard.standings.table import View
-from leaderboard.views.access import boards_for
+from leaderboard.access import boards_for
+from leaderboard.standings.query import StandingsQuery
 from matches.models import Board
 from roster.errors import Refused
 from tournaments.web import tokens
@@ -35,17 +35,17 @@ class Pages(LimitOffsetPagination):
         offset: int = Field(0, ge=0, le=LARGEST_ID)
 
 
-class WeightsQuery(Schema):
-    """Text, because pages, commands and the API all leave the reading to `View.from_query`."""
+class WeightsParams(Schema):
+    """The fields are text, because `StandingsQuery` reads them for pages and commands too."""
 
     alpha: str = Field("", description="The weight of factuality. By default, the board's.")
     beta: str = Field("", description="The price of compute. By default, the board's.")
 
-    def view(self, board: Board) -> View:
-        return View.from_query(board, vars(self))
+    def query(self, board: Board) -> StandingsQuery:
+        return StandingsQuery.from_params(board, vars(self))
 
 
-class FieldQuery(WeightsQuery):
+class FieldParams(WeightsParams):
     unverified: str = Field("false", description="`true` ranks provisional agents too.")
     retired: str = Field("false", description="`true` lists retired agents too.")
     prices: str = Field("stored", description="`stored` or `today`, for dollars.")

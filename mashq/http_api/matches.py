@@ -8,21 +8,25 @@ from ninja import Field, Path, Query, Router, Schema
 from ninja.errors import HttpError
 from ninja.pagination import paginate
 
+from leaderboard.access import is_admin, runs_of_match, why_withheld
 from leaderboard.analysis.agent_matches import Match, agent_matches
-from leaderboard.urls import RunIds
-from leaderboard.views.answers import side_by_side
-from leaderboard.views.explorer import Context
-from leaderboard.views.match import counted_tasks, runs_of_match, score_sheet
+from leaderboard.analysis.match import RUN_IDS, counted_tasks, score_sheet
+from leaderboard.replay.answers import side_by_side
 from mashq.http_api import schemas
-from mashq.http_api.common import LARGEST_ID, Pages, WeightsQuery, find_board, replies
+from mashq.http_api.common import LARGEST_ID, Pages, WeightsParams, find_board, replies
 from matches.models import Run
 
-MatchId = Annotated[str, Path(pattern=f"^{RunIds.regex}$", description="As in 12-13.")]
+MatchId = Annotated[str, Path(pattern=f"^{RUN_IDS}$", description="As in 12-13.")]
+
+_WITHHELD = {
+    "private": "The tasks of this board are private.",
+    "in-play": "Tasks and answers are shown once the round is over.",
+}
 
 router = Router(tags=["Matches"])
 
 
-class MatchesQuery(WeightsQuery):
+class MatchesParams(WeightsParams):
     agent: int | None = Field(None, ge=1, le=LARGEST_ID, description="Only this agent's.")
     rival: int | None = Field(None, ge=1, le=LARGEST_ID, description="Only those with this one.")
 
@@ -34,18 +38,18 @@ class AnswersPage(Schema):
 
 @router.get("/boards/{slug}/matches", response=replies(list[schemas.ListedMatch]))
 @paginate(Pages)
-def matches(request: HttpRequest, slug: str, query: Query[MatchesQuery]) -> Sequence[Match]:
+def matches(request: HttpRequest, slug: str, params: Query[MatchesParams]) -> Sequence[Match]:
     """The rated ones, newest first."""
     board = find_board(request, slug)
-    return agent_matches(board, query.view(board), query.agent, query.rival)
+    return agent_matches(board, params.query(board), params.agent, params.rival)
 
 
 @router.get("/matches/{run_ids}", response=replies(schemas.Match))
-def match(request: HttpRequest, run_ids: MatchId, query: Query[WeightsQuery]) -> dict[str, Any]:
+def match(request: HttpRequest, run_ids: MatchId, params: Query[WeightsParams]) -> dict[str, Any]:
     """How each side's Q-Score adds up. It has no sides if all its tasks are withdrawn."""
     runs = _runs(request, run_ids)
     round_ = runs[0].round
-    weights = query.view(round_.board).weights
+    weights = params.query(round_.board).weights
     return {
         "board": round_.board.slug,
         "round_id": round_.id,
@@ -61,20 +65,18 @@ def answers(request: HttpRequest, run_ids: MatchId, page: Query[Pages.Input]) ->
     """Each task with every side's answer, once the round is over and if the set is public."""
     runs = _runs(request, run_ids)
     round_ = runs[0].round
-    if not round_.board.task_set.public:
-        raise HttpError(403, "The tasks of this board are private.")
-    if not round_.over:
-        raise HttpError(403, "Tasks and answers are shown once the round is over.")
+    if reason := why_withheld(round_, admin=is_admin(request)):
+        raise HttpError(403, _WITHHELD[reason])
     tasks = counted_tasks(round_)
     shown = side_by_side(runs, tasks[page.offset : page.offset + page.limit])
     return {"items": [_answered(each) for each in shown], "count": len(tasks)}
 
 
 def _runs(request: HttpRequest, run_ids: str) -> list[Run]:
-    return runs_of_match(request, RunIds().to_python(run_ids))
+    return runs_of_match(request, [int(part) for part in run_ids.split("-")])
 
 
-def _answered(shown: Context) -> Context:
+def _answered(shown: dict[str, Any]) -> dict[str, Any]:
     task = shown["task"]
     answers = [
         vars(each["answer"]) | {"agent_id": each["agent"].id, "reason": each["fault"]}

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_type_hints
 from ninja import Field, Schema
 from pydantic import BaseModel, create_model
 
-from leaderboard.standings.table import Prices, Row, System
+from leaderboard.standings.query import Prices, System
+from leaderboard.standings.table import Row
 from roster.models import Agent
 
 _ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).items()}

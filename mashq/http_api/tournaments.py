@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router
 from ninja.pagination import paginate
 
-from leaderboard.views.access import tournaments_for
+from leaderboard.access import tournaments_for
 from mashq.http_api import schemas
 from mashq.http_api.common import Pages, PathId, find_board, replies
 from tournaments.models import Tournament

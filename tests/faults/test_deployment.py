@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from mashq.server import THREADS
+from mashq.server.process import THREADS
 from tests.support.processes import eventually, fetch, mashq
 from tests.support.servers import program
 from tests.support.sites import CELERY, KEYS, Site

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mashq.server import names_of
+from mashq.server.process import names_of
 from tests.support.processes import MANAGE, environment, mashq
 
 LOADED = "import sys; print([m for m in ('celery', 'redis', 'psycopg') if m in sys.modules])"

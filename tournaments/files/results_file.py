@@ -9,6 +9,7 @@ import numpy as np
 
 from matches import scoring
 from matches.files import Columns, Row
+from matches.files.formulas import unescape_formula
 from matches.files.numbers import NumberColumn, settle
 from matches.scoring import Floats
 from roster.errors import Refused
@@ -92,7 +93,7 @@ class _Reader:
             column.add(row if run.state == "done" else _NOTHING)
         run.estimated = run.estimated or row.flag("estimated", False)
         self._valid.append(row.flag("valid", True))
-        if any(words := (_unescaped(row.text("text")), _unescaped(row.text("reason")))):
+        if any(words := (unescape_formula(row.text("text")), unescape_formula(row.text("reason")))):
             self._words[index] = words
         earlier = run.rows.setdefault(row.label("task", required=True, most=200), index)
         if earlier != index:
@@ -150,9 +151,9 @@ class _Reader:
         if not version.isdecimal() or not int(version):
             raise row.fault(f"version must be a whole number from 1, not {version!r}.")
         entrant = Entrant(
-            _unescaped(row.label("agent", required=True)),
+            unescape_formula(row.label("agent", required=True)),
             int(version),
-            _unescaped(row.label("model", most=200)),
+            unescape_formula(row.label("model", most=200)),
             row.label("strategy", most=30),
             row.flag("metered", True),
             row.flag("verified", False),
@@ -163,11 +164,6 @@ class _Reader:
             if was != now:
                 raise row.fault(f"{name} of {entrant.name} is {now!r} here, but {was!r} earlier.")
         return entrant
-
-
-def _unescaped(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
-    return text[1:] if text[:1] == "'" and text.lstrip(" '")[:1] in tuple("=+-@") else text
 
 
 def _check_match(key: RoundKey, match: str, runs: list[RunRows]) -> None:

@@ -6,8 +6,8 @@ import orjson
 from django.core.management.base import OutputWrapper
 from django.db import transaction
 
-from leaderboard.experiments.printing import print_estimate, print_report
-from leaderboard.experiments.report import TABLES, Report, report_of
+from leaderboard.experiments.report import TABLES, ExperimentReport, report_of
+from leaderboard.experiments.terminal import print_estimate, print_report
 from mashq.management.base import ArenaCommand
 from mashq.management.judged import failures_told
 from mashq.management.progress import prepare, progress_bar
@@ -55,7 +55,7 @@ class Command(ArenaCommand):
         self.stderr.write(f"Its page on the site is {experiment.get_absolute_url()}")
         _require_finished(spec, experiment, stalled)
 
-    def _print(self, report: Report, format: str, table: str) -> None:
+    def _print(self, report: ExperimentReport, format: str, table: str) -> None:
         if format == "csv":
             _file(self.stdout).writelines(report.csv(table))
         elif format == "json":

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.export.terminal import print_standings
-from leaderboard.standings.table import View
+from leaderboard.standings.query import StandingsQuery
 from mashq.management.base import ArenaCommand
 from roster.errors import Refused
 from tournaments.files import tournament_file
@@ -31,7 +31,7 @@ class Command(ArenaCommand):
             finish_tournaments()
         tournament.refresh_from_db()
         board = tournament.board
-        print_standings(board, View(board.weights), options["format"], self.stdout)
+        print_standings(board, StandingsQuery(board.weights), options["format"], self.stdout)
         _require_finished(tournament)
 
 

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from leaderboard.export.terminal import FORMATS, print_standings
 from leaderboard.standings.past import milestone
-from leaderboard.standings.table import PRICES, SYSTEMS, View
+from leaderboard.standings.query import PRICES, SYSTEMS, StandingsQuery
 from mashq.management.base import ArenaCommand, board_named
 
 
@@ -27,5 +27,5 @@ class Command(ArenaCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         board = board_named(options["board"])
         as_of = None if options["as_of"] is None else milestone(board, options["as_of"])
-        view = View.from_query(board, options)
-        print_standings(board, view, options["format"], self.stdout, as_of)
+        query = StandingsQuery.from_params(board, options)
+        print_standings(board, query, options["format"], self.stdout, as_of)

@@ -8,9 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from mashq import server
 from mashq.accounts import first_admin
 from mashq.management.base import ArenaCommand
+from mashq.server.process import EVERY_ADDRESS, names_of, serving
 from matches.tasks import starter
 from roster.errors import Refused
 from tournaments.worker.foreground import stop_on_terminate
@@ -36,7 +36,7 @@ class Command(ArenaCommand):
     def serving(self, host: str, port: int) -> Iterator[Popen[bytes]]:
         stop_on_terminate()
         starter.install()
-        with server.serving(host, port) as process:
+        with serving(host, port) as process:
             self._greet(host, port)
             yield process
 
@@ -47,10 +47,10 @@ class Command(ArenaCommand):
             self.stderr.write(message)
 
     def _greet(self, host: str, port: int) -> None:
-        names = server.names_of(host)
+        names = names_of(host)
         url = settings.SITE_URL or f"http://{names[0]}:{port}"
         self.say(f"MAS-HQ Arena is at {url}/ with its data in {_data_place()}")
-        if host in server.EVERY_ADDRESS and not settings.SITE_URL:
+        if host in EVERY_ADDRESS and not settings.SITE_URL:
             self.say(
                 f"It answers to {', '.join(names)}. If visitors use another name or address, "
                 "set MASHQ_URL to the site's URL, or list the names in MASHQ_HOSTS."

@@ -12,7 +12,8 @@ from leaderboard.analysis.compare import compare
 from leaderboard.analysis.frontier import frontier
 from leaderboard.analysis.head_to_head import Record, head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
-from leaderboard.standings.table import View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import standings
 from matches.scoring import Weights
 from roster.errors import Refused
 from roster.models import Agent
@@ -40,7 +41,7 @@ def ids(*names):
 def rows_with(**extra):
     board = make_board()
     add_round(board, RUNS | extra)
-    return standings(board, View()).rows
+    return standings(board, StandingsQuery()).rows
 
 
 def test_the_frontier_leaves_out_the_dominated_the_unknown_and_the_failing():
@@ -55,7 +56,7 @@ def test_the_frontier_leaves_out_the_dominated_the_unknown_and_the_failing():
 
 def test_choosing_under_a_budget_and_a_latency_limit():
     rows = rows_with(slow=measures(1, seconds=9, usd=0.001), unpriced=measures(0.95))
-    choice = choose(rows, Needs.from_query({"budget": "20", "latency": "2,5", "volume": "10,000"}))
+    choice = choose(rows, Needs.from_params({"budget": "20", "latency": "2,5", "volume": "10,000"}))
     assert [(o.row.agent, o.monthly_usd) for o in choice.fits] == [("medium", 20), ("small", 10)]
     assert [o.obstacle for o in choice.others] == ["too slow", "price unknown", "over budget"]
     assert [step.usd_per_point for step in choice.steps] == pytest.approx([10 / 15, 80 / 5])
@@ -64,29 +65,29 @@ def test_choosing_under_a_budget_and_a_latency_limit():
 @pytest.mark.parametrize("query", [{"budget": "nan"}, {"latency": "-1"}, {"volume": "0"}])
 def test_impossible_needs_are_refused(query):
     with pytest.raises(Refused, match=next(iter(query))):
-        Needs.from_query(query)
+        Needs.from_params(query)
 
 
 def test_the_lead_changes_at_the_break_evens(board):
-    result = sensitivity(board, View())
+    result = sensitivity(board, StandingsQuery())
     assert [lead.high for lead in result.leads] == pytest.approx([0.1, 0.3, math.inf])
     assert [lead.agent_ids for lead in result.leads] == [(id_,) for id_ in ids(*RUNS)]
     for step in (0, 17, -1):
-        for row in standings(board, View(Weights(1, result.ratios[step]))).rows:
+        for row in standings(board, StandingsQuery(Weights(1, result.ratios[step]))).rows:
             assert result.elo[row.agent_id][step] == row.elo
             assert result.rank[row.agent_id][step] == row.rank
 
 
 def test_an_empty_board_has_nothing_to_explore():
     board = make_board()
-    assert sensitivity(board, View()).leads == []
-    assert head_to_head(board, View(), [1], [2]) == [[None]]
-    assert compare(board, View(), 1, [2]) == []
-    assert list(agent_matches(board, View(), 1)) == []
+    assert sensitivity(board, StandingsQuery()).leads == []
+    assert head_to_head(board, StandingsQuery(), [1], [2]) == [[None]]
+    assert compare(board, StandingsQuery(), 1, [2]) == []
+    assert list(agent_matches(board, StandingsQuery(), 1)) == []
 
 
 def test_a_window_of_the_head_to_head_matrix(board):
-    window = head_to_head(board, View(), ids("medium"), ids(*RUNS))
+    window = head_to_head(board, StandingsQuery(), ids("medium"), ids(*RUNS))
     assert window == [[Record(0, 0, 1), None, Record(1, 0, 0)]]
 
 
@@ -96,7 +97,7 @@ def test_a_comparison_from_either_side(sign):
     add_round(board, {"a": measures(h, tokens=[100, 300, 200, 200]), "b": measures(0.8)})
     a, b = ids("a", "b")
     own, rival = (a, b)[::sign]
-    (result,) = compare(board, View(Weights(2, 0.1)), own, [rival, own])
+    (result,) = compare(board, StandingsQuery(Weights(2, 0.1)), own, [rival, own])
     assert result.record == Record(*(1, 0, 0)[::sign])
     assert result.even_beta == pytest.approx(0.2)
     assert [(x.high, x.agent_ids) for x in result.leads] == [
@@ -108,16 +109,22 @@ def test_a_comparison_from_either_side(sign):
 
 def test_several_comparisons_are_corrected(board):
     large, *others = ids(*RUNS)
-    assert [c.h.confidence for c in compare(board, View(), large, others)] == [0.975, 0.975]
+    assert [c.h.confidence for c in compare(board, StandingsQuery(), large, others)] == [
+        0.975,
+        0.975,
+    ]
 
 
 def test_an_agent_s_matches_are_paged_newest_first(board):
     round_ = add_round(board, RUNS, together=True)
     medium, small = ids("medium", "small")
-    pages = Paginator(agent_matches(board, View(), medium), 2)
+    pages = Paginator(agent_matches(board, StandingsQuery(), medium), 2)
     newest = pages.page(1)[0]
     assert (pages.count, len(pages.page(2))) == (3, 1)
     assert (newest.round_name, newest.result, newest.own.p) == ("2", "loss", 2.5)
     assert [rival.agent for rival in newest.rivals] == ["large", "small"]
     assert set(newest.run_ids) == set(round_.runs.values_list("id", flat=True))
-    assert [m.result for m in agent_matches(board, View(), medium, small)] == ["loss", "win"]
+    assert [m.result for m in agent_matches(board, StandingsQuery(), medium, small)] == [
+        "loss",
+        "win",
+    ]

@@ -1,3 +1,4 @@
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -8,7 +9,8 @@ from benchmarks.ratings_worlds import World
 from leaderboard.standings import cache, loading
 from leaderboard.standings.background import Background
 from leaderboard.standings.memo import Memo
-from leaderboard.standings.table import View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import standings
 from matches.models import Round, restamp
 from matches.scoring import Weights
 from tests.support.boards import add_round, make_board
@@ -22,7 +24,7 @@ def random_board(rounds, slug="news"):
 
 
 def numbers(board):
-    rows = standings(board, View()).rows
+    rows = standings(board, StandingsQuery()).rows
     return np.array([(r.elo, r.elo_low, r.wins, r.mean_q, r.p95_seconds) for r in rows])
 
 
@@ -58,20 +60,27 @@ def test_only_changed_rounds_are_read_again(db, monkeypatch):
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_queries_do_not_grow_with_the_board(db, django_assert_num_queries, rounds):
     board = random_board(rounds)
-    with django_assert_num_queries(9):
-        standings(board, View())
+    with django_assert_num_queries(8):
+        standings(board, StandingsQuery())
     with django_assert_num_queries(1):
-        standings(board, View(Weights(1, 0.3)))
+        standings(board, StandingsQuery(Weights(1, 0.3)))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_BOARDS", 2), ("MAX_BYTES", 0)])
-def test_the_board_used_longest_ago_is_forgotten(db, monkeypatch, limit, value):
+def test_the_board_used_longest_ago_is_forgotten(db, monkeypatch):
     cache.clear()
-    monkeypatch.setattr(cache, limit, value)
-    largest, old, new = (random_board(size, f"board-{size}") for size in (3, 2, 1))
-    snapshots = {board: cache.snapshot(board) for board in (largest, old, new)}
-    kept = [cache.snapshot(board) is snapshots[board] for board in (largest, new, old)]
-    assert kept == [True, True, False]
+    monkeypatch.setattr(cache, "MAX_BYTES", 12 * cache.MAX_BYTES)  # so that two boards fit
+    boards = [random_board(1, slug) for slug in "abc"]
+    snapshots = {board: cache.snapshot(board) for board in boards}
+    assert [cache.snapshot(b) is snapshots[b] for b in boards[::-1]] == [True, True, False]
+
+
+def test_an_outdated_board_is_freed_at_once(db):
+    board = random_board(2)
+    numbers(board)
+    outdated = weakref.ref(cache.snapshot(board).pairings)
+    restamp(board.id)
+    cache.snapshot(board)
+    assert outdated() is None
 
 
 def test_threads_share_one_computation_and_old_values_go():
@@ -81,7 +90,7 @@ def test_threads_share_one_computation_and_old_values_go():
     assert (set(values), calls) == ({7}, [1])
     memo.get("b", lambda: 8)
     memo.get("c", lambda: 9)
-    assert [memo.peek(key) for key in "abc"] == [None, 8, 9]
+    assert [key in memo for key in "abc"] == [False, True, True]
 
 
 def test_a_flood_of_slow_work_is_dropped_oldest_first():

@@ -7,12 +7,13 @@ from openskill.models import BradleyTerryFull
 from benchmarks.ratings_worlds import World
 from leaderboard.analysis.history import history
 from leaderboard.standings import skill
-from leaderboard.standings.table import View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import standings
 from matches.scoring import Weights
 from tests.support.boards import add_round, make_board, make_tournament, measures
 
 pytestmark = pytest.mark.django_db
-OPENSKILL = View(system="openskill")
+OPENSKILL = StandingsQuery(system="openskill")
 
 
 def ratings(board, view=OPENSKILL):
@@ -33,7 +34,7 @@ def test_it_follows_the_weights():
     board = make_board()
     add_round(board, {"dear": measures(0.9, tokens=900), "lean": measures(0.8)})
     assert list(ratings(board)) == ["dear", "lean"]
-    rows = standings(board, View(Weights(1, 1), "openskill")).rows
+    rows = standings(board, StandingsQuery(Weights(1, 1), "openskill")).rows
     assert [(row.agent, row.places_gained) for row in rows] == [("lean", 1), ("dear", -1)]
 
 
@@ -63,7 +64,7 @@ def test_history_has_a_point_for_each_tournament_since_joining():
         for _ in range(2):
             runs = {agent: measures(1 - i / 10) for i, agent in enumerate(agents)}
             add_round(board, runs, tournament=tournament)
-    past, rows = history(board, View()), standings(board, OPENSKILL).rows
+    past, rows = history(board, StandingsQuery()), standings(board, OPENSKILL).rows
     assert past.labels == ["Spring", "Summer"]
     assert [[p.step for p in past.points[row.agent_id]] for row in rows] == [[0, 1], [0, 1], [1]]
     assert [past.points[row.agent_id][-1].mu for row in rows] == [row.mu for row in rows]
@@ -76,7 +77,7 @@ def test_a_large_board_answers_with_elo_until_it_is_ready(monkeypatch):
     monkeypatch.setattr(skill.online, "rate", lambda *args: release.wait() and rate(*args))
     early = standings(board, OPENSKILL)
     assert (early.ready, early.rows[0].rank, early.rows[0].mu) == (False, 1, None)
-    assert history(board, View()) is None
+    assert history(board, StandingsQuery()) is None
     release.set()
     assert standings(board, OPENSKILL, wait=30).rows[0].mu > 25
     assert standings(board, OPENSKILL).ready

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from leaderboard.standings.table import View, standings
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import standings
 from matches.models import Run, Task, restamp
 from matches.scoring import Weights
 from roster.errors import Refused
@@ -21,7 +22,9 @@ def play(board, **h):
 
 
 def table(board, beta=0.01, **view):
-    return {row.agent: row for row in standings(board, View(Weights(1, beta), **view)).rows}
+    return {
+        row.agent: row for row in standings(board, StandingsQuery(Weights(1, beta), **view)).rows
+    }
 
 
 def column(board, name, **view):
@@ -197,6 +200,8 @@ def test_namesakes_are_told_apart(board):
 
 def test_a_view_is_read_as_typed(board):
     query = {"beta": "0,5", "system": "openskill", "retired": "on", "unverified": "0"}
-    assert View.from_query(board, query) == View(Weights(1, 0.5), "openskill", False, True)
+    assert StandingsQuery.from_params(board, query) == StandingsQuery(
+        Weights(1, 0.5), "openskill", False, True
+    )
     with pytest.raises(Refused, match="retired must be true or false"):
-        View.from_query(board, {"retired": "maybe"})
+        StandingsQuery.from_params(board, {"retired": "maybe"})

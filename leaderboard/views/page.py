@@ -14,7 +14,8 @@ from django.utils.cache import patch_vary_headers
 from django_htmx.http import push_url, replace_url, retarget
 from django_htmx.middleware import HtmxDetails
 
-from leaderboard.standings.table import Row, View
+from leaderboard.standings.query import StandingsQuery
+from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import weight
 from matches.models import Board
 from roster.errors import Refused
@@ -28,46 +29,46 @@ _PASSING = ("slider", "refresh")
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageContext:
     """A board, and what the visitor asks of it. `query` has no blanks, and always has α and β."""
 
     board: Board
-    view: View
-    query: QueryDict
+    query: StandingsQuery
+    params: QueryDict
 
     @classmethod
-    def read(cls, board: Board, asked: QueryDict) -> "Visit":
-        view = View.from_query(board, asked)
-        query = QueryDict(mutable=True)
-        query.update({"alpha": weight(view.weights.alpha), "beta": weight(view.weights.beta)})
+    def read(cls, board: Board, asked: QueryDict) -> "PageContext":
+        query = StandingsQuery.from_params(board, asked)
+        params = QueryDict(mutable=True)
+        params.update({"alpha": weight(query.weights.alpha), "beta": weight(query.weights.beta)})
         for name, values in asked.lists():
-            if name not in query and any(values):
-                query.setlist(name, [value for value in values if value])
-        return cls(board, view, query)
+            if name not in params and any(values):
+                params.setlist(name, [value for value in values if value])
+        return cls(board, query, params)
 
     @cached_property
     def setting(self) -> str:
         """The part of the query that a link to another page takes along."""
-        return "?" + urlencode({name: self.query[name] for name in _SHARED if name in self.query})
+        return "?" + urlencode({name: self.params[name] for name in _SHARED if name in self.params})
 
     def link(self, **changes: str) -> str:
         """The same page with those changes, from the top of its list."""
-        kept = {name: values for name, values in self.query.lists() if name != "page"}
+        kept = {name: values for name, values in self.params.lists() if name != "page"}
         return "?" + urlencode({**kept, **changes}, doseq=True)
 
     def choice(self, name: str, allowed: Collection[str], default: str) -> str:
-        value = self.query.get(name, default)
+        value = self.params.get(name, default)
         if value != default and value not in allowed:
             raise Refused(f"{name} must be one of {', '.join(allowed)}, not {value[:30]!r}")
         return value
 
     def page(self, items: Any, size: int, name: str = "page") -> Page[Any]:
-        return Paginator(items, size).get_page(self.query.get(name))
+        return Paginator(items, size).get_page(self.params.get(name))
 
     def agents(self, name: str, rows: Iterable[Row]) -> list[Row]:
         """Those of `rows` whose ids the query gives under `name`."""
         by_id = {str(row.agent_id): row for row in rows}
-        ids = dict.fromkeys(self.query.getlist(name))
+        ids = dict.fromkeys(self.params.getlist(name))
         if not ids.keys() <= by_id.keys():
             raise Refused(f"{name} must be an agent that is listed on this board")
         return [by_id[id_] for id_ in ids]
@@ -86,7 +87,7 @@ def explore(
     board: Board,
     page: str,
     fragment: str,
-    build: Callable[[Visit], Context],
+    build: Callable[[PageContext], Context],
     **context: Any,
 ) -> HttpResponse:
     """Render `fragment` from what `build` returns, inside `page` unless htmx is asking.
@@ -95,20 +96,20 @@ def explore(
     """
     htmx, problem = HtmxDetails(request), ""
     try:
-        visit = Visit.read(board, request.GET)
-        context |= build(visit)
+        ctx = PageContext.read(board, request.GET)
+        context |= build(ctx)
     except Refused as error:
         problem = str(error)
         if htmx:
             return _refusal(request, problem)
-        visit = Visit.read(board, QueryDict())
-        context |= build(visit)
-    context |= {"board": board, "view": visit.view, "query": visit.query, "setting": visit.setting}
-    context |= {"agents_url": visit.agents_url, "fragment": fragment}
+        ctx = PageContext.read(board, QueryDict())
+        context |= build(ctx)
+    context |= {"board": board, "query": ctx.query, "params": ctx.params, "setting": ctx.setting}
+    context |= {"agents_url": ctx.agents_url, "fragment": fragment}
     here = context.setdefault("here", request.path)
     if htmx:
         response = render(request, "leaderboard/parts/results.html", context)
-        _record(response, htmx, f"{here}?{visit.query.urlencode()}")
+        _record(response, htmx, f"{here}?{ctx.params.urlencode()}")
     else:
         context |= {"problem": problem, "presets": PRESETS}
         response = render(request, page, context, status=400 if problem else 200)

@@ -17,7 +17,7 @@ from matches.scoring import Floats, Weights
 from tournaments.experiments.design import Condition, Design, Place
 
 
-class Outcome:
+class ScoredSetting:
     """Counts the finished matches. An agent's number is its place in the file."""
 
     def __init__(self, design: Design, condition: Condition, detector: str, trials: Trials) -> None:
@@ -68,7 +68,7 @@ class Outcome:
         points = np.concatenate([first, 1 - first])
         return {agent: float(points[self._side_agents == agent].mean()) for agent in self.present}
 
-    def changes_from(self, baseline: "Outcome") -> list[ChangeRow]:
+    def changes_from(self, baseline: "ScoredSetting") -> list[ChangeRow]:
         """For the agents that this setting made play again, Bonferroni-corrected for them."""
         both = [agent for agent in self.present if agent in baseline.present]
         replayed = [agent for agent in both if self._places(agent) != baseline._places(agent)]
@@ -144,7 +144,7 @@ class Outcome:
             found.setdefault(int(self._played.round[row]), []).append(self._runs[row])
         return found
 
-    def _change_row(self, agent: int, baseline: "Outcome", shown: int) -> ChangeRow | None:
+    def _change_row(self, agent: int, baseline: "ScoredSetting", shown: int) -> ChangeRow | None:
         after, before = self._by_trial(agent), baseline._by_trial(agent)
         if not (trials := sorted(after.keys() & before.keys())):
             return None

@@ -9,8 +9,8 @@ from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.test import RequestFactory
 
-from mashq.page_cache import copies, middleware, sharing
-from mashq.server import THREADS
+from mashq.server import admission, page_cache
+from mashq.server.process import THREADS
 from matches.models import Board
 from tests.support.boards import add_round
 from tests.support.pages import HTMX, LEAN, WEAK, trio
@@ -22,7 +22,7 @@ URLS = ["/", PAGE, f"{PAGE}sensitivity/?beta=0.1", "/api/v1/boards/news/standing
 
 @pytest.fixture(autouse=True)
 def ageless(monkeypatch):
-    monkeypatch.setattr(copies, "MAX_AGE_SECONDS", 3600)
+    monkeypatch.setattr(page_cache, "MAX_AGE_SECONDS", 3600)
 
 
 @pytest.fixture
@@ -88,9 +88,9 @@ class Site:
         self.stamp, self.calls, self.pool = "first", 0, pool
         self.arrived, self.entered, self.go = Semaphore(0), Semaphore(0), Event()
         self.respond = HttpResponse
-        self.middleware = middleware.Middleware(self.view)
+        self.middleware = page_cache.Middleware(admission.Middleware(self.view))
 
-    def stamps_of(self, slug):
+    def read_stamps(self, slug):
         stamps = [(self.stamp,)]
         self.arrived.release()
         return stamps
@@ -118,7 +118,7 @@ class Site:
 def site(monkeypatch):
     with ThreadPoolExecutor(THREADS) as pool:
         made = Site(pool)
-        monkeypatch.setattr(sharing, "stamps_of", made.stamps_of)
+        monkeypatch.setattr(page_cache, "read_stamps", made.read_stamps)
         yield made
         made.go.set()
 
@@ -126,7 +126,7 @@ def site(monkeypatch):
 def test_a_copy_expires_though_its_stamp_stays(site, monkeypatch):
     site.get(), site.get()
     assert site.calls == 1
-    monkeypatch.setattr(copies, "MAX_AGE_SECONDS", 0)
+    monkeypatch.setattr(page_cache, "MAX_AGE_SECONDS", 0)
     site.get()
     assert site.calls == 2
 
@@ -160,7 +160,8 @@ def test_a_token_or_a_waiting_message_gets_no_copy(site, headers):
 
 
 def test_copies_are_bounded_in_bytes_and_the_one_in_use_stays(site, monkeypatch):
-    monkeypatch.setattr(copies, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(page_cache, "MAX_BYTES", 20_000)
+    site = Site(site.pool)
     for beta in range(50):
         site.get(f"beta={beta}"), site.get()
     assert site.calls == 51
@@ -181,21 +182,32 @@ def test_identical_requests_share_a_response_unless_it_is_older_than_they_are(si
     assert site.calls == 2
 
 
-def test_a_flood_is_refused_while_pages_that_visitors_return_to_are_made_anew(site):
-    site.get("beta=0.1")
-    flood = [site.pool.submit(site.get, f"held=1&beta={n}") for n in range(THREADS)]
+@pytest.mark.parametrize("path", [f"{PAGE}?held=1&beta=", "/tournaments/1/crosstable.csv?held="])
+def test_a_flood_is_refused_while_plain_pages_are_made_anew(site, path):
+    path, query = path.split("?")
+    flood = [site.pool.submit(site.get, f"{query}{n}", path) for n in range(THREADS)]
     refused = Semaphore(0)
     for each in flood:
         each.add_done_callback(lambda _: refused.release())
-    assert all(refused.acquire(timeout=60) for _ in range(THREADS - middleware.NEW_PLACES))
+    assert all(refused.acquire(timeout=60) for _ in range(THREADS - admission.MAX_REQUESTS))
     site.stamp = "second"
-    assert [site.get(query).text for query in ("", "beta=0.1")] == ["second"] * 2
-    excess = [site.get("beta=99", Cookie="sessionid=x"), site.get("beta=99", "/tournaments/1/")]
+    assert site.get().text == site.get("next=/", "/accounts/login/").text == "second"
+    excess = [site.get("beta=99", Cookie="sessionid=x"), site.get("", f"{PAGE}standings.csv")]
     assert [(each.status_code, each["Retry-After"]) for each in excess] == [(429, "1")] * 2
     site.go.set()
-    assert sum(each.result().status_code == 200 for each in flood) == middleware.NEW_PLACES
+    assert sum(each.result().status_code == 200 for each in flood) == admission.MAX_REQUESTS
     assert site.get("beta=99").status_code == 200
 
 
-def test_the_gates_leave_threads_for_cached_requests():
-    assert middleware.NEW_PLACES + middleware.KNOWN_PLACES + middleware.SLOW_PLACES < THREADS
+def test_a_stream_keeps_its_place_until_it_is_closed_even_unread(site, db):
+    site.respond = StreamingHttpResponse
+    *streams, excess = (
+        site.get("", "/boards/news/r.jsonl") for _ in range(admission.MAX_STREAMS + 1)
+    )
+    assert ({each.status_code for each in streams}, excess.status_code) == ({200}, 429)
+    streams[0].close()
+    assert site.get("", "/boards/news/r.jsonl").getvalue() == b"first"
+
+
+def test_the_limits_leave_threads_for_cached_pages():
+    assert admission.MAX_REQUESTS + admission.MAX_STREAMS < THREADS

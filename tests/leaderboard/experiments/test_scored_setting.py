@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from leaderboard.experiments.outcome import Outcome, by_task
+from leaderboard.experiments.scored_setting import ScoredSetting, by_task
 from leaderboard.experiments.trials import TrialRun
 from matches.scoring import Weights
 from tournaments.experiments.design import Condition, Design, Place, Setting
@@ -27,7 +27,9 @@ def outcome(h, calls, beta=0.01, alpha=1, tasks=None, players=2, board=""):
     setting = Setting(kind="summary", beta=beta, review_budget=3, reviews=None, vision="off")
     matches = [list(match) for match in combinations(places, players)]
     design = Design.model_construct(agents=[place.agent for place in places], alpha=alpha)
-    return Outcome(design, Condition(setting=setting, matches=matches, absent=[]), "any", trials)
+    return ScoredSetting(
+        design, Condition(setting=setting, matches=matches, absent=[]), "any", trials
+    )
 
 
 def measures(scores, calls):

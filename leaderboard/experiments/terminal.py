@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from leaderboard.experiments.report import Findings, Report
+from leaderboard.experiments.report import ExperimentReport, Findings
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.templatetags.experiments import (
     caveats,
@@ -49,13 +49,13 @@ def _planned(name: str, shares: Sequence[Share]) -> Cells:
     }
 
 
-def print_report(report: Report, file: IO[str]) -> None:
+def print_report(report: ExperimentReport, file: IO[str]) -> None:
     console = _console(file)
-    for views in report.settings:
+    for by_detector in report.settings:
         told: list[str] = []
-        for view in views:
-            _print_view(view, console)
-            notes = [note for note in caveats(view.outcome, report.design) if note not in told]
+        for findings in by_detector:
+            _print_view(findings, console)
+            notes = [note for note in caveats(findings.scored, report.design) if note not in told]
             console.print(*notes, "", sep="\n")
             told += notes
     console.print(
@@ -66,14 +66,16 @@ def print_report(report: Report, file: IO[str]) -> None:
     )
 
 
-def _print_view(view: Findings, console: Console) -> None:
-    setting, baseline = (each.condition.setting for each in (view.outcome, view.baseline))
-    console.print(f"{label(setting)} · scored by {view.outcome.detector}", style="bold")
-    if view.agents:
-        console.print(_grid(map(_agent, view.agents)), "", _grid(map(_pair, view.pairs)), sep="\n")
-        console.print(*(f"{p.agent} v {p.rival}: {reversal(p)}." for p in view.pairs), sep="\n")
-    if view.changes:
-        console.print(f"\nChange from {label(baseline)}", _grid(map(_change, view.changes)))
+def _print_view(findings: Findings, console: Console) -> None:
+    setting, baseline = (each.condition.setting for each in (findings.scored, findings.baseline))
+    console.print(f"{label(setting)} · scored by {findings.scored.detector}", style="bold")
+    if findings.agents:
+        console.print(
+            _grid(map(_agent, findings.agents)), "", _grid(map(_pair, findings.pairs)), sep="\n"
+        )
+        console.print(*(f"{p.agent} v {p.rival}: {reversal(p)}." for p in findings.pairs), sep="\n")
+    if findings.changes:
+        console.print(f"\nChange from {label(baseline)}", _grid(map(_change, findings.changes)))
 
 
 def _agent(row: AgentRow) -> Cells:

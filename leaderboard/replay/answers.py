@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from leaderboard.replay.failures import plain_failure
-from leaderboard.replay.highlights import stretches
-from leaderboard.views.explorer import Context
+from leaderboard.replay.highlights import highlights
 from matches.models import Answer, Run, Step, Task
 from matches.referee.steps import Reviewed, read_step
 
 
-def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[Context]:
+def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[dict[str, Any]]:
     """For each (position, task id), the task and every run's answer to it."""
     ids = [task_id for _, task_id in tasks]
     known = Task.objects.in_bulk(ids)
@@ -39,14 +39,14 @@ def _drafts(runs: Sequence[Run], positions: list[int]) -> dict[tuple[int, int], 
     return drafts
 
 
-def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> Context:
+def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> dict[str, Any]:
     kept = next((draft for draft in drafts if draft.text == answer.text), None)
-    parts = stretches(answer.text, answer.claims, task.text)
+    parts = highlights(answer.text, answer.claims, task.text)
     return {
         "agent": run.agent,
         "answer": answer,
         "fault": _fault(answer.text, answer.reason),
-        "stretches": parts,
+        "highlights": parts,
         "doubts": [part for part in parts if part.support is not None],
         "discarded": [(d, _fault(d.text, d.verdict.reason)) for d in drafts if d is not kept],
     }

@@ -1,0 +1,59 @@
+"""Who may see a board, a tournament or a match, and who may read its tasks and answers."""
+
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from matches.models import Board, Round, Run
+from tournaments.models import Tournament
+from tournaments.web import tokens
+
+
+def is_admin(request: HttpRequest) -> bool:
+    """Whether an admin asks, by a session or by an API token."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    user = tokens.owner_of(token) if scheme.lower() == "bearer" else None
+    return bool((user or request.user).is_staff)
+
+
+def boards_for(request: HttpRequest) -> QuerySet[Board]:
+    """A hidden board exists only for admins."""
+    boards = Board.objects.select_related("task_set")
+    return boards if is_admin(request) else boards.filter(hidden=False)
+
+
+def tournaments_for(request: HttpRequest) -> QuerySet[Tournament]:
+    rated = Tournament.objects.filter(practice=False).select_related("board__task_set")
+    return rated if is_admin(request) else rated.filter(board__hidden=False)
+
+
+def board_or_404(request: HttpRequest, slug: str) -> Board:
+    return get_object_or_404(boards_for(request), slug=slug)
+
+
+def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:
+    """The runs in the order asked for, if they are all of one finished, public match."""
+    finished = Run.objects.filter(state=Run.State.DONE, round__practice=False)
+    found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
+    runs = [found[id_] for id_ in ids if id_ in found]
+    rounds, agents = {run.round_id for run in runs}, {run.agent_id for run in runs}
+    hidden = any(run.round.board.hidden for run in runs) and not is_admin(request)
+    if len(rounds) == 1 and len(agents) == len(ids) and not hidden:
+        lineups = runs[0].round.lineups
+        if len(ids) == 2 if lineups is None else set(ids) in map(set, lineups):
+            return runs
+    raise Http404
+
+
+def why_withheld(round_: Round, *, admin: bool = False) -> Literal["private", "in-play"] | None:
+    """Why the round's passages, questions and answers may not be shown, or None if they may.
+
+    Every page, route and export that shows such a text asks here first.
+    """
+    if admin:
+        return None
+    if not round_.board.task_set.public:
+        return "private"
+    return None if round_.over else "in-play"

@@ -1,0 +1,90 @@
+"""How the Q-Scores of one match add up, and who wins it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from matches import scoring
+from matches.models import Round, Run
+from matches.scoring import Floats, Weights
+
+RUN_IDS = r"[0-9]{1,18}(?:-[0-9]{1,18}){1,499}"
+"""A match is named by the ids of its runs, joined by hyphens, as in 12-13."""
+_SCORES = ("q", "h", "p", "forfeit", "valid", "usd")
+SCORE_COLUMNS = ("run_id", "agent_id", "agent", "winner", *_SCORES, *scoring.COST_NAMES)
+
+
+def counted_tasks(round_: Round) -> list[tuple[int, int]]:
+    """The position and id of each task that is not withdrawn."""
+    withdrawn = round_.board.withdrawn_tasks()
+    return [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
+
+
+def score_sheet(runs: list[Run], weights: Weights) -> list[dict[str, Any]]:
+    """A plain row of `SCORE_COLUMNS` for each side."""
+    positions = [position for position, _ in counted_tasks(runs[0].round)]
+    if not positions:
+        return []
+    sides = score_sides(runs, measures_of(runs, positions), weights)
+    winner = winner_of(sides, weights)
+    return [
+        {"run_id": side["run"].id, "agent_id": side["agent"].id, "agent": str(side["agent"])}
+        | {"winner": side is winner, **{name: side[name] for name in _SCORES}}
+        | {name: t["total"] for name, t in zip(scoring.COST_NAMES, side["terms"], strict=True)}
+        for side in sides
+    ]
+
+
+def measures_of(runs: list[Run], positions: list[int]) -> Floats:
+    return np.stack([scoring.unpack(run.measures)[positions] for run in runs])
+
+
+def score_sides(runs: Sequence[Run], measures: Floats, weights: Weights) -> list[dict[str, Any]]:
+    """`measures` is (runs, tasks, 7)."""
+    totals = scoring.charged(measures).sum(axis=1)
+    shares = scoring.cost_shares(totals)
+    h, p = measures[..., scoring.H].mean(axis=1), shares.sum(axis=1)
+    q, forfeits = scoring.q_score(h, p, weights), scoring.forfeits(measures)
+    sums = measures.sum(axis=1)
+    return [
+        {
+            "run": run,
+            "agent": run.agent,
+            "h": h[i],
+            "p": p[i],
+            "q": q[i],
+            "earned": weights.alpha * h[i],
+            "paid": -weights.beta * p[i],
+            "forfeit": bool(forfeits[i]),
+            "valid": int(sums[i, scoring.VALID]),
+            "usd": None if np.isnan(sums[i, scoring.USD]) else sums[i, scoring.USD],
+            "raised": not np.allclose(totals[i], sums[i, scoring.COSTS]),
+            "terms": [
+                {"total": total, "largest": largest, "share": share}
+                for total, largest, share in zip(totals[i], totals.max(0), shares[i], strict=True)
+            ],
+        }
+        for i, run in enumerate(runs)
+    ]
+
+
+def _result(a: dict[str, Any], b: dict[str, Any], weights: Weights) -> float:
+    gaps = a["h"] - b["h"], a["p"] - b["p"]
+    return float(scoring.result(*gaps, a["forfeit"], b["forfeit"], weights))
+
+
+def winner_of(sides: list[dict[str, Any]], weights: Weights) -> dict[str, Any] | None:
+    best = max(sides, key=lambda side: (not side["forfeit"], side["q"]))
+    beats_all = all(_result(best, other, weights) == 1 for other in sides if other is not best)
+    return best if beats_all else None
+
+
+def break_even_of(a: dict[str, Any], b: dict[str, Any], alpha: float) -> dict[str, Any]:
+    """Who is ahead when only factuality counts, who when only cost does, and where that turns."""
+    sides = {1.0: a, 0.5: None, 0.0: b}
+    factual, cheap = (sides[_result(a, b, w)] for w in (Weights(1, 0), Weights(0, 1)))
+    turns = factual and cheap and factual is not cheap
+    ratio = scoring.break_even(a["h"] - b["h"], a["p"] - b["p"]) if turns else None
+    beta = ratio and alpha * ratio
+    return {"a": a, "b": b, "factual": factual, "cheap": cheap, "ratio": ratio, "beta": beta}

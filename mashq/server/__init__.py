@@ -1,0 +1,1 @@
+"""The web server, and the middleware that every request meets first."""

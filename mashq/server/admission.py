@@ -1,0 +1,68 @@
+"""Limits the slow requests in progress, so that threads are always left for the quick ones."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from threading import Semaphore
+
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    JsonResponse,
+    StreamingHttpResponse,
+)
+
+# The first two limits together are under `process.THREADS`.
+MAX_REQUESTS = 12
+MAX_STREAMS = 4
+# More requests at work would finish no sooner, and would keep the interpreter from cached pages.
+MAX_AT_WORK = 2
+BUSY = "The site is busy with other settings and downloads. Ask again in a second."
+
+_RESULTS_PATH = re.compile(r"/\Z|(/api/v1)?/(boards|tournaments|matches|experiments)\b")
+
+
+class Middleware:
+    """Answers 429 at once when a limit is reached. A page without a query is never refused."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self._get_response = get_response
+        self._requests = Semaphore(MAX_REQUESTS)
+        self._streams = Semaphore(MAX_STREAMS)
+        self._at_work = Semaphore(MAX_AT_WORK)
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        is_file = request.path_info.endswith((".csv", ".json", ".jsonl"))
+        if not ((request.GET or is_file) and _RESULTS_PATH.match(request.path_info)):
+            return self._get_response(request)
+        if not self._requests.acquire(blocking=False):
+            return _refusal(request)
+        try:
+            # A request for OpenSkill does no work while it waits for the background thread.
+            with nullcontext() if request.GET.get("system") == "openskill" else self._at_work:
+                response = self._get_response(request)
+        finally:
+            self._requests.release()
+        if isinstance(response, StreamingHttpResponse):
+            if not self._streams.acquire(blocking=False):
+                return _refusal(request)
+            response.streaming_content = _Stream(iter(response), self._streams.release)
+        return response
+
+
+class _Stream:
+    """Django calls `close` when the response has been sent or its client has gone."""
+
+    def __init__(self, chunks: Iterable[bytes], close: Callable[[], None]) -> None:
+        self._chunks, self.close = chunks, close
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._chunks)
+
+
+def _refusal(request: HttpRequest) -> HttpResponse:
+    headers = {"Retry-After": "1", "Cache-Control": "no-store"}
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"detail": BUSY}, status=429, headers=headers)
+    return HttpResponse(f"{BUSY}\n", "text/plain; charset=utf-8", 429, headers=headers)
