@@ -21,7 +21,7 @@ from mashq.database import prepare  # noqa: E402
 from matches import bulk, scoring  # noqa: E402
 from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp  # noqa: E402
 from roster.models import Agent  # noqa: E402
-from tournaments.models import Tournament  # noqa: E402
+from tournaments.models import Job, Tournament  # noqa: E402
 
 
 @transaction.atomic
@@ -38,10 +38,14 @@ def seed(slug, measures, *, answers=False):
     )
     for number, rows in enumerate(measures, 1):
         round_ = _add_round(board, number, measures.shape[2])
+        tournament = round_.tournaments.get()
+        jobs = Job.objects.bulk_create(
+            Job(tournament=tournament, agent=a, state="done") for a in agents
+        )
         runs = Run.objects.bulk_create(
-            Run(round=round_, agent=agent, state=Run.State.DONE, answered=len(own),
+            Run(round=round_, job=job, agent=job.agent, state=Run.State.DONE, answered=len(own),
                 measures=scoring.pack(own))
-            for agent, own in zip(agents, rows, strict=True)
+            for job, own in zip(jobs, rows, strict=True)
         )  # fmt: skip
         if answers:
             _insert_answers(chain.from_iterable(map(_answers, runs)))

@@ -23,7 +23,7 @@ from matches.models import Task
 from matches.rounds import recount
 from matches.tasks import starter
 from roster.models import Agent, Endpoint, Member
-from tournaments.models import Event, Job, Spend
+from tournaments.models import Event, Spend
 from tournaments.scheduling.round_robin import schedule
 
 ROUNDS, FRESH_ROUNDS, AGENTS_PER_OWNER = 8, 12, 5
@@ -76,9 +76,7 @@ def _give_owners(field):
 
 
 def _add_records(tournament, field, endpoints, when):
-    jobs = Job.objects.bulk_create(
-        Job(tournament=tournament, agent=agent, state=Job.State.DONE) for agent in field
-    )
+    jobs = tournament.jobs.order_by("agent")
     calls = tournament.board.tasks_per_match
     counts = {"calls": calls, "tokens": 900 * calls, "failed_attempts": 0, "non_answers": 0}
     Spend.objects.bulk_create(

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from matches.models import Board, Round, Run
+from matches.models import Board, Purpose, Round, Run
 from tournaments.models import Tournament
 from tournaments.web import tokens
 
@@ -25,7 +25,7 @@ def boards_for(request: HttpRequest) -> QuerySet[Board]:
 
 
 def tournaments_for(request: HttpRequest) -> QuerySet[Tournament]:
-    rated = Tournament.objects.filter(practice=False).select_related("board__task_set")
+    rated = Tournament.objects.filter(purpose=Purpose.RATED).select_related("board__task_set")
     return rated if is_admin(request) else rated.filter(board__hidden=False)
 
 
@@ -35,7 +35,7 @@ def board_or_404(request: HttpRequest, slug: str) -> Board:
 
 def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:
     """The runs in the order asked for, if they are all of one finished, public match."""
-    finished = Run.objects.filter(state=Run.State.DONE, round__practice=False)
+    finished = Run.objects.filter(state=Run.State.DONE, round__purpose=Purpose.RATED)
     found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
     runs = [found[id_] for id_ in ids if id_ in found]
     rounds, agents = {run.round_id for run in runs}, {run.agent_id for run in runs}

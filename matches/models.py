@@ -7,6 +7,8 @@ import uuid
 from collections.abc import Iterable
 
 from django.db import models
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from matches.cases import Brief, Kind
@@ -141,11 +143,9 @@ class Round(models.Model):
     task_ids = models.JSONField()
     # The run ids of each match. Null means that every two runs meet.
     lineups = models.JSONField(null=True, blank=True)
-    # False for practice, and once its tournament is void.
-    rated = models.BooleanField(default=True)
-    # A practice round repeats tasks, and uses none up.
-    practice = models.BooleanField(default=False)
-    # Until then no visitor sees its tasks or answers.
+    # Only a rated round uses its tasks up.
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
+    # Its first entrants are done. Until then no visitor sees its tasks or answers.
     over = models.BooleanField(default=False)
     stamp = models.UUIDField(default=uuid.uuid4)
 
@@ -164,6 +164,10 @@ class Run(models.Model):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="runs")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs")
+    # Later tournaments may add runs to a round, so cancelling and voiding go by this.
+    job = models.ForeignKey("tournaments.Job", models.CASCADE, null=True, related_name="runs")
+    # False in a round that is not rated, and once its tournament is void.
+    rated = models.BooleanField(default=True)
     # Tells apart an agent's runs in one imported round.
     label = models.CharField(max_length=100, blank=True)
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
@@ -221,3 +225,16 @@ def restamp(board_id: int, round_ids: Iterable[int] = ()) -> None:
     stamp = uuid.uuid4()
     Board.objects.filter(id=board_id).update(stamp=stamp)
     Round.objects.filter(id__in=list(round_ids)).update(stamp=stamp)
+
+
+def restamp_boards(**where: object) -> None:
+    """Restamp the boards that fit `where`, in order of id so that two callers cannot deadlock."""
+    for board_id in sorted(set(Board.objects.filter(**where).values_list("id", flat=True))):
+        restamp(board_id)
+
+
+@receiver(post_save, sender=Agent)
+def _restamp_after_change(instance: Agent, created: bool, **_: object) -> None:
+    """Who is ranked depends on each agent's state, and `roster` knows nothing of boards."""
+    if not created:
+        restamp_boards(rounds__runs__agent=instance)

@@ -6,11 +6,8 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from matches.detector_versions import needs_answers
-from matches.models import Board, Round, Run, Task, TaskSet
+from matches.models import Board, Purpose, Round, Run, Task, TaskSet
 from roster.errors import Refused
-
-TRAINING = "training"
-"""The name of a practice round on which a team is trained."""
 
 
 def fresh_tasks(board: Board) -> list[int]:
@@ -29,8 +26,8 @@ def fresh_tasks(board: Board) -> list[int]:
 
 def trained_on(board: Board, task_set: TaskSet) -> list[int]:
     """The set's tasks on passages that the board's teams have trained on, from whatever set."""
-    rounds = Round.objects.filter(board__in=[board, *earlier_seasons(board)], practice=True)
-    drawn = rounds.filter(name=TRAINING).values_list("task_ids", flat=True)
+    rounds = Round.objects.filter(board__in=[board, *earlier_seasons(board)])
+    drawn = rounds.filter(purpose=Purpose.TRAINING).values_list("task_ids", flat=True)
     passages = Task.objects.filter(id__in={task for ids in drawn for task in ids})
     same = task_set.tasks.filter(text_digest__in=passages.values("text_digest"))
     return list(same.values_list("id", flat=True))
@@ -68,7 +65,7 @@ def _fitting(board: Board) -> QuerySet[Task]:
 
 
 def drawn_by(boards: Iterable[Board]) -> set[int]:
-    rounds = Round.objects.filter(board__in=boards, practice=False)
+    rounds = Round.objects.filter(board__in=boards, purpose=Purpose.RATED)
     return {task for task_ids in rounds.values_list("task_ids", flat=True) for task in task_ids}
 
 
@@ -97,9 +94,8 @@ def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
     random.Random(seed).shuffle(fresh)
     # What an earlier season has published is drawn only when nothing else is left.
     drawn = sorted(fresh, key=drawn_by(earlier_seasons(board)).__contains__)
-    before = max(
-        map(int, board.rounds.filter(practice=False).values_list("name", flat=True)), default=0
-    )
+    names = board.rounds.filter(purpose=Purpose.RATED).values_list("name", flat=True)
+    before = max(map(int, names), default=0)
     return Round.objects.bulk_create(
         Round(board=board, name=str(before + i + 1), task_ids=drawn[i * size : (i + 1) * size])
         for i in range(count)

@@ -50,10 +50,9 @@ def copy_tournaments(old: Board, board: Board, rounds: Mapping[int, Round]) -> N
                 tournament.finished = timezone.now()
             tournament.save()
             tournament.rounds.set(copied)
-            Job.objects.bulk_create(
-                Job(tournament=tournament, agent_id=job.agent_id, state=Job.State.DONE)
-                for job in original.jobs.order_by("id")
-            )
+            for job in original.jobs.order_by("id"):
+                copy = tournament.jobs.create(agent_id=job.agent_id, state=Job.State.DONE)
+                job.runs.filter(round__board=board).update(job=copy)
 
 
 def _copy_round(board: Board, old: Round, runs: Sequence[Run], verdicts: Verdicts) -> Round:

@@ -18,14 +18,14 @@ MOST_ATTEMPTS = 8
 
 
 def stalled(job: Job, cause: str) -> None:
-    if not job.tournament.practice:
+    if job.tournament.rated:
         deadline = f"{job.tournament.deadline:%d %B at %H:%M} UTC"
         body = f"{cause}\n\nIts runs wait. Those still stalled on {deadline} are left unrated."
         tell_owner(job.agent, f"{job.agent} is stalled in {job.tournament}", body)
 
 
 def results(tournament: Tournament) -> None:
-    if not (tournament.practice or tournament.board.hidden):
+    if tournament.rated and not tournament.board.hidden:
         for job in tournament.jobs.exclude(agent__owner=None).select_related("agent"):
             subject = f"{job.agent} has results in {tournament}"
             _write(subject, "", tournament.get_absolute_url(), user=job.agent.owner_id)

@@ -11,7 +11,7 @@ from matches.cases import Case, Verdict
 from matches.detector_versions import DetectorSpec, detector_of
 from matches.detectors import Detector
 from matches.judging import judge
-from matches.models import Answer, Board, Round, Run, Task
+from matches.models import Answer, Board, Purpose, Round, Run, Task
 from matches.runs import briefs_of
 from matches.tasks.importing import check_slug
 from roster.errors import Refused
@@ -46,7 +46,7 @@ def rescore(
     board = new_board(old, slug, choice)
     detector = detector_of(board)
     board.detector_version = detector.version
-    played = list(old.rounds.filter(practice=False).order_by("id"))
+    played = list(old.rounds.filter(purpose=Purpose.RATED).order_by("id"))
     rounds = [round_ for round_ in played if round_.over]
     runs = _runs_of(old, rounds)
     _require_judgeable(old, rounds, choice)

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from matches.boards import create_board, set_hidden
 from matches.files import Row
-from matches.models import Board, Task, TaskSet, restamp
+from matches.models import Board, Purpose, Task, TaskSet, restamp
 from matches.tasks import sets
 from matches.tasks.importing import Report, check_slug, import_tasks
 from matches.tasks.sets import set_public
@@ -42,7 +42,7 @@ def close_board(board: Board, actor: User) -> None:
     board = Board.objects.select_for_update().get(id=board.id)
     if board.closed:
         raise Refused(f"The board {board} is already closed.")
-    if live := board.tournaments.filter(state__in=Tournament.LIVE, practice=False).first():
+    if live := board.tournaments.filter(state__in=Tournament.LIVE, purpose=Purpose.RATED).first():
         raise Refused(f"{live} has not ended. Let it finish, or cancel it, before closing {board}.")
     Board.objects.filter(id=board.id).update(closed=True)
     board.recurrences.update(next_at=None)

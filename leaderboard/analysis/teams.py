@@ -82,7 +82,7 @@ def summary(board: Board, team: Agent) -> Summary | None:
 
 
 def _work(board: Board, team: Agent) -> list[TeamTask]:
-    finished = team.runs.filter(round__board=board, round__rated=True, state=Run.State.DONE)
+    finished = team.runs.filter(round__board=board, rated=True, state=Run.State.DONE)
     latest = finished.order_by("-id")[: max(MOST_TASKS // board.tasks_per_match, 1)]
     rows = latest.values_list("id", "round__task_ids", "measures")
     runs = {id_: (task_ids, scoring.unpack(measures)) for id_, task_ids, measures in rows}

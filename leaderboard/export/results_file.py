@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard.access import why_withheld
 from leaderboard.standings import cache
 from matches import scoring
-from matches.models import Answer, Board, Round, Run, Task
+from matches.models import Answer, Board, Purpose, Round, Run, Task
 
 Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
@@ -28,7 +28,8 @@ def records(board: Board, *, private: bool = False) -> Iterator[Record]:
     profiles = cache.snapshot(board).profiles
     agents = {p["agent_id"]: {name: p[name] for name in ("agent", *_OF_AGENT)} for p in profiles}
     withdrawn = board.withdrawn_tasks()
-    rounds = board.rounds.filter(rated=True).order_by("id")
+    rounds = board.rounds.filter(purpose=Purpose.RATED).order_by("id", "-tournaments")
+    # A round goes by the name of the first tournament that played it.
     tournaments = dict(rounds.values_list("id", "tournaments__name"))
     for round_id, tournament in tournaments.items():
         round_ = board.rounds.get(id=round_id)
@@ -53,7 +54,9 @@ class _RoundRows:
                 self._matches[run_id].append({"match": f"{round_.id}-{number}", "run": run_id})
 
     def records(self, agents: dict[int, Record]) -> Iterator[Record]:
-        run_ids = list(self._round.runs.order_by("id").values_list("id", flat=True))
+        run_ids = list(
+            self._round.runs.filter(rated=True).order_by("id").values_list("id", flat=True)
+        )
         for start in range(0, len(run_ids), RUNS_AT_ONCE):
             some = run_ids[start : start + RUNS_AT_ONCE]
             words = self._words(some)

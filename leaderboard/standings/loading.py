@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 from leaderboard.ratings.measuring import Played, measure
 from leaderboard.ratings.results import Results
 from matches import scoring
-from matches.models import Board, Round, Run
+from matches.models import Board, Purpose, Round, Run
 
 # More changed rounds than this are not worth naming in a query.
 MAX_CHANGED = 500
@@ -25,7 +25,7 @@ class Loaded:
 
 def load(board: Board, before: Loaded | None = None) -> Loaded:
     """Read the rated rounds, or only those that have changed since `before`."""
-    rounds = Round.objects.filter(board=board, rated=True)
+    rounds = Round.objects.filter(board=board, purpose=Purpose.RATED)
     stamps = dict(rounds.values_list("id", Cast("stamp", TextField())))
     withdrawn = board.withdrawn_tasks()
     if before and before.withdrawn == withdrawn:
@@ -38,7 +38,7 @@ def load(board: Board, before: Loaded | None = None) -> Loaded:
 
 
 def played_by(board_id: int, agent_ids: list[int], withdrawn: set[int]) -> Played:
-    """Also in unrated rounds, as one that a snapshot counts may have been made void since."""
+    """Read unrated runs too, since one that a snapshot counts may have been made void since."""
     rounds = Round.objects.filter(board=board_id)
     return _played(rounds, withdrawn, Q(agent__in=agent_ids))
 
@@ -56,7 +56,7 @@ def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int
 
 def read(rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Results:
     """`only` narrows the runs."""
-    played = _played(rounds, withdrawn, *only)
+    played = _played(rounds, withdrawn, Q(rated=True), *only)
     # After the runs, so that no run is taken for one of a round in which all meet.
     lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")
     return measure(played, {id_: matches for id_, matches in lineups if matches is not None})

@@ -6,7 +6,7 @@ from leaderboard.standings import cache
 from leaderboard.standings.loading import Loaded, read
 from leaderboard.standings.profiles import profiles
 from leaderboard.standings.snapshot import Snapshot
-from matches.models import Board, Round
+from matches.models import Board, Purpose
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Tournament
@@ -14,7 +14,7 @@ from tournaments.models import Tournament
 
 def milestone(board: Board, number: object) -> Tournament:
     """The board's finished tournament with that id."""
-    finished = board.tournaments.filter(state=Tournament.State.FINISHED, practice=False)
+    finished = board.tournaments.filter(state=Tournament.State.FINISHED, purpose=Purpose.RATED)
     text = str(number)
     if text.isdecimal() and len(text) < 19:
         for found in finished.filter(id=int(text)).exclude(finished=None):
@@ -30,7 +30,7 @@ def snapshot(board: Board, tournament: Tournament) -> Snapshot:
 
 def _load(board: Board, tournament: Tournament, withdrawn: set[int]) -> Snapshot:
     settled = _settled(tournament)
-    results = read(board.rounds.filter(rated=True), withdrawn, settled)
+    results = read(board.rounds.all(), withdrawn, settled)
     agents, active = profiles(board, results, settled), _retired_later(board, tournament)
     for profile in agents:
         profile["retired"] &= profile["agent_id"] not in active
@@ -42,13 +42,12 @@ def _settled(tournament: Tournament) -> Q:
     end = tournament.finished
     by_then = Q(finished__lt=end) | Q(finished=end, id__lte=tournament.id)
     ended = Tournament.objects.filter(by_then, board=tournament.board_id)
-    rounds = Round.objects.filter(tournaments__in=ended)
-    return Q(finished__lte=end) | Q(finished=None, round__in=rounds)
+    return Q(finished__lte=end) | Q(finished=None, job__tournament__in=ended)
 
 
 def _retired_later(board: Board, tournament: Tournament) -> set[int]:
     """A results file does not say when an agent retired, so there it is after its last run."""
     later = Q(state_since__gt=tournament.finished)
     if board.imported:
-        later = Q(scope=board.slug, runs__round__tournaments__gte=tournament.id)
+        later = Q(scope=board.slug, runs__job__tournament__gte=tournament.id)
     return set(Agent.objects.filter(later, state=Agent.State.RETIRED).values_list("id", flat=True))

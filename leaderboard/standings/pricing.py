@@ -7,7 +7,7 @@ from django.db.models import Max, Min
 from django.utils import timezone
 
 from leaderboard.standings.snapshot import Snapshot
-from matches.models import Run
+from matches.models import Purpose, Run
 from roster.calls import Usage
 from roster.models import Endpoint
 from tournaments.models import Spend
@@ -27,7 +27,9 @@ def todays_dollars(snapshot: Snapshot) -> dict[int, float]:
 
 
 def _stored_dates(board_id: int) -> Dates | None:
-    spend = Spend.objects.filter(job__tournament__board=board_id, job__tournament__practice=False)
+    spend = Spend.objects.filter(
+        job__tournament__board=board_id, job__tournament__purpose=Purpose.RATED
+    )
     span = spend.exclude(usd=None).aggregate(first=Min("day"), last=Max("day"))
     return (span["first"], span["last"]) if span["first"] else None
 
@@ -35,7 +37,7 @@ def _stored_dates(board_id: int) -> Dates | None:
 def _todays_dollars(board_id: int) -> dict[int, float]:
     from roster.targets import price_of  # slow to import, and needed only here
 
-    runs = Run.objects.filter(round__board=board_id, round__rated=True, state=Run.State.DONE)
+    runs = Run.objects.filter(round__board=board_id, rated=True, state=Run.State.DONE)
     tasks: Counter[int] = Counter()
     tokens: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for agent_id, answered, usage in runs.values_list("agent", "answered", "usage").iterator():

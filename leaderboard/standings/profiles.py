@@ -42,7 +42,7 @@ def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
 
 def _completion(board: Board, *only: Q) -> dict[int, float]:
     done, missed = Run.State.DONE, Run.State.MISSED
-    runs = Run.objects.filter(round__board=board, round__rated=True, state__in=[done, missed])
+    runs = Run.objects.filter(round__board=board, rated=True, state__in=[done, missed])
     runs = runs.filter(*only)
     counts = runs.values_list("agent").annotate(Count("id"), done=Count("id", filter=Q(state=done)))
     return {agent: finished / due for agent, due, finished in counts}

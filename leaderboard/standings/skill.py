@@ -13,7 +13,7 @@ from leaderboard.ratings.online import Skills
 from leaderboard.ratings.results import Ints
 from leaderboard.standings.background import Background
 from leaderboard.standings.snapshot import Snapshot
-from matches.models import Round
+from matches.models import Purpose, Round
 from matches.scoring import Weights
 from tournaments.models import Tournament
 
@@ -68,7 +68,8 @@ def _checkpoints(snapshot: Snapshot) -> dict[int, str]:
     played = np.unique(snapshot.results.runs.round)
     if not len(played):
         return {}
-    tournaments = Tournament.objects.filter(board=snapshot.board_id, rounds__rated=True)
+    tournaments = Tournament.objects.filter(board=snapshot.board_id, purpose=Purpose.RATED)
+    tournaments = tournaments.exclude(state=Tournament.State.VOID).exclude(rounds=None)
     spans = tournaments.annotate(first=Min("rounds"), last=Max("rounds")).order_by("last", "id")
     labels = {
         last: name

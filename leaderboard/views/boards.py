@@ -62,7 +62,7 @@ def board(request: HttpRequest, slug: str, tab: Tab) -> HttpResponse:
 def _by_relevance(request: HttpRequest) -> QuerySet[Board]:
     """Boards with results come first, then the open, then those in play, then the latest."""
     tournaments = PUBLIC.filter(board=OuterRef("id"))
-    runs = Run.objects.filter(round__board=OuterRef("id"), round__rated=True, state=Run.State.DONE)
+    runs = Run.objects.filter(round__board=OuterRef("id"), rated=True, state=Run.State.DONE)
     latest = Subquery(tournaments.order_by("-starts").values("starts")[:1])
     return (
         boards_for(request)

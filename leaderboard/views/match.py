@@ -18,6 +18,7 @@ from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.replay import replay
 from matches import scoring
 from matches.models import Run
+from tournaments.models import Tournament
 
 TASKS_PER_PAGE = 10
 MAX_PAIRS = 15
@@ -38,7 +39,8 @@ def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
         runs=runs,
         run_ids=run_ids,
         round=round_,
-        tournament=round_.tournaments.first(),
+        rated=all(run.rated for run in runs),
+        tournament=Tournament.objects.filter(jobs__runs__in=runs).last(),
         counted=len(tasks),
         withdrawn=len(round_.task_ids) - len(tasks),
         visible=visible,

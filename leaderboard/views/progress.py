@@ -12,13 +12,13 @@ from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from leaderboard.access import board_or_404, tournaments_for
 from leaderboard.views.page import Context
-from matches.models import Board, Run
+from matches.models import Board, Purpose, Run
 from tournaments.models import Job, Spend, Tournament
 from tournaments.queue import spending
 from tournaments.scheduling.progress import seconds_left
 from tournaments.web.views.manage.common import page_of
 
-PUBLIC = Tournament.objects.filter(practice=False)
+PUBLIC = Tournament.objects.filter(purpose=Purpose.RATED)
 # On a board's page the panel names this many entrants, those in trouble first.
 BRIEF = 6
 # A panel with more entrants than this goes below the crosstable, and refreshes less often.
@@ -61,7 +61,7 @@ def _jobs(tournament: Tournament, first: Case) -> QuerySet[Job]:
 
 def _progress(tournament: Tournament, page: Page[Job]) -> Context:
     sizes = {id_: len(tasks) for id_, tasks in tournament.rounds.values_list("id", "task_ids")}
-    runs = Run.objects.filter(round__in=sizes)
+    runs = Run.objects.filter(job__tournament=tournament)
     entrants: dict[int, Context] = {
         job.agent_id: {"job": job, "answered": 0, "tasks": 0} for job in page
     }
@@ -69,8 +69,7 @@ def _progress(tournament: Tournament, page: Page[Job]) -> Context:
     for agent_id, round_id, answered in listed:
         entrants[agent_id]["answered"] += answered
         entrants[agent_id]["tasks"] += sizes[round_id]
-    entered = runs.filter(agent__in=tournament.jobs.values("agent"))
-    by_round = list(entered.values_list("round").annotate(Count("id"), Sum("answered")))
+    by_round = list(runs.values_list("round").annotate(Count("id"), Sum("answered")))
     return {
         "tournament": tournament,
         "live": tournament.state in Tournament.LIVE,

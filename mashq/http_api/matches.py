@@ -53,7 +53,7 @@ def match(request: HttpRequest, run_ids: MatchId, params: Query[WeightsParams]) 
     return {
         "board": round_.board.slug,
         "round_id": round_.id,
-        "rated": round_.rated,
+        "rated": all(run.rated for run in runs),
         "alpha": weights.alpha,
         "beta": weights.beta,
         "sides": score_sheet(runs, weights),

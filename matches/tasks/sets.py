@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from matches.models import Answer, Round, Run, Task, TaskSet, restamp
+from matches.models import Answer, Round, Run, Task, TaskSet, restamp_boards
 from matches.referee.task_result import WITHDRAWN
 from matches.rounds import drawn_by, recount
 
@@ -54,13 +54,8 @@ def recount_boards(task_set: TaskSet) -> None:
 def set_public(task_set: TaskSet, public: bool) -> None:
     """Publish a set, or take it back. Either way, no cached page of its boards is sent again."""
     if TaskSet.objects.filter(id=task_set.id).exclude(public=public).update(public=public):
-        _restamp_boards(task_set)
+        restamp_boards(task_set=task_set)
     task_set.public = public
-
-
-def _restamp_boards(task_set: TaskSet) -> None:
-    for board_id in task_set.boards.order_by("id").values_list("id", flat=True):
-        restamp(board_id)
 
 
 def set_withdrawn(task: Task, withdrawn: bool) -> None:
@@ -68,7 +63,7 @@ def set_withdrawn(task: Task, withdrawn: bool) -> None:
     with transaction.atomic():
         task.withdrawn = withdrawn
         task.save(update_fields=["withdrawn"])
-        _restamp_boards(task.task_set)
+        restamp_boards(task_set=task.task_set)
         if task.practice:
             keep_practice_tasks(task.task_set)
     recount_boards(task.task_set)

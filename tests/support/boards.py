@@ -43,7 +43,10 @@ def add_round(board, runs, *, tournament=None, together=False, over=True):
     if tournament:
         tournament.rounds.add(round_)
         for run in made:
-            Job.objects.get_or_create(tournament=tournament, agent=run.agent, state="done")
+            run.job, _ = Job.objects.get_or_create(
+                tournament=tournament, agent=run.agent, state="done"
+            )
+            run.save()
     restamp(board.id, [round_.id])
     board.refresh_from_db()
     return round_

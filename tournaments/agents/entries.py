@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from matches.models import Run, restamp
 from roster import submissions
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
@@ -77,7 +76,6 @@ def set_limits(agent: Agent, owner: User, cap: float | None, team: Sequence[Endp
     agent.save(update_fields=["spending_cap"])
     if was_capped and not capped(agent):
         jobs.wake(agent.jobs.all())
-    _restamp(agent)
     log(owner, f"Set the limits of {agent}, with {'no cap' if cap is None else f'a ${cap:g} cap'}.")
 
 
@@ -117,7 +115,6 @@ def verify(agent: Agent, admin: User, verified: bool) -> None:
         raise Refused(f"The costs of {agent} are metered, so there is nothing to verify.")
     agent.verified = verified
     agent.save(update_fields=["verified"])
-    _restamp(agent)
     news = f"The costs of {agent} are {'' if verified else 'no longer '}verified"
     log(admin, f"{news}.")
     notices.tell_owner(agent, news, f"{news}.")
@@ -158,10 +155,3 @@ def retire_earlier(agent: Agent, states: Sequence[str]) -> None:
 def _retire(agent: Agent, reason: str) -> None:
     agent.move_to(State.RETIRED, reason)
     submissions.erase_keys(agent)
-    _restamp(agent)
-
-
-def _restamp(agent: Agent) -> None:
-    boards = Run.objects.filter(agent=agent, round__rated=True).values_list("round__board")
-    for (board_id,) in sorted(boards.distinct()):
-        restamp(board_id)

@@ -25,7 +25,7 @@ MOST_REVIEWS = 31
 @transaction.atomic
 def practise(agent: Agent) -> Tournament:
     now = timezone.now()
-    practices = Tournament.objects.filter(practice=True)
+    practices = Tournament.objects.filter(purpose=Purpose.PRACTICE)
     if practices.filter(jobs__agent=agent, jobs__state__in=("waiting", "running")).exists():
         raise Refused("Its last practice run has not ended.")
     recent = practices.filter(jobs__agent__owner=agent.owner, starts__gt=now - timedelta(hours=1))
@@ -36,22 +36,24 @@ def practise(agent: Agent) -> Tournament:
     board = practice_board(agent)
     # Training a team can have set many more aside.
     task_ids = practice_tasks(board)[-PRACTICE_TASKS:]
-    round_ = board.rounds.create(name="practice", task_ids=task_ids, rated=False, practice=True)
+    round_ = board.rounds.create(name="practice", task_ids=task_ids, purpose=Purpose.PRACTICE)
     tournament = board.tournaments.create(
-        name="Practice", practice=True, starts=now, deadline=now + TIME_ALLOWED
+        name="Practice", purpose=Purpose.PRACTICE, starts=now, deadline=now + TIME_ALLOWED
     )
     enter(tournament, [round_], [agent])
     return tournament
 
 
 def latest(agent: Agent) -> Tournament | None:
-    return Tournament.objects.filter(practice=True, jobs__agent=agent).order_by("id").last()
+    return (
+        Tournament.objects.filter(purpose=Purpose.PRACTICE, jobs__agent=agent).order_by("id").last()
+    )
 
 
 def finished_run(practice: Tournament | None) -> Run | None:
     if practice is None:
         return None
-    return Run.objects.filter(round__tournaments=practice, state=Run.State.DONE).first()
+    return Run.objects.filter(job__tournament=practice, state=Run.State.DONE).first()
 
 
 def open_boards() -> QuerySet[Board]:

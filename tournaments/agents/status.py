@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Max, Min, QuerySet, Sum
 
-from matches.models import Board
+from matches.models import Board, Purpose
 from roster.models import Agent
 from tournaments.agents import practice
 from tournaments.models import Job, Spend, Tournament
@@ -60,12 +60,12 @@ def waits(agent: Agent) -> list[Wait]:
 
 def _doing(job: Job) -> str:
     tournament = job.tournament
-    where = "its practice run" if tournament.practice else str(tournament)
+    where = "its practice run" if tournament.purpose == Purpose.PRACTICE else str(tournament)
     if job.state == Job.State.STALLED:
         return f"Stalled in {where}. {job.status}"
     if tournament.state == Tournament.State.PAUSED:
         return f"Waiting for an admin to resume {where}."
-    if tournament.state == Tournament.State.SCHEDULED and not tournament.practice:
+    if tournament.state == Tournament.State.SCHEDULED and tournament.rated:
         return f"Waiting for {where} to start, on {tournament.starts:%d %b at %H:%M} UTC."
     if job.state == Job.State.WAITING:
         return f"Waiting for a worker to take up {where}."
@@ -112,7 +112,7 @@ def own_answerers(agent: Agent) -> list[list[Answerer]]:
 
 
 def public_answerers(agent: Agent) -> list[list[Answerer]]:
-    public = Tournament.objects.filter(practice=False, board__hidden=False)
+    public = Tournament.objects.filter(purpose=Purpose.RATED, board__hidden=False)
     return _answerers(Spend.objects.filter(job__agent=agent, job__tournament__in=public))
 
 
@@ -121,7 +121,7 @@ def forecast(agent: Agent) -> Forecast | None:
     board = practice.open_boards().first()
     if board is None or not agent.team:
         return None
-    latest = board.tournaments.filter(practice=False).order_by("id").last()
+    latest = board.tournaments.filter(purpose=Purpose.RATED).order_by("id").last()
     rounds = (latest.rounds.count() if latest else 0) or USUAL_ROUNDS
     field = eligible(board).exclude(name=agent.name).count() + 1
     (share,) = estimate(board, [agent], rounds, field).shares

@@ -109,7 +109,7 @@ def _enter_trials(board: Board, stage: Stage, hands: list[list[int]]) -> None:
     board.rounds.filter(over=False).exclude(name__in=wanted).delete()
     present = set(board.rounds.values_list("name", flat=True))
     rounds = Round.objects.bulk_create(
-        Round(board=board, name=name, task_ids=hand, rated=False, practice=True)
+        Round(board=board, name=name, task_ids=hand, purpose=Purpose.EXPERIMENT)
         for name, hand in wanted.items()
         if name not in present
     )
@@ -117,7 +117,7 @@ def _enter_trials(board: Board, stage: Stage, hands: list[list[int]]) -> None:
         now = timezone.now()
         tournament = board.tournaments.create(
             name=" v ".join(agent.name for agent in agents)[:100],
-            practice=True,
+            purpose=Purpose.EXPERIMENT,
             state=Tournament.State.PAUSED,
             paused=now,
             deadline=now,

@@ -85,6 +85,8 @@ class _Import:
         self.task_ids = self._tasks({task for run in every_run for task in run.rows})
         self.task_keys = {task_id: key for key, task_id in self.task_ids.items()}
         self.tournaments = {t.name: t for t in board.tournaments.all()}
+        jobs = Job.objects.filter(tournament__board=board)
+        self.jobs = {(job.tournament_id, job.agent_id): job for job in jobs}
         self.sittings = self._stored_rounds()
         self.new_runs: list[tuple[Run, list[int]]] = []
 
@@ -162,6 +164,11 @@ class _Import:
             )
         return self.tournaments[name]
 
+    def _job(self, tournament: Tournament, agent: Agent) -> Job:
+        if (key := (tournament.id, agent.id)) not in self.jobs:
+            self.jobs[key] = Job(tournament=tournament, agent=agent, state=Job.State.DONE)
+        return self.jobs[key]
+
     def _run(self, sitting: _Sitting, player: RunRows) -> Run:
         agent = self.agents[player.entrant]
         answered = sitting.round.task_ids if player.state == Run.State.DONE else []
@@ -172,6 +179,7 @@ class _Import:
             run = sitting.runs[agent.id, player.label] = Run(
                 round=sitting.round,
                 agent=agent,
+                job=self._job(sitting.tournament, agent),
                 label=player.label,
                 state=player.state,
                 estimated=player.estimated,
@@ -195,12 +203,10 @@ class _Import:
         Round.objects.bulk_create(s.round for s in new)
         links = [(s.tournament.id, s.round.id) for s in new]
         insert(Tournament.rounds.through, ("tournament_id", "round_id"), links)
+        Job.objects.bulk_create(job for job in self.jobs.values() if not job.id)
         Run.objects.bulk_create((run for run, _ in self.new_runs), batch_size=5000)
         insert(Answer, ANSWER_COLUMNS, self._answers())
         update(Round, "lineups", [(_lineups(s), s.round.id) for s in sittings if s.lineups])
-        entries = {(s.tournament.id, agent_id) for s in sittings for agent_id, _ in s.runs}
-        jobs = [Job(tournament_id=t, agent_id=a, state=Job.State.DONE) for t, a in sorted(entries)]
-        Job.objects.bulk_create(jobs, ignore_conflicts=True)
         restamp(self.board.id, stored)
 
     def _answers(self) -> Iterator[tuple[object, ...]]:

@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from matches.models import Board, Round
+from matches.models import Board, Purpose, Round
 from roster.models import Agent
 
 
@@ -34,10 +34,11 @@ class Tournament(models.Model):
 
     board = models.ForeignKey(Board, models.CASCADE, related_name="tournaments")
     name = models.CharField(max_length=100)
+    # The rounds that it plays in, which it may share with other tournaments.
     rounds = models.ManyToManyField(Round, related_name="tournaments")
     seed = models.BigIntegerField(default=0)
-    # A practice run is an unrated tournament of one, seen only by its owner and by admins.
-    practice = models.BooleanField(default=False)
+    # Only a rated tournament has a public page.
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
     # Identifies the tournament file that it came from, so that playing it again resumes it.
     fingerprint = models.CharField(max_length=64, blank=True)
 
@@ -52,6 +53,10 @@ class Tournament(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def rated(self) -> bool:
+        return self.purpose == Purpose.RATED
 
     def get_absolute_url(self) -> str:
         return reverse("tournament", args=[self.id])

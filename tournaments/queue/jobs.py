@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 from django.utils import timezone
 
-from matches.models import Run
+from matches.models import Purpose, Run
 from roster.models import Endpoint
 from tournaments import notices
 from tournaments.models import Job, Tournament
@@ -50,7 +50,7 @@ RIVAL_STALLED = Stall("It waits for a rival that is not playing.", our_fault=Tru
 
 def waiting() -> QuerySet[Job]:
     jobs = Job.objects.filter(state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING)
-    return jobs.order_by("-tournament__practice", "id")
+    return jobs.alias(rated=Q(tournament__purpose=Purpose.RATED)).order_by("rated", "id")
 
 
 def claim(worker: str, most: int, wanted: Q) -> list[Job]:
@@ -117,8 +117,7 @@ def renew(worker: str, job_ids: Collection[int]) -> None:
 
 
 def open_runs(job: Job) -> QuerySet[Run]:
-    runs = Run.objects.filter(agent_id=job.agent_id, round__tournaments=job.tournament_id)
-    return runs.filter(state=Run.State.OPEN)
+    return job.runs.filter(state=Run.State.OPEN)
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from matches.models import restamp
+from matches.models import Run, restamp
 from matches.rounds import recount
 from roster.errors import Refused
 from tournaments.models import Event, Job, Tournament
@@ -50,19 +50,18 @@ def set_budget(tournament: Tournament, actor: User, budget: float | None) -> Non
 def cancel(tournament: Tournament, actor: User) -> None:
     """Finished matches stand, and no other run counts for or against anyone."""
     _move(tournament, Tournament.LIVE, State.CANCELLED, finished=timezone.now())
-    if not tournament.jobs.select_for_update().filter(attempt__gt=0).exists():
-        tournament.rounds.all().delete()  # no agent saw their tasks, which are fresh again
-        recount([tournament.board])
+    _give_back_unplayed(tournament)
     restamp(tournament.board_id)
     log(actor, f"Cancelled {tournament}.", tournament)
 
 
 @transaction.atomic
 def void(tournament: Tournament, actor: User) -> None:
-    """Take all its matches out of the ratings. They stay stored, and its page says so."""
+    """Take its own runs out of the ratings. They stay stored, and its page says so."""
     _move(tournament, (*Tournament.LIVE, State.FINISHED, State.CANCELLED), State.VOID)
+    _give_back_unplayed(tournament)
     restamp(tournament.board_id, tournament.rounds.values_list("id", flat=True))
-    tournament.rounds.update(rated=False)
+    Run.objects.filter(job__tournament=tournament).update(rated=False)
     log(actor, f"Voided {tournament}.", tournament)
 
 
@@ -71,6 +70,16 @@ def retry(job: Job, actor: User) -> None:
     if not jobs.wake(Job.objects.filter(id=job.id)):
         raise Refused(f"{job.agent} is not stalled.")
     log(actor, f"Retried {job.agent} in {job.tournament}.", job.tournament)
+
+
+def _give_back_unplayed(tournament: Tournament) -> None:
+    """If no agent has begun, delete its runs. A round left empty goes, so its tasks are fresh."""
+    attempts = tournament.jobs.select_for_update().values_list("attempt", flat=True)
+    runs = Run.objects.filter(job__tournament=tournament)
+    if not any(attempts) and not runs.filter(state=Run.State.DONE).exists():
+        runs.delete()
+        tournament.rounds.filter(runs=None).delete()
+        recount([tournament.board])
 
 
 def _move(tournament: Tournament, allowed: tuple[str, ...], state: str, **changes: object) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, F, Q, Sum
 
 from matches.models import Run
 from tournaments.models import Job, Tournament
@@ -20,7 +20,7 @@ class Progress:
 
 
 def progress_of(tournament: Tournament) -> Progress:
-    runs = Run.objects.filter(round__tournaments=tournament)
+    runs = Run.objects.filter(job__tournament=tournament)
     sums = runs.aggregate(answered=Sum("answered", default=0), runs=Count("id"))
     going = Q(tournament__state__in=(Tournament.State.SCHEDULED, Tournament.State.RUNNING))
     active = tournament.jobs.filter(Q(state=Job.State.RUNNING) | going & Q(state=Job.State.WAITING))
@@ -28,7 +28,7 @@ def progress_of(tournament: Tournament) -> Progress:
     # A download says more than the jobs that wait behind it.
     status = min(filter(None, statuses), default="")
     total = sums["runs"] * tournament.board.tasks_per_match
-    if tournament.practice:  # whose rounds need not be of the board's size
+    if not tournament.rated:  # whose rounds need not be of the board's size
         total = sum(map(len, runs.values_list("round__task_ids", flat=True)))
     return Progress(sums["answered"], total, status, bool(statuses))
 
@@ -40,12 +40,10 @@ def seconds_left(tournament: Tournament, now: datetime) -> float | None:
     """
     if tournament.state != Tournament.State.RUNNING:
         return None
-    job = tournament.jobs.filter(state=Job.State.RUNNING, agent=OuterRef("agent"))
-    runs = Run.objects.filter(round__tournaments=tournament)
-    runs = runs.annotate(since=Subquery(job.values("since"))).filter(since__isnull=False)
+    runs = Run.objects.filter(job__tournament=tournament, job__state=Job.State.RUNNING)
     unfinished = Q(state=Run.State.OPEN)
-    paces = runs.values_list("agent", "since").annotate(
-        lately=Sum("answered", filter=unfinished | Q(finished__gte=F("since")), default=0),
+    paces = runs.values_list("job", "job__since").annotate(
+        lately=Sum("answered", filter=unfinished | Q(finished__gte=F("job__since")), default=0),
         left=Sum(tournament.board.tasks_per_match - F("answered"), filter=unfinished, default=0),
     )
     waits = [(now - since).total_seconds() * left / done for _, since, done, left in paces if done]

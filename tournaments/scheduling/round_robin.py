@@ -12,7 +12,7 @@ from django.urls import reverse_lazy
 from django.utils import timezone
 
 from matches.boards import require_open
-from matches.models import Board, Round, Run, restamp
+from matches.models import Board, Purpose, Round, Run, restamp
 from matches.rounds import draw_rounds, earlier_seasons
 from roster import strategies
 from roster.errors import Refused
@@ -44,7 +44,7 @@ def schedule(
     starts = starts or timezone.now()
     tournament = Tournament.objects.create(
         board=board,
-        name=name or f"Tournament {board.tournaments.filter(practice=False).count() + 1}",
+        name=name or f"Tournament {board.tournaments.filter(purpose=Purpose.RATED).count() + 1}",
         seed=seed,
         starts=starts,
         deadline=starts + time_allowed,
@@ -75,21 +75,25 @@ def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agen
     """With vision off, an entrant's one run in a round serves all its matches there."""
     board = tournament.board
     tournament.rounds.add(*rounds)
-    Job.objects.bulk_create(Job(tournament=tournament, agent=agent) for agent in agents)
+    jobs = Job.objects.bulk_create(Job(tournament=tournament, agent=agent) for agent in agents)
     if len(agents) < 2 or (board.vision == "off" and board.players_per_match == 2):
-        Run.objects.bulk_create(Run(round=r, agent=agent) for r in rounds for agent in agents)
+        Run.objects.bulk_create(_run(round_, job) for round_ in rounds for job in jobs)
         return
     schedule = lineups(len(agents), board.players_per_match, len(rounds), tournament.seed)
     for round_, matches in zip(rounds, schedule, strict=True):
-        round_.lineups = _seat(round_, agents, matches, shared=board.vision == "off")
+        round_.lineups = _seat(round_, jobs, matches, shared=board.vision == "off")
         round_.save(update_fields=["lineups"])
 
 
-def _seat(round_: Round, agents: Sequence[Agent], matches: Lineups, *, shared: bool) -> Lineups:
+def _run(round_: Round, job: Job) -> Run:
+    return Run(round=round_, job=job, agent_id=job.agent_id, rated=job.tournament.rated)
+
+
+def _seat(round_: Round, jobs: Sequence[Job], matches: Lineups, *, shared: bool) -> Lineups:
     seats = [
         [(0 if shared else m, entrant) for entrant in match] for m, match in enumerate(matches)
     ]
-    runs = {seat: Run(round=round_, agent=agents[seat[1]]) for match in seats for seat in match}
+    runs = {seat: _run(round_, jobs[seat[1]]) for match in seats for seat in match}
     Run.objects.bulk_create(runs.values())
     return [[runs[seat].id for seat in match] for match in seats]
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Avg
 from django.db.models.functions import Length
 
-from matches.models import Board, Task
+from matches.models import Board, Purpose, Task
 from roster import submissions
 from roster.calls import Usage
 from roster.errors import Refused
@@ -82,7 +82,9 @@ def require_replaceable(team: Agent) -> None:
     newer = submissions.versions(team).filter(version__gt=team.version)
     if newer.exclude(state=Agent.State.RETIRED).exists():
         raise Refused(f"{team} has a newer version. Approve or retire that one first.")
-    unfinished = team.jobs.filter(tournament__state__in=Tournament.LIVE, tournament__practice=False)
+    unfinished = team.jobs.filter(
+        tournament__state__in=Tournament.LIVE, tournament__purpose=Purpose.RATED
+    )
     if job := unfinished.exclude(state=Job.State.DONE).first():
         raise Refused(f"{team} is still to finish {job.tournament}. Train it after that.")
 

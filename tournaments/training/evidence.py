@@ -30,7 +30,7 @@ def duels(competitive: Tournament, collaborative: Tournament) -> list[Duel]:
 
 
 def _runs(tournament: Tournament) -> Sequence[Run]:
-    runs = Run.objects.filter(round__tournaments=tournament).select_related("round__board")
+    runs = Run.objects.filter(job__tournament=tournament).select_related("round__board")
     if runs.exclude(state=Run.State.DONE).exists():
         Tournament.objects.filter(id=tournament.id).update(state=Tournament.State.CANCELLED)
         raise Refused(f"{tournament} ended unfinished. Run this command again to play it anew.")

@@ -10,8 +10,7 @@ from functools import cached_property
 from django.db import transaction
 from django.utils import timezone
 
-from matches.models import Board, Round
-from matches.rounds import TRAINING
+from matches.models import Board, Purpose, Round
 from roster.models import Agent, Member
 from roster.specs import models_of
 from roster.strategies.compete import Compete
@@ -63,11 +62,14 @@ class Stage:
     def _schedule(self) -> Tournament:
         board, ids, size = self.board, list(self.task_ids), self.board.tasks_per_match
         tournament = board.tournaments.create(
-            name=self.name, practice=True, fingerprint=self.fingerprint, deadline=timezone.now()
+            name=self.name,
+            purpose=Purpose.TRAINING,
+            fingerprint=self.fingerprint,
+            deadline=timezone.now(),
         )
         stand_in = Agent.objects.create(
             # No board has such a slug, so no tournament can take it as an entrant.
-            scope=f"{TRAINING}:{tournament.id}",
+            scope=f"training:{tournament.id}",
             name=f"{self.team.name[:80]} in training",
             strategy=self.team.strategy,
             options=self.strategy.model_dump(),
@@ -77,7 +79,7 @@ class Stage:
         )
         rounds = Round.objects.bulk_create(
             Round(
-                board=board, name=TRAINING, task_ids=ids[i : i + size], rated=False, practice=True
+                board=board, name="training", task_ids=ids[i : i + size], purpose=Purpose.TRAINING
             )
             for i in range(0, len(ids), size)
         )

@@ -8,8 +8,6 @@ import enum
 from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db.models import OuterRef, Subquery
-
 from matches.models import Run, Step
 from matches.referee.steps import HandedIn, Revealed, read_step
 from roster.strategies.seat import Snapshot
@@ -29,9 +27,8 @@ class Behind(enum.Enum):
 
 def look(questions: Sequence[Question]) -> list[tuple[Snapshot, ...] | Behind]:
     run_ids = {run_id for rivals, _ in questions for run_id in rivals}
-    job = Job.objects.filter(agent=OuterRef("agent"), tournament__rounds=OuterRef("round"))
     open_runs = Run.objects.filter(id__in=run_ids, state=Run.State.OPEN)
-    playing = dict(open_runs.values_list("id", Subquery(job.values("state"))))
+    playing = dict(open_runs.values_list("id", "job__state"))
     answered: dict[int, int] = defaultdict(int)
     reveals: dict[int, list[Snapshot]] = defaultdict(list)
     steps = Step.objects.filter(run_id__in=run_ids, kind__in=(HandedIn.kind, Revealed.kind))

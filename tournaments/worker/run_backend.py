@@ -76,7 +76,7 @@ class WorkerBackend:
 
     async def save(self, place: Place, step: StepData) -> None:
         playing, agent = self._playing, self._playing.job.agent
-        freezes = None if agent.played or playing.job.tournament.practice else agent.id
+        freezes = None if agent.played or not playing.job.tournament.rated else agent.id
         agent.played = True
         await playing.write(
             StepTaken(playing.lease, self._run.id, place, step, playing.wirings, freezes)

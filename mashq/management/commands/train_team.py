@@ -8,8 +8,7 @@ from django.db import transaction
 
 from mashq.management.base import ArenaCommand, board_named
 from matches.boards import require_open
-from matches.models import Board
-from matches.rounds import TRAINING
+from matches.models import Board, Purpose
 from roster.errors import Refused
 from roster.models import Agent
 from roster.strategies.compete.fitted import TrainingReport
@@ -78,7 +77,7 @@ def _courses(*, agent: str | None, count: int, **options: Any) -> list[Course]:
         require_replaceable(team)
     source = board.task_set
     if options["tasks"]:
-        source, _ = task_set_named(options["tasks"], Path.cwd(), TRAINING)
+        source, _ = task_set_named(options["tasks"], Path.cwd(), Purpose.TRAINING)
     task_ids = tasks.set_aside(board, source, count, rounds * board.tasks_per_match)
     return [Course(board, team, task_ids) for team in teams]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from leaderboard.analysis.breakdown import OTHER, Cell, breakdowns
-from matches.models import Round, Task, restamp
+from matches.models import Task, restamp
 from tests.support.boards import add_round, make_board, measures
 from tests.support.pages import agent_id, change_agent, listed, text, trio
 
@@ -26,7 +26,7 @@ def test_h_and_the_answer_rate_are_split_by_each_facet():
 
 def test_withdrawn_tasks_and_unrated_rounds_do_not_count():
     board = labelled_board()
-    Round.objects.filter(id=add_round(board, {"a": measures(1)}).id).update(rated=False)
+    add_round(board, {"a": measures(1)}).runs.update(rated=False)
     Task.objects.filter(domain="sport").update(withdrawn=True)
     restamp(board.id)
     domain, _ = breakdowns(board, [agent_id("a")])

@@ -34,7 +34,7 @@ def test_each_change_shows_at_once_and_equals_a_fresh_load(db):
     changes = [
         (first, lambda: first.runs.filter(agent__name="a").update(state="open")),
         (together, lambda: together.runs.filter(agent__name="b").update(state="open")),
-        (last, lambda: Round.objects.filter(id=last.id).update(rated=False)),
+        (last, lambda: last.runs.update(rated=False)),
         (first, lambda: first.runs.update(state="done")),
     ]
     for round_, change in changes:

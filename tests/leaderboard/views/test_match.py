@@ -56,7 +56,7 @@ def test_only_real_matches_have_a_page(client, round_):
 def test_unfinished_and_practice_runs_have_no_page(client, round_):
     Run.objects.filter(agent__name="weak").update(state="open")
     assert client.get(match_url(round_, "lean", "weak")).status_code == 404
-    Round.objects.update(practice=True)
+    Round.objects.update(purpose="practice")
     assert client.get(match_url(round_, "lean", "thorough")).status_code == 404
 
 

@@ -65,7 +65,7 @@ def test_a_stalls_detail_is_for_the_owner_and_staff(
 
 def test_practice_is_on_no_public_page(client, tournament):
     assert "Spring open news Running 3 1" in text(client.get("/tournaments/"))
-    Tournament.objects.update(practice=True)
+    Tournament.objects.update(purpose="practice")
     for url in ("/", "/tournaments/", "/boards/news/progress/"):
         assert "Spring open" not in client.get(url).text
     for tail in ("", "progress/"):

@@ -110,7 +110,7 @@ def test_texts_wait_for_the_round_to_end_on_a_public_set(client, match, model, f
 def test_hidden_boards_and_practice_are_in_no_list(client, board, match):
     tournament = board.tournaments.get()
     assert len(client.get(f"/api/v1/tournaments/{tournament.id}").json()["entrants"]) == 3
-    board.tournaments.create(name="Practice", practice=True, deadline=tournament.deadline)
+    board.tournaments.create(name="Practice", purpose="practice", deadline=tournament.deadline)
     assert client.get("/api/v1/tournaments", {"board": "news"}).json()["count"] == 1
     Board.objects.update(hidden=True)
     for name in ("boards", "tournaments"):

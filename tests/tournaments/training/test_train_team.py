@@ -94,7 +94,7 @@ def test_tasks_that_were_rated_are_not_trained_on(tmp_path, mock):
     run("train_team", path)
     assert len(asked_about(mock.requests) - rated) == len(asked_about(mock.requests)) == 8
     assert {row["version"] for row in play(path).values()} == {1, 2}
-    trained = {task for r in Round.objects.filter(practice=True) for task in r.task_ids}
+    trained = {task for r in Round.objects.filter(purpose="training") for task in r.task_ids}
     assert trained.isdisjoint(drawn_by(Board.objects.all()))
 
 

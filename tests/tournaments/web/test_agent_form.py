@@ -38,7 +38,7 @@ def test_a_provider_gives_the_url_and_makes_costs_metered(owner):
     (endpoint,) = agent.team
     assert (endpoint.protocol, endpoint.url) == ("anthropic", "https://api.anthropic.com/v1")
     assert (agent.state, agent.metered, key_of(agent)) == ("draft", True, KEY)
-    assert agent.jobs.get().tournament.practice
+    assert agent.jobs.get().tournament.purpose == "practice"
 
 
 @pytest.mark.parametrize(
@@ -112,13 +112,13 @@ def test_an_option_in_json_that_cannot_be_stored_is_refused(owner, roles):
 def test_the_cause_of_a_fault_of_ours_is_for_admins_alone(owner):
     agent = enter(owner)
     Job.objects.update(state="stalled", our_fault=True, detail="the judge's account 77123")
-    Tournament.objects.update(practice=False, state="running")
+    Tournament.objects.update(purpose="rated", state="running")
     Board.objects.update(hidden=False)
     pages = [f"/agents/{agent.id}/", Job.objects.get().tournament.get_absolute_url()]
     admin = signed_in("admin", is_staff=True)
     assert [path for path in pages if "77123" in page(admin, path)] == pages
     assert not [path for path in ["/agents/", *pages] if "77123" in page(owner, path)]
-    Tournament.objects.update(practice=True)
+    Tournament.objects.update(purpose="practice")
     Job.objects.update(state="done")
     assert "77123" not in page(owner, pages[0])
 

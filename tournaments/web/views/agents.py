@@ -76,7 +76,10 @@ def _summary(agent: Agent) -> dict[str, Any]:
 def _page(request: HttpRequest, agent: Agent, limits: LimitsForm) -> HttpResponse:
     active = agent.state != Agent.State.RETIRED
     boards = Board.objects.filter(
-        rounds__runs__agent=agent, rounds__runs__state="done", rounds__rated=True, hidden=False
+        rounds__runs__agent=agent,
+        rounds__runs__state="done",
+        rounds__runs__rated=True,
+        hidden=False,
     )
     context = {
         "owns": agent.owner_id == user_of(request).id,

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from matches.models import Run
-from tests.support.managing import press
+from tests.support.managing import make_agent, press
 from tests.support.pages import text
 from tournaments.models import Tournament
 from tournaments.scheduling import round_robin
@@ -93,3 +93,23 @@ def test_the_dashboard_groups_spend_and_never_shows_an_unknown_price_as_nothing(
     assert "$2.00 and 7 calls of unknown price 17" in shown(by="day", days="all")
     assert "$0" not in shown(by="nonsense", days="-1", page="x")
     assert "Waiting for a worker 2" in shown()
+
+
+def test_voiding_before_the_start_makes_its_tasks_fresh_again(staff, board, agents):
+    before = board.tasks_left
+    press(staff, "void-tournament", round_robin.schedule(board, agents, 2, seed=0).id)
+    board.refresh_from_db()
+    assert (board.tasks_left, board.rounds.count()) == (before, 0)
+
+
+@pytest.mark.parametrize("action", ["cancel", "void"])
+@pytest.mark.parametrize("attempts", [0, 1])
+def test_calling_one_off_touches_no_other_run_of_its_rounds(staff, tournament, action, attempts):
+    earlier = list(Run.objects.order_by("id").values())
+    later = tournament.board.tournaments.create(name="Later", deadline=tournament.deadline)
+    round_robin.enter(later, list(tournament.rounds.all()), [make_agent("newcomer")])
+    later.jobs.update(attempt=attempts)
+    press(staff, f"{action}-tournament", later.id)
+    assert list(Run.objects.filter(job__tournament=tournament).order_by("id").values()) == earlier
+    own = Run.objects.filter(job__tournament=later).values_list("rated", flat=True)
+    assert list(own) == [action == "cancel"] * 2 * attempts

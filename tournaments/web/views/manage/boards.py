@@ -27,7 +27,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @admins_only
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(supply.with_supply(LISTED), slug=slug)
-    tournaments = found.tournaments.filter(practice=False).order_by("-starts", "-id")
+    tournaments = found.tournaments.filter(purpose=Purpose.RATED).order_by("-starts", "-id")
     return show(
         request,
         "board",

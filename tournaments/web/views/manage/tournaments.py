@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from matches.models import Purpose
 from tournaments.models import Job, Tournament
 from tournaments.scheduling import controls
 from tournaments.web.forms.schedule import BudgetForm
@@ -29,7 +30,7 @@ ACTIONS = (
     Action("cancel", controls.cancel, "Cancelled. Its finished matches stand.", final=True),
     Action("void", controls.void, "Its matches have left the ratings.", final=True),
 )
-RATED = Tournament.objects.filter(practice=False)
+RATED = Tournament.objects.filter(purpose=Purpose.RATED)
 
 
 @admins_only
@@ -58,7 +59,7 @@ def budget(request: HttpRequest, tournament_id: int) -> HttpResponse:
 @admins_only
 @require_POST
 def retry(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, id=job_id, tournament__practice=False)
+    job = get_object_or_404(Job, id=job_id, tournament__purpose=Purpose.RATED)
     with reported(request, f"{job.agent} is back in the queue."):
         controls.retry(job, user_of(request))
     return redirect(job.tournament)
