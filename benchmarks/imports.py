@@ -1,6 +1,6 @@
 """Time, peak memory and time in the write lock of `import_tasks` and `import_results`.
 
-python -m benchmarks.imports [--sizes 10000 100000] [--formats jsonl csv json xlsx parquet]
+python -m benchmarks.imports [--sizes 1000 100000] [--formats jsonl csv json xlsx parquet]
 
 Each import is a process of its own, on a new SQLite home.
 """
@@ -105,7 +105,7 @@ def make(path, rows_of, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000])
     parser.add_argument("--formats", nargs="+", default=["jsonl", "csv", "json", "xlsx", "parquet"])
     options = parser.parse_args()
     cases = [("import_tasks", "--name", passages, suffix) for suffix in options.formats]

@@ -67,6 +67,10 @@ class Task(models.Model):
     def __str__(self) -> str:
         return self.key
 
+    @property
+    def chunk_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.chunks]
+
     def brief(self, kind: Kind) -> Brief:
         if kind == "summary":
             return Brief(kind, self.text)

@@ -10,7 +10,7 @@ from matches.boards import create_board, set_hidden
 from matches.files import Row
 from matches.models import Board, Purpose, Task, TaskSet, restamp
 from matches.tasks import sets
-from matches.tasks.importing import Report, check_slug, import_tasks
+from matches.tasks.importing import ImportReport, check_slug, import_tasks
 from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.keys import seal
@@ -64,7 +64,7 @@ def replace_judge_key(board: Board, actor: User, key: str) -> None:
     log(actor, f"Replaced the key of the judge of {board}.")
 
 
-def add_tasks(rows: Iterable[Row], slug: str, actor: User, **details: object) -> Report:
+def add_tasks(rows: Iterable[Row], slug: str, actor: User, **details: object) -> ImportReport:
     task_set, report = import_tasks(rows, slug, **details)
     access = "public" if task_set.public else "private"
     log(actor, f"Added {len(report.added):,} tasks to the {access} set {task_set}.")

@@ -1,33 +1,43 @@
 """Files of answers to judge, with or without human labels."""
 
-from matches.cases import Brief, Case, Kind
-from matches.files import Columns, Row
-from matches.files.tasks import answers_of
+from dataclasses import replace
+
+from matches.cases import Case
+from matches.files import Columns, Row, tasks
 
 ANSWER_COLUMNS = Columns(
     {
         "id": ["id"],
-        "source": ["source", "passage", "text", "article", "document", "context"],
-        "answer": ["answer", "summary", "response"],
-        "question": ["question", "query"],
-        "answers": ["answers", "reference", "references"],
+        "source": [
+            "source",
+            tasks.RETRIEVED_NAMES,
+            ("text", *tasks.PASSAGE_NAMES),
+            tasks.EVIDENCE_NAMES,
+        ],
+        "answer": ["answer", ("summary", "response", "actual_output", "model_answer")],
+        "question": tasks.QUESTION_NAMES,
+        "answers": ["answers", tasks.GOLD_NAMES, ("reference", "references")],
+        "unanswerable": tasks.UNANSWERABLE_NAMES,
     },
     required=["source", "answer"],
+    # Beside chunks, `source` names the document that they came from.
+    unless={"source": ["contexts", "chunks", *tasks.RETRIEVED_NAMES]},
 )
 # No other name for `label`: under "hallucinated", a 1 would mean the opposite.
 LABELLED_COLUMNS = Columns(
-    {**ANSWER_COLUMNS.names, "label": ["label"], "system": ["system", "model", "agent"]},
+    {**ANSWER_COLUMNS.names, "label": ["label"], "system": ["system", ("model", "agent")]},
     required=[*ANSWER_COLUMNS.required, "label"],
+    unless=ANSWER_COLUMNS.unless,
 )
 
 
 def case_of(row: Row, *, needs_answers: bool = False) -> Case:
-    source, question = row.text("source", required=True), row.text("question")
-    answers = tuple(answers_of(row))
-    if needs_answers and not answers:
+    brief = tasks.brief_of(row, "source")
+    if not brief.source:
+        raise row.fault("source is empty.")
+    if needs_answers and not (brief.answers or brief.unanswerable):
         raise row.fault("answers is empty, and this detector needs the reference answers.")
-    kind: Kind = "qa" if question or needs_answers else "summary"
-    return Case(Brief(kind, source, question, answers), row.text("answer"))
+    return Case(replace(brief, kind="qa") if needs_answers else brief, row.text("answer"))
 
 
 def is_faithful(row: Row) -> bool:

@@ -5,7 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable
 
-from matches.files.columns import Row
+from matches.files.rows import Row
 from roster.errors import Refused
 
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—"}
@@ -20,7 +20,7 @@ _FORMS = {
 
 
 class NumberColumn:
-    """Collects a column, because only the rest of it can say what 1,234 or 1.234 means."""
+    """A column is collected whole, because only the rest of it can say what 1,234 means."""
 
     def __init__(self, field: str, *, most: float, whole: bool = False, optional: bool = False):
         self.field = field

@@ -2,26 +2,35 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, repeat
 from zipfile import BadZipFile, ZipFile
 
-from matches.files.columns import Columns, Row
-from matches.files.limits import check_size
-from matches.files.text import lines
+from matches.files.columns import Columns
+from matches.files.content import check_size, lines
+from matches.files.rows import Record
 from roster.errors import Refused
 
 HEADER_WITHIN = 30
 DELIMITERS = ",;\t|"
-csv.field_size_limit(2**30)
+LONGEST_LINE = 20_000_000
 
 
-def read_delimited(data: bytes, columns: Columns) -> Iterator[Row]:
-    delimiter = _delimiter(list(islice(lines(data), HEADER_WITHIN)), columns)
-    return _read_grid(_split(lines(data), delimiter), columns)
+def read_delimited(data: bytes, columns: Columns, encoding: str) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    source = map(_within_limit, lines(data, encoding))
+    opening = list(islice(source, HEADER_WITHIN))
+    return _read_grid(_split(chain(opening, source), _delimiter(opening, columns)), columns)
 
 
-def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
+def _within_limit(line: str) -> str:
+    if len(line) > LONGEST_LINE:
+        raise Refused(f"A line has {len(line):,} characters; the limit is {LONGEST_LINE:,}.")
+    return line
+
+
+def read_workbook(data: bytes, columns: Columns, encoding: str) -> Iterator[Record]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -47,7 +56,7 @@ def read_workbook(data: bytes, columns: Columns) -> Iterator[Row]:
 
 
 def _delimiter(opening: list[str], columns: Columns) -> str:
-    """The one that makes the widest header with every required column, or comes closest."""
+    """Find the one that makes the widest header with every required column, or comes closest."""
     misses = []
     for line in opening:
         splits = {
@@ -75,32 +84,40 @@ def _split(source: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         ) from None
 
 
-def _read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[Row]:
+def _read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[Record]:
     filled = ((number, cells) for number, cells in enumerate(grid, 1) if _width(cells))
-    opening = []
-    for number, header in islice(filled, HEADER_WITHIN):
-        opening.append((number, header))
-        if not columns.missing(header):
-            break
-    else:
-        if not opening:
-            return
-        # No row is a header, so the error is about the one that comes closest.
-        number, header = max(opening, key=lambda row: columns.likeness(row[1]))
-    positions = columns.locate(header, f"Row {number}").items()
-    for number, cells in filled:
-        if cells == header:
+    opening = list(islice(filled, HEADER_WITHIN))
+    if not opening:
+        return
+    headers = (row for row in opening if not columns.missing(row[1]))
+    # If no row has the required columns, the refusal lists those of the row that comes closest.
+    start, header = next(headers, None) or max(opening, key=lambda row: columns.likeness(row[1]))
+    names = _distinct(header)
+    for number, cells in chain(opening, filled):
+        if number <= start or cells == header:
             continue
-        if len(cells) > len(header) and _width(cells) > len(header):
+        if len(cells) > len(header) and _width(cells) > len(header) and not columns.missing(header):
             raise Refused(
                 f"Row {number} has {_width(cells)} cells, but the header has {len(header)}. "
                 f"A cell that holds the separator must be in quotes."
             )
-        yield Row(f"Row {number}", {field: cells[i] for field, i in positions if i < len(cells)})
+        named = dict(zip(names, chain(cells, repeat(None)), strict=False))
+        named.pop("", None)
+        yield Record(f"Row {number}", named)
+
+
+def _distinct(header: Sequence[object]) -> list[str]:
+    """Add spaces to a repeated name, so that neither of its columns hides the other."""
+    names = [str(cell).strip() for cell in header]
+    seen: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        names[index] = name and name + " " * seen[name]
+        seen[name] += 1
+    return names
 
 
 def _width(cells: Sequence[object]) -> int:
-    """How many cells there are, up to the last that holds anything."""
+    """Count the cells, up to the last that holds anything."""
     width = len(cells)
     while width and not str(cells[width - 1]).strip():
         width -= 1

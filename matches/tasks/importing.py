@@ -1,10 +1,9 @@
-"""From the rows of a file to the tasks of a set, all or nothing."""
+"""Adds the rows of a file to a task set: all of them, or none if one is bad."""
 
 import hashlib
 import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_slug
@@ -14,21 +13,22 @@ from matches.bulk import as_json, insert
 from matches.cases import Brief
 from matches.checks import unfit
 from matches.files import Row
-from matches.files.tasks import answers_of
+from matches.files.tasks import brief_of, doubt_about
 from matches.models import Task, TaskSet
 from matches.tasks.sets import keep_practice_tasks, recount_boards
 from roster.errors import Refused
 
-MOST_CHARACTERS = 500_000
+_STORED = (
+    *("task_set_id", "key", "text", "chunks", "question", "answers", "unanswerable", "domain"),
+    *("difficulty", "text_digest", "question_digest", "summarisable", "practice", "withdrawn"),
+)
 
 
 @dataclass(frozen=True, slots=True)
 class NewTask:
     where: str
     key: str
-    text: str
-    question: str
-    answers: list[str]
+    brief: Brief
     domain: str
     difficulty: str
     text_digest: str
@@ -37,40 +37,61 @@ class NewTask:
 
 
 @dataclass(slots=True)
-class Report:
+class ImportReport:
     added: list[NewTask] = field(default_factory=list)
-    # Where in the file each task that is left out stands.
+    # These hold the place in the file of each row that is left out.
     repeated: list[str] = field(default_factory=list)
     present: list[str] = field(default_factory=list)
     too_short: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column that each field was read from."""
+    doubts: list[str] = field(default_factory=list)
+    """What was read in one way, but could be meant in another."""
 
     def notes(self) -> list[str]:
         kinds = {
+            "with no passage": self.empty,
             "repeating an earlier row": self.repeated,
             "already in the set": self.present,
             "too short to judge (under 100 words, and no question)": self.too_short,
         }
-        return [
+        return self.doubts + [
             f"Left out {len(rows):,} {why}: {', '.join(rows[:5])}{', …' * (len(rows) > 5)}."
             for why, rows in kinds.items()
             if rows
         ]
 
+    def contents(self) -> str:
+        """Count the added tasks of each sort, so that a misread file shows at a glance."""
+        briefs = [task.brief for task in self.added]
+        counts = {
+            "to summarise": sum(task.summarisable for task in self.added),
+            "with a question": sum(bool(brief.question) for brief in briefs),
+            "with references": sum(bool(brief.answers) for brief in briefs),
+            "unanswerable": sum(bool(brief.unanswerable) for brief in briefs),
+            "in chunks": sum(bool(brief.chunks) for brief in briefs),
+        }
+        return ", ".join(f"{count:,} {sort}" for sort, count in counts.items() if count)
 
-def preview(rows: Iterable[Row], slug: str) -> Report:
-    """What `import_tasks` would do with these rows. Changes nothing."""
+
+def preview(rows: Iterable[Row], slug: str) -> ImportReport:
+    """Say what `import_tasks` would do with these rows, and change nothing."""
     check_slug(slug, "The task set's name")
-    return _sort_out(map(_task_from, rows), slug)
+    report = ImportReport()
+    _sort_out(_read(rows, report), slug, report)
+    return report
 
 
-def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[TaskSet, Report]:
+def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[TaskSet, ImportReport]:
     """Add to the set of that name. `details` are a TaskSet's fields, and replace those it has."""
     check_slug(slug, "The task set's name")
-    # Read, checked and hashed before the transaction, which on SQLite holds up every other writer.
-    tasks = [_task_from(row) for row in rows]
+    report = ImportReport()
+    # Rows are read and hashed before the transaction, which on SQLite holds up every other writer.
+    tasks = list(_read(rows, report))
     with transaction.atomic():
         task_set, _ = TaskSet.objects.update_or_create(slug=slug, defaults=details)
-        report = _sort_out(tasks, slug)
+        _sort_out(tasks, slug, report)
         if report.added:
             _store(task_set, report.added)
             keep_practice_tasks(task_set)
@@ -79,21 +100,21 @@ def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[Tas
     return task_set, report
 
 
-def _sort_out(tasks: Iterable[NewTask], slug: str) -> Report:
+def _sort_out(tasks: Iterable[NewTask], slug: str, report: ImportReport) -> None:
     if TaskSet.objects.filter(slug=slug, boards__imported=True).exists():
         raise Refused(f"The task set {slug} belongs to imported results. Choose another name.")
     in_set = Task.objects.filter(task_set__slug=slug)
     stored = in_set.values_list("key", "text_digest", "question_digest")
     keys = {key: "the set" for key, _, _ in stored}
     present = {(text, question) for _, text, question in stored}
-    seen, report = set(), Report()
+    seen = set()
     for task in tasks:
         content = task.text_digest, task.question_digest
         if content in present:
             report.present.append(task.where)
         elif content in seen:
             report.repeated.append(task.where)
-        elif not task.summarisable and not task.question:
+        elif not task.summarisable and not task.brief.question:
             report.too_short.append(task.where)
         elif other := keys.get(task.key):
             raise Refused(
@@ -105,7 +126,6 @@ def _sort_out(tasks: Iterable[NewTask], slug: str) -> Report:
             report.added.append(task)
     if not report.added and not report.present:
         raise Refused(" ".join(["The file has no task that can be judged.", *report.notes()]))
-    return report
 
 
 def check_slug(slug: str, what: str) -> None:
@@ -116,35 +136,44 @@ def check_slug(slug: str, what: str) -> None:
 
 
 def free_slug(wanted: str) -> str:
-    """A name that no task set has yet."""
+    """Find a name that no task set has yet."""
     taken = set(TaskSet.objects.values_list("slug", flat=True))
     names = (wanted[:54] if n == 1 else f"{wanted[:54]}-{n}" for n in itertools.count(1))
     return next(name for name in names if name not in taken)
 
 
 def _store(task_set: TaskSet, tasks: list[NewTask]) -> None:
-    copied = [f.name for f in fields(NewTask) if f.name not in ("where", "answers")]
-    values = attrgetter(*copied)
-    rows = ((task_set.id, as_json(t.answers), False, False, *values(t)) for t in tasks)
-    insert(Task, ("task_set_id", "answers", "practice", "withdrawn", *copied), rows)
+    def values(task: NewTask) -> tuple[object, ...]:
+        brief = task.brief
+        return (
+            *(task_set.id, task.key, brief.source, as_json(brief.chunks), brief.question),
+            *(as_json(brief.answers), brief.unanswerable, task.domain, task.difficulty),
+            *(task.text_digest, task.question_digest, task.summarisable, False, False),
+        )
+
+    insert(Task, _STORED, map(values, tasks))
 
 
-def _task_from(row: Row) -> NewTask:
-    text = row.text("text", required=True, most=MOST_CHARACTERS)
-    question = row.text("question", most=10_000)
-    text_digest, question_digest = _digest(text), _digest(question)
-    return NewTask(
-        where=row.where,
-        key=row.label("id", most=200) or _digest(text_digest + question_digest)[:12],
-        text=text,
-        question=question,
-        answers=answers_of(row),
-        domain=row.label("domain", most=60).lower(),
-        difficulty=row.label("difficulty", most=60).lower(),
-        text_digest=text_digest,
-        question_digest=question_digest,
-        summarisable=not unfit(Brief("summary", text)),
-    )
+def _read(rows: Iterable[Row], report: ImportReport) -> Iterator[NewTask]:
+    for row in rows:
+        brief = brief_of(row, "text")
+        report.columns |= row.columns
+        if not report.doubts and (doubt := doubt_about(row, brief)):
+            report.doubts.append(doubt)
+        if not brief.source:
+            report.empty.append(row.where)
+            continue
+        text_digest, question_digest = _digest(brief.source), _digest(brief.question)
+        yield NewTask(
+            where=row.where,
+            key=row.label("id", most=200) or _digest(text_digest + question_digest)[:12],
+            brief=brief,
+            domain=row.label("domain", most=60).lower(),
+            difficulty=row.label("difficulty", most=60).lower(),
+            text_digest=text_digest,
+            question_digest=question_digest,
+            summarisable=not unfit(Brief("summary", brief.source)),
+        )
 
 
 def _digest(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What an agent is asked. The rules here are those that `matches.checks` enforces."""
+"""The prompts that agents get. The rules in them are those that `matches.checks` enforces."""
 
 from matches.cases import Brief
 from roster.strategies.seat import Task
@@ -16,7 +16,7 @@ Passage:
 {source}
 
 Answer the question using only the passage above. Give one brief answer, not a list of guesses, \
-and do not copy whole sentences.
+and do not copy whole sentences. If the passage does not give the answer, say so.{citing}
 
 Question: {question}"""
 
@@ -34,15 +34,23 @@ conclusion, your reasons and the main risks.
 
 Question: {question}"""
 
+_CITING = " You may cite its parts by number, as in [1]."
 _TEMPLATES = {"summary": _SUMMARY, "qa": _QA, "qa-hidden": _QA_HIDDEN, "open": _OPEN}
 
 
 def prompt_for(brief: Brief) -> str:
-    """The whole user message. The request comes last, or small models continue the passage."""
-    return _TEMPLATES[brief.kind].format(source=brief.source, question=brief.question)
+    """Write the user message. The request comes last, or small models continue the passage."""
+    return _TEMPLATES[brief.kind].format(
+        source=_numbered(brief), question=brief.question, citing=_CITING if brief.chunks else ""
+    )
 
 
 def task_for(brief: Brief) -> Task:
-    """What an agent sees of it."""
-    passage = "" if brief.kind == "qa-hidden" else brief.source
+    """Keep what an agent may see of a task."""
+    passage = "" if brief.kind == "qa-hidden" else _numbered(brief)
     return Task(brief.kind, prompt_for(brief), passage, brief.question)
+
+
+def _numbered(brief: Brief) -> str:
+    chunks = (f"[{n}] {brief.source[start:end]}" for n, (start, end) in enumerate(brief.chunks, 1))
+    return "\n\n".join(chunks) or brief.source

@@ -13,11 +13,11 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from matches.boards import create_board, require_open, set_hidden
 from matches.cases import Kind
 from matches.files import read_bytes, read_rows
+from matches.files.content import lines
 from matches.files.tasks import TASK_COLUMNS
-from matches.files.text import lines
 from matches.models import Board, TaskSet
 from matches.scoring import Weights
-from matches.tasks.importing import Report, check_slug, free_slug, import_tasks
+from matches.tasks.importing import ImportReport, check_slug, free_slug, import_tasks
 from matches.tasks.sets import set_public
 from roster.errors import Refused, describe
 from roster.models import Agent, Endpoint
@@ -111,7 +111,7 @@ def read_toml(path: Path, shape: type[S]) -> S:
 
 
 @transaction.atomic
-def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent], Report]:
+def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent], ImportReport]:
     """The file's board and agents, made if they are new, and what became of its tasks."""
     board = Board.objects.select_for_update().filter(slug=spec.board).first()
     if board:
@@ -200,7 +200,9 @@ def _check_keys(spec: TournamentFile) -> None:
                 raise Refused(f"agents[{number}].key_env: {endpoint.key_env} is not set.")
 
 
-def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, Report]:
+def _task_set(
+    spec: TournamentFile, folder: Path, board: Board | None
+) -> tuple[TaskSet, ImportReport]:
     if path := file_named(spec.tasks, folder):
         slug = board.task_set.slug if board else free_slug(spec.board)
         try:
@@ -212,4 +214,4 @@ def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[
         raise Refused(f"tasks: the board {board} plays the task set {board.task_set}.")
     if (spec.private or spec.public is False) and task_set.public:
         raise Refused(f"private: the task set {task_set} is public.")
-    return task_set, Report()
+    return task_set, ImportReport()

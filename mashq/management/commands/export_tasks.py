@@ -6,7 +6,7 @@ from matches.bulk import as_json
 from matches.models import TaskSet
 from roster.errors import Refused
 
-FIELDS = ("text", "question", "answers", "domain", "difficulty")
+FIELDS = ("question", "answers", "unanswerable", "domain", "difficulty")
 
 
 class Command(ArenaCommand):
@@ -24,6 +24,7 @@ class Command(ArenaCommand):
         if not (task_set.public or private):
             raise Refused(f"The task set {slug} is private. To print it anyway, add --private.")
         tasks = task_set.tasks.filter(withdrawn=False).order_by("id")
-        for key, *values in tasks.values_list("key", *FIELDS).iterator():
-            present = {name: value for name, value in zip(FIELDS, values, strict=True) if value}
-            self.stdout.write(as_json({"id": key, **present}))
+        for task in tasks.iterator():
+            present = {name: value for name in FIELDS if (value := getattr(task, name))}
+            text = task.chunk_texts or task.text
+            self.stdout.write(as_json({"id": task.key, "text": text, **present}))

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from mashq.management.base import ArenaCommand
 from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.file_flags import add_file_flags, rows_of
 from mashq.management.judged import judged
 from matches.bulk import as_json
-from matches.files import Row, read_bytes, read_rows
+from matches.files import Row
 from matches.files.answers import ANSWER_COLUMNS, case_of
 
 
@@ -14,13 +14,13 @@ class Command(ArenaCommand):
     help = "Judge the answers in a file. Prints id, faithfulness, valid, reason and h for each."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        add_file_flags(parser, ANSWER_COLUMNS)
         add_detector_flags(parser)
 
-    def handle(self, *, file: Path, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         choice = choice_of(options)
         detector = choice.detector()
-        rows = list(read_rows(file.name, read_bytes(file), ANSWER_COLUMNS))
+        rows = list(rows_of(options, ANSWER_COLUMNS))
         ids = [_id(row, number) for number, row in enumerate(rows, 1)]
         cases = [case_of(row, needs_answers=choice.needs_answers) for row in rows]
         for id_, v in zip(ids, judged(detector, cases), strict=True):

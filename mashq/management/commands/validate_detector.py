@@ -1,15 +1,14 @@
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from mashq.management.base import ArenaCommand
 from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.file_flags import add_file_flags, rows_of
 from mashq.management.judged import judged
 from matches.bulk import as_json
 from matches.cases import Case
 from matches.detectors.validation import Figure, measure
-from matches.files import read_bytes, read_rows
 from matches.files.answers import LABELLED_COLUMNS, case_of, is_faithful
 from roster.errors import Refused
 
@@ -30,20 +29,20 @@ class Command(ArenaCommand):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        add_file_flags(parser, LABELLED_COLUMNS)
         parser.add_argument("--format", choices=["table", "json"], default="table")
         add_detector_flags(parser)
 
-    def handle(self, *, file: Path, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
         choice = choice_of(options)
         detector = choice.detector()
-        rows = list(read_rows(file.name, read_bytes(file), LABELLED_COLUMNS))
+        rows = list(rows_of(options, LABELLED_COLUMNS))
         cases = [case_of(row, needs_answers=choice.needs_answers) for row in rows]
         labels, systems = list(map(is_faithful, rows)), [row.label("system") for row in rows]
         if len(set(labels)) == 1:
             raise Refused(
-                f"Every label in {file.name} is {labels[0]:d}. To measure a detector, it needs "
-                f"both faithful (1) and unfaithful (0) answers."
+                f"Every label in {options['file'].name} is {labels[0]:d}. To measure a "
+                f"detector, it needs both faithful (1) and unfaithful (0) answers."
             )
         documents = _documents(cases)
         scores = [verdict.faithfulness for verdict in judged(detector, cases)]

@@ -13,7 +13,7 @@ from matches.files import Columns, Row, read_bytes, read_rows
 from matches.files.numbers import NumberColumn, settle
 from roster.errors import Refused
 
-COLUMNS = Columns({"id": ["id"], "text": ["text", "passage", "source"]}, ["text"])
+COLUMNS = Columns({"id": ["id"], "text": ["text", ("passage", "source")]}, ["text"])
 TEXT = "Zoë’s café, “open”; costs €5"
 
 
@@ -101,8 +101,11 @@ def test_the_usual_name_wins_and_the_user_can_choose_another():
         ("f.jsonl", '{"text": "x"}\n7', "Line 2 must be an object"),
         ("f.jsonl", '{"text": {"a": 1}}', "Line 1: text must be text"),
         ("f.jsonl", '{"text": "a\\u0000"}', "NUL"),
-        ("f.csv", ("text\n" + "x\n" * 9000 + "café").encode("cp1252"), "Line 9002 is not UTF-8"),
-        ("f.json", '[\n{"text": "x"},\n]', "not valid JSON: trailing comma at line 3"),
+        ("f.jsonl", '{"text": "a\\ud800"}', "half of a Unicode character"),
+        ("f.csv", "text,text\nx,y", "'text' and 'text' could each be"),
+        ("f.json", '[{"text": "x"}] [', "not valid JSON"),
+        ("f.csv", ("text\n" + "x\n" * 9000 + "café").encode("cp1252"), "Line 9002 .*--encoding"),
+        ("f.json", '[\n{"text": "x"},\n]', "not valid JSON.*line 3"),
         ("f.json", "[" * 9999, "not valid JSON"),
         ("f.xlsx", "text", "not an .xlsx workbook"),
         ("f.parquet", "text", "not valid Parquet"),
@@ -112,6 +115,18 @@ def test_the_usual_name_wins_and_the_user_can_choose_another():
 def test_a_bad_file_is_refused_with_its_cause(name, data, message):
     with pytest.raises(Refused, match=message):
         texts(name, data)
+
+
+def test_a_code_page_is_read_once_it_is_named():
+    data = f"id;text\n1;{TEXT[:10]}".encode("cp1252")
+    assert [row.text("text") for row in read_rows("f.csv", data, COLUMNS, "cp1252")] == [TEXT[:10]]
+    with pytest.raises(Refused, match="cannot be read as 'klingon'"):
+        list(read_rows("f.csv", data, COLUMNS, "klingon"))
+
+
+def test_a_list_of_wrong_objects_is_refused_before_its_end_is_read():
+    with pytest.raises(Refused, match="no column is named"):
+        texts("f.json", "[" + "{}," * 100 + "not even JSON")
 
 
 def test_a_file_over_the_limit_is_not_read(tmp_path):

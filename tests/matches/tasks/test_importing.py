@@ -3,8 +3,8 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from matches.files import Row
-from matches.files.tasks import answers_of
+from matches.files import Row, read_rows
+from matches.files.tasks import TASK_COLUMNS, answers_of
 from matches.models import Task, TaskSet
 from matches.tasks import starter
 from matches.tasks.importing import import_tasks
@@ -31,6 +31,20 @@ def test_repeats_and_short_passages_are_reported():
         rows({"text": passage(1)}, {"text": spaced}, {"text": "x"}, asked), "s"
     )
     assert (len(report.added), report.repeated, report.too_short) == (2, ["Row 2"], ["Row 3"])
+
+
+@pytest.mark.parametrize("empty", [{"text": " "}, {"text": []}, {}])
+def test_a_row_with_no_passage_is_left_out(tmp_path, empty):
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps([{"id": "a", **empty}, {"text": passage(1)}]))
+    _, report = import_tasks(read_rows(path.name, path.read_bytes(), TASK_COLUMNS), "s")
+    assert (len(report.added), report.notes()) == (1, ["Left out 1 with no passage: Item 1."])
+
+
+def test_the_command_takes_an_encoding(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("text,question\nZoë came.,Who?".encode("cp1252"))
+    run("import_tasks", path, "--name", "s", "--encoding", "cp1252")
+    assert Task.objects.get().text == "Zoë came."
 
 
 def test_one_bad_row_stops_the_whole_import(tmp_path):

@@ -45,6 +45,7 @@ def test_a_set_of_questions_gets_practice_passages_once_it_has_passages():
 def test_an_export_imports_as_the_same_set(tmp_path):
     awkward = [
         {"id": "007", "text": f'“Å”\n\n\u2028 "{passage(1)}" \\ 港', "domain": "Ports"},
+        {"text": ["One.", "", "Two."], "question": "Three?", "unanswerable": True},
         {"text": "Brief.", "question": "1 | 2?", "answers": ["a | b", "[11]", 7], "difficulty": 2},
     ]
     starter.install()

@@ -1,12 +1,14 @@
 """Uploading tasks, and describing and searching a set."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from matches.files import SUFFIXES, Columns
+from matches.files import READERS, Columns
+from matches.files.columns import NO_COLUMN
 from matches.files.tasks import TASK_COLUMNS
 from matches.models import TaskSet
 from tournaments.web import uploads
@@ -16,6 +18,60 @@ TOO_LARGE = (
     f"The file is over the limit of {uploads.MAX_BYTES / 1e6:.0f} MB. "
     f"Split it, or use the import_tasks command."
 )
+ENCODINGS = {
+    "": "Unicode (UTF-8, UTF-16)",
+    "cp1252": "Western European (Windows-1252)",
+    "mac_roman": "Western European (Mac)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "cp874": "Thai (Windows-874)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
+}
+
+
+class ColumnsForm(PlainForm):
+    """The form asks how to read an uploaded file: its encoding, and a column for each field."""
+
+    known: Columns
+    encoding = forms.ChoiceField(choices=ENCODINGS, required=False)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        for field in self.known.names:
+            self.fields[f"{field}_column"] = forms.CharField(
+                label=f"{field.capitalize()} column",
+                max_length=200,
+                required=False,
+                strip=False,
+                widget=forms.Select,
+            )
+
+    def offer(self, paths: Sequence[str], read: Mapping[str, str]) -> None:
+        """List the file's columns, and say which one was read for a field that is not chosen."""
+        for field in self.known.names:
+            chosen = self[f"{field}_column"].value()
+            found = "" if chosen else f": {read.get(field, 'none found')}"
+            choices = {"": f"By its name{found}"} | {path: path for path in paths}
+            if field not in self.known.required:
+                choices[NO_COLUMN] = "No column"
+            self.fields[f"{field}_column"].widget.choices = list(choices.items())
+
+    def column_fields(self) -> list[forms.BoundField]:
+        return [*(self[f"{field}_column"] for field in self.known.names), self["encoding"]]
+
+    @property
+    def columns(self) -> Columns:
+        named = {field: self.cleaned_data.get(f"{field}_column") for field in self.known.names}
+        return self.known.renamed({field: name for field, name in named.items() if name})
 
 
 class DetailsForm(PlainForm):
@@ -64,38 +120,22 @@ class UploadForm(TargetForm):
         help_text=f"CSV, TSV, JSON, JSON Lines, XLSX or Parquet, up to "
         f"{uploads.MAX_BYTES / 1e6:.0f} MB.",
         widget=forms.FileInput(
-            {"accept": ",".join(SUFFIXES), "data-most": uploads.MAX_BYTES, "data-over": TOO_LARGE}
+            {"accept": ",".join(READERS), "data-most": uploads.MAX_BYTES, "data-over": TOO_LARGE}
         ),
     )
     field_order = ["file", "name"]
 
     def clean_file(self) -> object:
         file: UploadedFile[bytes] = self.cleaned_data["file"]
-        if PurePath(str(file.name)).suffix.lower() not in SUFFIXES:
-            raise forms.ValidationError(f"The name must end with one of {', '.join(SUFFIXES)}.")
+        if PurePath(str(file.name)).suffix.lower() not in READERS:
+            raise forms.ValidationError(f"The name must end with one of {', '.join(READERS)}.")
         if (file.size or 0) > uploads.MAX_BYTES:
             raise forms.ValidationError(TOO_LARGE)
         return file
 
 
-class PreviewForm(TargetForm):
-    def __init__(self, data: Any) -> None:
-        super().__init__(data)
-        for field, names in TASK_COLUMNS.names.items():
-            self.fields[f"{field}_column"] = forms.CharField(
-                label=f"{field.capitalize()} column",
-                max_length=100,
-                required=False,
-                widget=forms.TextInput({"placeholder": ", ".join(names)}),
-            )
-
-    def column_fields(self) -> list[forms.BoundField]:
-        return [self[f"{field}_column"] for field in TASK_COLUMNS.names]
-
-    @property
-    def columns(self) -> Columns:
-        named = {field: self.cleaned_data[f"{field}_column"] for field in TASK_COLUMNS.names}
-        return TASK_COLUMNS.renamed({field: name for field, name in named.items() if name})
+class PreviewForm(ColumnsForm, TargetForm):
+    known = TASK_COLUMNS
 
 
 class SearchForm(PlainForm):

@@ -71,7 +71,8 @@ def test_the_preview_reports_what_is_left_out_and_keeps_markup_as_text(staff, ta
     for note in ("1 repeating an earlier row: Line 2", "1 already in the set: Line 3", ": Line 4"):
         assert note in text(response)
     assert "&lt;script&gt;The harbour" in response.text
-    assert "&lt;i&gt;?</b> &lt;b&gt;" in response.text
+    assert "&lt;i&gt;?</b>" in response.text
+    assert "&lt;b&gt;</span>" in response.text
 
 
 def test_columns_can_be_named_without_sending_the_file_again(staff):
@@ -85,8 +86,18 @@ def test_columns_can_be_named_without_sending_the_file_again(staff):
 def test_under_a_title_the_error_lists_the_real_columns(staff, header):
     file = SimpleUploadedFile("a.csv", f"Port news\n\n{header}\n1;{passage(1)}\n".encode())
     said = text(staff.post(URL, {"file": file, "name": "mine"}, follow=True))
-    assert "Row 3: no column is named text" in said
+    assert "no column is named text" in said
     assert f"The columns are: {header.replace(';', ', ')}." in said
+
+
+def test_columns_and_the_encoding_are_picked_from_lists(staff):
+    data = 'ask,hits\nWho?,"[{""body"": ""Zoë came.""}]"'.encode("cp1252")
+    url = staff.post(URL, {"file": SimpleUploadedFile("a.csv", data), "name": "mine"}).url
+    assert "is not UTF-8" in text(staff.get(url))
+    assert '<option value="hits.body">' in staff.get(f"{url}&encoding=cp1252").text
+    chosen = {"encoding": "cp1252", "text_column": "hits.body", "question_column": "ask"}
+    staff.post(url, {"name": "mine", **chosen})
+    assert Task.objects.get().chunk_texts == ["Zoë came."]
 
 
 def test_a_bad_last_row_imports_nothing(staff):

@@ -11,9 +11,10 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
-from matches.files import Row, read_bytes, read_rows
+from matches.files import Row, list_columns, read_bytes, read_rows
 from matches.models import TaskSet
 from matches.tasks.importing import preview as preview_tasks
+from roster.errors import Refused
 from tournaments import site_controls
 from tournaments.web import uploads
 from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm, access_of
@@ -59,28 +60,34 @@ def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
     if path is None:
         messages.info(request, "That upload has been imported or discarded, or has expired.")
         return redirect("task-sets")
-    form, context = PreviewForm(request.POST or request.GET), {}
+    form, report = PreviewForm(request.POST or request.GET), None
     if form.is_valid():
         if "preview" in request.POST:
             return _to_preview(token, form)
         with refusals_on(form):
             if request.method == "POST":
                 return _import(request, token, path, form)
-            context = _found_in(path, form)
-    return show(request, "preview", 200, form=form, token=token, file=path.name, **context)
+            report = preview_tasks(_rows(path, form), form.cleaned_data["name"])
+    form.offer(_columns_in(path, form), report.columns if report else {})
+    return show(
+        request,
+        "preview",
+        200,
+        form=form,
+        token=token,
+        file=path.name,
+        report=report,
+        sample=report and report.added[:TASKS_SHOWN],
+        existing=TaskSet.objects.filter(slug=form.cleaned_data.get("name")).first(),
+    )
 
 
-def _found_in(path: Path, form: PreviewForm) -> dict[str, object]:
-    slug = form.cleaned_data["name"]
-    report = preview_tasks(_rows(path, form), slug)
-    existing = TaskSet.objects.filter(slug=slug).first()
-    return {
-        "report": report,
-        "sample": report.added[:TASKS_SHOWN],
-        "summaries": sum(task.summarisable for task in report.added),
-        "questions": sum(bool(task.question) for task in report.added),
-        "existing": existing,
-    }
+def _columns_in(path: Path, form: PreviewForm) -> list[str]:
+    try:
+        encoding = form.cleaned_data.get("encoding", "")
+        return list_columns(path.name, read_bytes(path), form.columns, encoding)
+    except Refused:  # the page already says why the file cannot be read
+        return []
 
 
 def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewForm) -> HttpResponse:
@@ -93,7 +100,7 @@ def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewFor
 
 
 def _rows(path: Path, form: PreviewForm) -> Iterator[Row]:
-    return read_rows(path.name, read_bytes(path), form.columns)
+    return read_rows(path.name, read_bytes(path), form.columns, form.cleaned_data["encoding"])
 
 
 @admins_only
