@@ -26,6 +26,14 @@ def unseal(sealed: str) -> str:
     return _cipher().decrypt(sealed).decode() if sealed else ""
 
 
+def from_environment(variable: str, where: str = "key_env") -> str:
+    """Return the key in an environment variable, if one is named. `where` is what named it."""
+    key = os.environ.get(variable, "").strip()
+    if variable and not key:
+        raise Refused(f"{where}: {variable} is not set.")
+    return key
+
+
 def hold(key: str, owner_id: int, origin: str) -> str:
     """Return a token with which a form keeps a key between pages, for one owner and origin."""
     return seal(json.dumps([owner_id, origin, key]))

@@ -1,16 +1,17 @@
 """An agent as a tournament file describes it, and the rows that it becomes."""
 
-import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from roster import strategies
 from roster.local import chat
-from roster.models import Agent, Endpoint, Member
+from roster.models import Agent, Endpoint
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url
+from roster.versions import Definition, next_version, save_version
 
 PerMillion = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 
@@ -60,9 +61,9 @@ class EndpointSpec(Spec):
             raise ValueError("give both input_price and output_price, or neither")
         return self
 
-    @property
-    def key_missing(self) -> bool:
-        return bool(self.key_env) and not os.environ.get(self.key_env, "").strip()
+    def endpoint(self) -> Endpoint:
+        """Return the unsaved endpoint that these keys describe."""
+        return Endpoint(**self.model_dump(include=set(EndpointSpec.model_fields)))
 
 
 class _Team(Spec):
@@ -98,9 +99,13 @@ class AgentSpec(EndpointSpec):
     def endpoints(self) -> list[EndpointSpec]:
         return self.team or [self]
 
+    @property
+    def definition(self) -> Definition:
+        return Definition(self.strategy, self.options, [each.endpoint() for each in self.endpoints])
+
 
 def enrol(specs: list[AgentSpec], scope: str) -> list[Agent]:
-    """The operator's agents for these specs. One that has played and differs gets a new version."""
+    """Store the operator's agents. One that has played and now differs gets a new version."""
     limits: dict[Endpoint, int] = {}
     agents = []
     for spec in specs:
@@ -125,37 +130,19 @@ def _endpoint(spec: EndpointSpec) -> Endpoint:
 
 def _agent(spec: AgentSpec, team: list[Endpoint], scope: str) -> Agent:
     agent = Agent.objects.filter(scope=scope, name=spec.name).order_by("version").last()
-    spec = with_training(spec, [agent] if agent else [])
-    if agent is None:
-        agent = Agent(scope=scope, name=spec.name)
-    elif agent.played and _make_up(agent, agent.team) != _make_up(spec, team):
+    definition = replace(with_training(spec, [agent] if agent else []).definition, team=team)
+    if agent and agent.played and Definition.of(agent).identity != definition.identity:
         agent.move_to(Agent.State.RETIRED, "Replaced by a new version.")
-        agent = Agent(scope=scope, name=spec.name, version=agent.version + 1)
-    agent.strategy, agent.options, agent.model = spec.strategy, spec.options, team[-1].model
-    agent.save()
-    agent.members.all().delete()
-    Member.objects.bulk_create(
-        Member(agent=agent, endpoint=e, position=i) for i, e in enumerate(team)
-    )
-    return agent
+        agent = next_version(agent)
+    return save_version(agent or Agent(scope=scope, name=spec.name), definition)
 
 
 def with_training(spec: AgentSpec, agents: Iterable[Agent]) -> AgentSpec:
-    """A team's spec, with the fitted state of the first of these that has the same members."""
+    """Give a team's spec the fitted state of the first of these agents with the same members."""
     if "fitted" not in spec.options or spec.options["fitted"]:
         return spec
     for agent in agents:
-        if (fitted := agent.options.get("fitted")) and models_of(agent.team) == models_of(
-            spec.team
-        ):
+        fitted = agent.options.get("fitted")
+        if fitted and Definition.of(agent).models == spec.definition.models:
             return spec.model_copy(update={"options": spec.options | {"fitted": fitted}})
     return spec
-
-
-def models_of(team: Iterable[Endpoint | EndpointSpec]) -> list[tuple[str, str, str]]:
-    return [(each.protocol, each.url, each.model) for each in team]
-
-
-def _make_up(agent: Agent | AgentSpec, team: list[Endpoint]) -> object:
-    """What a version stands for. Keys, prices and limits may change within one."""
-    return agent.strategy, agent.options, models_of(team)

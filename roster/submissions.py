@@ -1,26 +1,28 @@
 """The rules for agents that people enter on the site, and the rows that they become."""
 
+import json
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from roster import strategies
 from roster.errors import Refused
 from roster.keys import seal
-from roster.models import Agent, Endpoint, Member
+from roster.models import Agent, Endpoint
 from roster.protocols import LABELS, needs_model
 from roster.protocols.guard import check_url
 from roster.protocols.urls import clean_url, is_known_provider, origin, provider_of
 from roster.targets import price_of
+from roster.versions import Definition, next_version, save_version, versions_of
 
 PROTOCOLS = {name: label for name, label in LABELS.items() if name != "local"}
 NO_KEY = "none"
+LONGEST_NAME = 60
+MOST_CONCURRENCY = 64
 
 
 class Invalid(Refused):
@@ -31,18 +33,8 @@ class Invalid(Refused):
         self.field = field
 
 
-@dataclass(frozen=True, slots=True)
-class Design:
-    """What a version is made of. Its endpoints come from `endpoint`, cheapest first."""
-
-    strategy: str
-    options: Mapping[str, object]
-    team: Sequence[Endpoint]
-    spending_cap: float | None = None
-
-
 def public_url(protocol: str, pasted: str) -> str:
-    """The URL in its one spelling, if a stranger may have the site call it."""
+    """Return the URL in its one spelling, if a stranger may have the site call it."""
     if protocol not in PROTOCOLS:
         raise Invalid("protocol", f"The protocol must be one of: {', '.join(PROTOCOLS)}.")
     try:
@@ -54,9 +46,9 @@ def public_url(protocol: str, pasted: str) -> str:
 
 
 def endpoint(protocol: str, url: str, model: str, key: str, before: Endpoint | None) -> Endpoint:
-    """An unsaved endpoint. Without a key it takes that of `before`, if it has the same origin."""
+    """Return an unsaved endpoint. Without a key it takes that of `before`, at the same origin."""
     url = public_url(protocol, url)
-    if not model and needs_model(protocol):
+    if not model.isprintable() or (not model and needs_model(protocol)):
         raise Invalid("model", "Name the model, as the endpoint spells it.")
     sealed = sealed_key(key)
     if not key and before and before.sealed_key:
@@ -76,17 +68,18 @@ def sealed_key(pasted: str) -> str:
     return "" if key == NO_KEY else seal(key)
 
 
+def check_prices(input_price: float | None, output_price: float | None) -> None:
+    if (input_price is None) != (output_price is None):
+        raise Invalid("output_price", "Give both prices, or neither.")
+
+
 def check_cap(cap: float | None, team: Sequence[Endpoint]) -> None:
     if cap is not None and (unpriced := [each for each in team if price_of(each) is None]):
         raise Invalid("spending_cap", f"A cap needs a price. State the prices of {unpriced[0]}.")
 
 
-def versions(agent: Agent) -> QuerySet[Agent]:
-    return Agent.objects.filter(scope=agent.scope, name=agent.name).order_by("version")
-
-
 def editable(agent: Agent) -> bool:
-    """Whether a change leaves it the same version: no admin or rating relies on it yet."""
+    """A change keeps the version as long as no admin or rating relies on the agent."""
     return agent.state in (Agent.State.DRAFT, Agent.State.REJECTED) and not agent.played
 
 
@@ -104,42 +97,46 @@ def take_turn() -> None:
 
 
 @transaction.atomic
-def create(owner: User, name: str, design: Design) -> Agent:
+def create(owner: User, name: str, definition: Definition, cap: float | None) -> Agent:
     name = " ".join(name.split())
     if not name or not name.isprintable():
         raise Invalid("name", "A name needs visible characters, and no others.")
     take_turn()
     # The operator's agents play on the same boards. Imported ones, with no endpoint, never do.
     rivals = Agent.objects.filter(Q(scope="") | Q(members__isnull=False))
-    taken = rivals.values_list("name", flat=True).distinct()
-    if _folded(name) in map(_folded, taken):
+    if names_taken([name], rivals):
         raise Invalid("name", f"The name {name} is taken.")
     _check_room(owner, name)
-    return _build(Agent(owner=owner, name=name), design)
+    return _build(Agent(owner=owner, name=name), definition, cap)
 
 
 @transaction.atomic
-def revise(agent: Agent, design: Design) -> Agent:
-    """The agent itself, changed, if it is `editable`; otherwise its next version."""
+def revise(agent: Agent, definition: Definition, cap: float | None) -> Agent:
+    """Change the agent itself if it is `editable`, and otherwise make its next version."""
     take_turn()
     agent.refresh_from_db()
     assert agent.owner
-    if versions(agent).last() != agent:
+    if versions_of(agent).last() != agent:
         raise Refused(f"{agent} has a newer version. Change that one.")
     _check_room(agent.owner, agent.name)
     if not editable(agent):
-        return _build(Agent(owner=agent.owner, name=agent.name, version=agent.version + 1), design)
+        return _build(next_version(agent), definition, cap)
     erase_keys(agent)
-    agent.members.all().delete()
-    return _build(agent, design)
+    return _build(agent, definition, cap)
 
 
 def erase_keys(agent: Agent) -> None:
     Endpoint.objects.filter(agents=agent).exclude(owner=None).update(sealed_key="")
 
 
+def names_taken(names: Sequence[str], rivals: QuerySet[Agent]) -> list[str]:
+    """Return the names that a reader could not tell from that of one of the rivals."""
+    taken = set(map(_folded, rivals.values_list("name", flat=True).distinct()))
+    return [name for name in names if _folded(name) in taken]
+
+
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
 
 
 def _check_room(owner: User, name: str) -> None:
@@ -147,18 +144,13 @@ def _check_room(owner: User, name: str) -> None:
         raise Refused(f"You have reached this site's limit of {most} agents. Retire one first.")
 
 
-def _build(agent: Agent, design: Design) -> Agent:
-    team = design.team
-    agent.options = strategies.build(design.strategy, design.options).model_dump()
-    strategies.check_fit(design.strategy, [each.protocol for each in team])
-    check_cap(design.spending_cap, team)
-    agent.strategy, agent.model = design.strategy, team[-1].model
-    agent.spending_cap = design.spending_cap
-    agent.metered, agent.verified = all(is_known_provider(each.url) for each in team), False
-    agent.save()
-    agent.move_to(Agent.State.DRAFT)
-    for position, each in enumerate(team):
+def _build(agent: Agent, definition: Definition, cap: float | None) -> Agent:
+    if "\\u0000" in json.dumps(definition.options):
+        raise Refused("options: a NUL character cannot be stored.")
+    check_cap(cap, definition.team)
+    for each in definition.team:
         each.owner = agent.owner
-        each.save()
-        Member.objects.create(agent=agent, endpoint=each, position=position)
+    agent.metered = all(is_known_provider(each.url) for each in definition.team)
+    agent.spending_cap, agent.verified = cap, False
+    save_version(agent, definition).move_to(Agent.State.DRAFT)
     return agent

@@ -1,12 +1,11 @@
 """From a stored endpoint to what the client and the meter need."""
 
-import os
-
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 
 from roster.calls import Stalled, Target
-from roster.keys import unseal
+from roster.errors import Refused
+from roster.keys import from_environment, unseal
 from roster.models import Endpoint
 from roster.prices import Price, listed_price
 
@@ -32,9 +31,10 @@ def price_of(endpoint: Endpoint) -> Price | None:
 
 def _key_of(endpoint: Endpoint) -> str:
     if endpoint.key_env and endpoint.owner_id is None:
-        if key := os.environ.get(endpoint.key_env, "").strip():
-            return key
-        raise Stalled(f"The variable {endpoint.key_env} is not set.", needs_owner=True)
+        try:
+            return from_environment(endpoint.key_env)
+        except Refused as error:
+            raise Stalled(str(error), needs_owner=True) from None
     try:
         return unseal(endpoint.sealed_key)
     except InvalidToken:

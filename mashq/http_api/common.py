@@ -1,9 +1,7 @@
 """What the routes share: ids, pages, errors, tokens and the reading of a setting."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any
 
-from django import forms
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja import Field, Path, Schema
@@ -14,7 +12,6 @@ from ninja.security import HttpBearer
 from leaderboard.access import boards_for
 from leaderboard.standings.query import StandingsQuery
 from matches.models import Board
-from roster.errors import Refused
 from tournaments.web import tokens
 
 LARGEST_ID = 2**53
@@ -66,14 +63,3 @@ def find_board(request: HttpRequest, slug: str) -> Board:
     if slug.isprintable() and (board := boards_for(request).filter(slug=slug).first()):
         return board
     raise HttpError(404, f"There is no board {slug[:60]!r}.")
-
-
-def refusal(parts: Iterable[tuple[str, forms.Form]]) -> Refused:
-    """The errors of those forms, each after its form's label and its field's name."""
-    faults = (
-        f"{'' if name == '__all__' else f'{label}{name}: '}{message}"
-        for label, form in parts
-        for name, messages in form.errors.items()
-        for message in messages
-    )
-    return Refused(" ".join(faults))

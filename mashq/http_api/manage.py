@@ -1,6 +1,6 @@
-"""Scheduling with an admin's token, through the same form as on the site."""
+"""Scheduling with an admin's token."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -12,14 +12,14 @@ from ninja.pagination import paginate
 from pydantic import BaseModel
 
 from mashq.http_api import limits, schemas
-from mashq.http_api.common import Bearer, Pages, caller, find_board, refusal, replies
+from mashq.http_api.common import Bearer, Pages, caller, find_board, replies
 from matches.boards import require_open
 from matches.models import Board
 from roster.models import Agent
 from tournaments import site_controls
 from tournaments.models import Tournament
-from tournaments.scheduling import recurrences, round_robin
-from tournaments.web.forms.schedule import ScheduleForm
+from tournaments.scheduling import round_robin
+from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
 
 
 class AdminBearer(Bearer):
@@ -34,37 +34,39 @@ router = Router(tags=["Admins"], auth=AdminBearer(), throttle=limits.WITH_TOKEN)
 
 
 class NewTournament(BaseModel, extra="forbid"):
-    rounds: int
-    name: str = ""
-    agents: list[int] | None = Field(None, description="By default, every one that can play.")
+    rounds: RoundCount
+    name: str = Field("", max_length=100, pattern=r"^\P{Cc}*$")
+    agents: list[int] | None = Field(
+        None, max_length=10_000, fail_fast=True, description="By default, every one that can play."
+    )
     starts: datetime | None = Field(None, description="By default, now. Without a zone, UTC.")
-    budget: float | None = Field(None, description="In dollars.")
-    deadline_hours: float | None = None
+    budget: Budget | None = Field(None, description="In dollars.")
+    deadline_hours: Hours | None = None
     key: UUID | None = Field(None, description="A request repeated with one key schedules once.")
 
-    def form(self, board: Board) -> ScheduleForm:
-        blank = ScheduleForm(None, board)
-        defaults: dict[str, Any] = {name: blank[name].initial for name in blank.fields}
-        given = self.model_dump(mode="json", exclude_none=True)
-        return ScheduleForm(defaults | given | {"when": "at" if self.starts else "now"}, board)
+    def details(self) -> dict[str, Any]:
+        starts, hours = self.starts, self.deadline_hours
+        return {
+            "name": self.name.strip(),
+            "starts": starts and starts.replace(tzinfo=starts.tzinfo or UTC),
+            "budget": self.budget,
+            "time_allowed": timedelta(hours=hours) if hours else round_robin.TIME_ALLOWED,
+        }
 
 
 @router.get("/manage/boards/{slug}/entrants", response=replies(list[schemas.Entrant]))
 @paginate(Pages)
 def entrants(request: HttpRequest, slug: str) -> list[Agent]:
     """The approved agents that can play by the board's rules."""
-    return list(recurrences.field(_open_board(request, slug)))
+    return round_robin.entrants(_open_board(request, slug))
 
 
 @router.post("/manage/boards/{slug}/tournaments", response=replies(schemas.TournamentDetail, 201))
 def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) -> Status[Tournament]:
     board = _open_board(request, slug)
-    form = plan.form(board)
-    if not form.is_valid():
-        raise refusal([("", form)])
-    key, data = (plan.key or uuid4()).hex, form.cleaned_data
-    details = {"name": data["name"], "starts": data["starts"], "actor": caller(request)}
-    made = round_robin.schedule_once(key, board, form.entrants, **details, **form.limits)
+    key, agents = (plan.key or uuid4()).hex, round_robin.entrants(board, plan.agents)
+    details = plan.details() | {"actor": caller(request)}
+    made = round_robin.schedule_once(key, board, agents, plan.rounds, **details)
     return Status(201, made)
 
 

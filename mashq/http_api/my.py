@@ -1,4 +1,4 @@
-"""A token owner's agents, entered through the same form as on the site."""
+"""A token owner's agents."""
 
 from typing import Any
 
@@ -10,11 +10,13 @@ from ninja.pagination import paginate
 from pydantic import BaseModel
 
 from mashq.http_api import limits, schemas
-from mashq.http_api.common import Bearer, Pages, PathId, caller, refusal, replies
-from roster import strategies
-from roster.models import Agent
+from mashq.http_api.common import Bearer, Pages, PathId, caller, replies
+from roster import submissions
+from roster.errors import Refused
+from roster.models import Agent, Endpoint
+from roster.specs import PerMillion
+from roster.versions import Definition
 from tournaments.agents import entries, practice
-from tournaments.web.forms.agents import AgentForm
 
 router = Router(tags=["My agents"], auth=Bearer(), throttle=limits.WITH_TOKEN)
 
@@ -31,31 +33,36 @@ class OwnAgent(Schema, schemas.Entrant):
         return practice.finished_run(practice.latest(agent)) is not None
 
 
-class NewEndpoint(BaseModel, extra="forbid"):
-    url: str
+class NewEndpoint(BaseModel, extra="forbid", str_strip_whitespace=True):
+    url: str = Field(max_length=2000)
     protocol: str = "openai"
-    model: str = ""
+    model: str = Field("", max_length=200)
     key: str = Field("", description="Stored encrypted, and never shown again.")
-    concurrency: int | None = None
-    input_price: float | None = Field(None, description="Dollars per million tokens.")
-    output_price: float | None = None
+    concurrency: int | None = Field(None, ge=1, le=submissions.MOST_CONCURRENCY)
+    input_price: PerMillion | None = Field(None, description="Dollars per million tokens.")
+    output_price: PerMillion | None = None
+
+    def endpoint(self, position: int) -> Endpoint:
+        try:
+            submissions.check_prices(self.input_price, self.output_price)
+            made = submissions.endpoint(self.protocol, self.url, self.model, self.key, None)
+        except submissions.Invalid as error:
+            raise Refused(f"endpoints.{position}.{error.field}: {error}") from None
+        made.input_price, made.output_price = self.input_price, self.output_price
+        made.concurrency = self.concurrency or made.concurrency
+        return made
 
 
 class NewAgent(BaseModel, extra="forbid"):
-    name: str
+    name: str = Field(max_length=submissions.LONGEST_NAME)
     strategy: str = "single"
     options: dict[str, Any] = {}
-    endpoints: list[NewEndpoint] = Field(description="Cheapest first.")
-    spending_cap: float | None = Field(None, description="In dollars.")
+    endpoints: list[NewEndpoint] = Field(max_length=16, description="Cheapest first.")
+    spending_cap: float | None = Field(None, ge=0.01, le=1e9, description="In dollars.")
 
-    def form_data(self) -> dict[str, Any]:
-        # With the defaults filled in, since a form reads a missing switch as off.
-        options = strategies.build(self.strategy, self.options).model_dump(mode="json")
-        strategies.check_fit(self.strategy, [each.protocol for each in self.endpoints])
-        parts = {self.strategy: options}
-        parts |= {f"e{place}": each.model_dump() for place, each in enumerate(self.endpoints)}
-        data = {f"{part}-{k}": v for part, values in parts.items() for k, v in values.items()}
-        return data | self.model_dump(include={"name", "strategy", "spending_cap"})
+    def definition(self) -> Definition:
+        team = [each.endpoint(position) for position, each in enumerate(self.endpoints)]
+        return Definition(self.strategy, self.options, team)
 
 
 @router.get("/my/agents", response=replies(list[OwnAgent]))
@@ -67,11 +74,8 @@ def my_agents(request: HttpRequest) -> QuerySet[Agent]:
 @router.post("/my/agents", response=replies(OwnAgent, 201))
 def enter_agent(request: HttpRequest, agent: NewAgent) -> Status[Agent]:
     """Enter an agent and start its practice run."""
-    form = AgentForm(agent.form_data(), caller(request))
-    if not form.is_valid():
-        members = [(f"endpoints.{each.position}.", each) for each in form.members]
-        raise refusal([("", form), ("options.", form.options[agent.strategy]), *members])
-    return Status(201, entries.enter(caller(request), form.cleaned_data["name"], form.design()))
+    made = entries.enter(caller(request), agent.name, agent.definition(), agent.spending_cap)
+    return Status(201, made)
 
 
 @router.get("/my/agents/{agent_id}", response=replies(OwnAgent))

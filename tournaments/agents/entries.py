@@ -8,7 +8,8 @@ from django.db import transaction
 from roster import submissions
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
-from roster.submissions import Design, Invalid
+from roster.submissions import Invalid
+from roster.versions import Definition, versions_of
 from tournaments import notices
 from tournaments.agents import practice
 from tournaments.queue import jobs, limits
@@ -19,18 +20,18 @@ ACTIVE = (State.DRAFT, State.PENDING, State.APPROVED, State.REJECTED)
 
 
 @transaction.atomic
-def enter(owner: User, name: str, design: Design) -> Agent:
-    """A new agent, with its practice run begun."""
-    agent = submissions.create(owner, name, design)
+def enter(owner: User, name: str, definition: Definition, cap: float | None = None) -> Agent:
+    """Make a new agent, and begin its practice run."""
+    agent = submissions.create(owner, name, definition, cap)
     practice.practise(agent)
     log(owner, f"Entered {agent}.")
     return agent
 
 
 @transaction.atomic
-def revise(agent: Agent, owner: User, design: Design) -> Agent:
+def revise(agent: Agent, owner: User, definition: Definition, cap: float | None = None) -> Agent:
     """An approved version plays on until its successor is approved; any other gives way now."""
-    revised = submissions.revise(agent, design)
+    revised = submissions.revise(agent, definition, cap)
     retire_earlier(revised, (State.DRAFT, State.PENDING, State.REJECTED))
     practice.practise(revised)
     log(owner, f"Changed {agent}." if revised == agent else f"Entered {revised}.")
@@ -148,7 +149,7 @@ def _require_funds(agent: Agent) -> None:
 
 
 def retire_earlier(agent: Agent, states: Sequence[str]) -> None:
-    for earlier in submissions.versions(agent).filter(version__lt=agent.version, state__in=states):
+    for earlier in versions_of(agent).filter(version__lt=agent.version, state__in=states):
         _retire(earlier, f"Replaced by version {agent.version}.")
 
 

@@ -1,6 +1,5 @@
 """The job queue: claiming, keeping and giving back leases."""
 
-import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,6 +12,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from matches.models import Purpose, Run
+from roster.errors import Refused
+from roster.keys import from_environment
 from roster.models import Endpoint
 from tournaments import notices
 from tournaments.models import Job, Tournament
@@ -99,11 +100,14 @@ def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
 
 
 def _playable(job: Job, busy: set[int]) -> bool:
-    team = job.agent.team
-    # A key from the environment is left to a process that has it, while there is still time.
-    has_keys = all(os.environ.get(e.key_env) for e in team if e.key_env)
-    overdue = job.tournament.deadline < timezone.now()
-    return (has_keys or overdue) and busy.isdisjoint(_endpoint_ids(job))
+    try:
+        for endpoint in job.agent.team:
+            from_environment(endpoint.key_env)
+    except Refused:
+        # The job is left to a process that has the key, while there is still time.
+        if job.tournament.deadline >= timezone.now():
+            return False
+    return busy.isdisjoint(_endpoint_ids(job))
 
 
 def _lease_end() -> object:

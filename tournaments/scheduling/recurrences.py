@@ -13,11 +13,14 @@ from django.utils import timezone
 from matches.boards import require_open
 from matches.models import Board
 from roster.errors import Refused
-from roster.models import Agent
 from tournaments import notices
 from tournaments.models import Event, Recurrence, Tournament
 from tournaments.scheduling.controls import log
-from tournaments.scheduling.round_robin import TIME_ALLOWED, eligible, incompatibility, schedule
+from tournaments.scheduling.round_robin import (
+    TIME_ALLOWED,
+    entrants,
+    schedule,
+)
 
 
 def next_time(cron: str, zone: str, after: datetime) -> datetime:
@@ -35,12 +38,6 @@ def next_times(cron: str, zone: str, count: int = 5) -> list[datetime]:
     for _ in range(count):
         times.append(next_time(cron, zone, times[-1]))
     return times[1:]
-
-
-def field(board: Board) -> list[Agent]:
-    """Who would play if it came due now."""
-    agents = eligible(board).prefetch_related("members__endpoint")
-    return [agent for agent in agents if not incompatibility(board, agent)]
 
 
 @transaction.atomic
@@ -95,7 +92,7 @@ def _start(recurrence: Recurrence) -> None:
             raise Refused("The one before it has not ended.")
         schedule(
             board,
-            field(board),
+            entrants(board),
             recurrence.rounds,
             seed=secrets.randbits(62),
             starts=timezone.now(),

@@ -1,15 +1,16 @@
 """Setting up a round robin."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.urls import reverse_lazy
 from django.utils import timezone
+from pydantic import Field
 
 from matches.boards import require_open
 from matches.models import Board, Purpose, Round, Run, restamp
@@ -23,7 +24,12 @@ from tournaments.scheduling import supply
 from tournaments.scheduling.pairings import Lineups, lineups
 
 TIME_ALLOWED = timedelta(hours=24)
+FURTHEST_START = timedelta(days=366)
 MOST_RUNS = 500_000
+
+RoundCount = Annotated[int, Field(ge=1, le=10_000)]
+Hours = Annotated[float, Field(gt=0, le=8760)]
+Budget = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @transaction.atomic
@@ -64,11 +70,12 @@ def schedule(
 def schedule_once(
     key: str, board: Board, agents: Sequence[Agent], rounds: int, **details: Any
 ) -> Tournament:
-    """Asked again with the same key, as by a double click, it gives the same tournament."""
+    """Schedule one tournament for a key, however often it is sent, as by a double click."""
     board = Board.objects.select_for_update().get(id=board.id)
-    return board.tournaments.filter(fingerprint=key).first() or schedule(
-        board, agents, rounds, seed=secrets.randbits(62), fingerprint=key, **details
-    )
+    if scheduled := board.tournaments.filter(fingerprint=key).first():
+        return scheduled
+    check_start(details.get("starts"))
+    return schedule(board, agents, rounds, seed=secrets.randbits(62), fingerprint=key, **details)
 
 
 def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agent]) -> None:
@@ -99,7 +106,7 @@ def _seat(round_: Round, jobs: Sequence[Job], matches: Lineups, *, shared: bool)
 
 
 def eligible(board: Board) -> QuerySet[Agent]:
-    """The site's approved agents, and those that files entered on this or an earlier season."""
+    """Return the site's approved agents, and those of files on this or an earlier season."""
     wanted, later = Q(scope=""), list[str]()
     for season in [board, *earlier_seasons(board)]:
         if not season.imported:
@@ -107,6 +114,23 @@ def eligible(board: Board) -> QuerySet[Agent]:
             wanted |= Q(scope=season.slug) & ~Q(name__in=replaced)
             later = [*later, season.slug]
     return Agent.objects.filter(wanted, state=Agent.State.APPROVED).order_by("name", "id")
+
+
+def entrants(board: Board, ids: Collection[int] | None = None) -> list[Agent]:
+    """Return the agents that can play by the board's rules: all of them, or those of `ids`."""
+    agents = eligible(board).prefetch_related("members__endpoint")
+    able = [agent for agent in agents if not incompatibility(board, agent)]
+    if ids is None:
+        return able
+    if strangers := set(ids) - {agent.id for agent in able}:
+        raise Refused(f"agents: {min(strangers)} is not an agent that can play on {board}.")
+    return [agent for agent in able if agent.id in ids]
+
+
+def check_start(starts: datetime | None) -> None:
+    now = timezone.now()
+    if starts and not now < starts < now + FURTHEST_START:
+        raise Refused("Choose a time within the coming year.")
 
 
 def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
@@ -127,7 +151,7 @@ def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
 
 
 def incompatibility(board: Board, agent: Agent) -> str:
-    """Why the agent cannot play by the board's rules; empty if it can."""
+    """Say why the agent cannot play by the board's rules, or nothing if it can."""
     needed = strategies.build(agent.strategy, agent.options).reviews_needed
     if needed <= board.review_budget:
         return ""

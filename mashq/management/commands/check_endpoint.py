@@ -1,5 +1,4 @@
 import asyncio
-import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,6 +6,7 @@ from mashq.management.base import ArenaCommand
 from matches.referee.checkup import Finding, check
 from roster.calls import Target
 from roster.errors import Refused
+from roster.keys import from_environment
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url, split_url
 
@@ -47,9 +47,10 @@ def _target(url: str, protocol: str | None, model: str, key_env: str) -> Target:
     protocol = protocol or ("openai" if model else "mashq")
     if needs_model(protocol) and not model:
         raise Refused(f"The {protocol} protocol needs --model.")
-    key = os.environ.get(key_env, "").strip()
-    if key_env and not key:
-        raise Refused("--key-env takes the name of a variable that is set.")
+    try:
+        key = from_environment(key_env)
+    except Refused:  # without its name, which may be a key that was pasted in
+        raise Refused("--key-env takes the name of a variable that is set.") from None
     try:
         url = clean_url(protocol, url)
     except ValueError as error:

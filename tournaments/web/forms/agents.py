@@ -9,7 +9,8 @@ from django.contrib.auth.models import User
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from roster.strategies import STRATEGIES
-from roster.submissions import Design, Invalid
+from roster.submissions import LONGEST_NAME, Invalid
+from roster.versions import Definition
 from tournaments.web.forms.agents_endpoint import EndpointForm, TermsForm
 from tournaments.web.forms.agents_options import OptionsForm
 
@@ -46,7 +47,9 @@ class AgentForm(CapForm):
     `before` is the agent that is being changed, whose name stays.
     """
 
-    name = forms.CharField(max_length=60, help_text="Shown on the leaderboard. It cannot change.")
+    name = forms.CharField(
+        max_length=LONGEST_NAME, help_text="Shown on the leaderboard. It cannot change."
+    )
     strategy = forms.ChoiceField(choices=lambda: [(name, name) for name in STRATEGIES])
 
     def __init__(self, data: Any, owner: User, before: Agent | None = None) -> None:
@@ -76,10 +79,10 @@ class AgentForm(CapForm):
             if part not in shown:
                 part.errors.clear()
 
-    def design(self) -> Design:
-        strategy, cap = self.cleaned_data["strategy"], self.cleaned_data["spending_cap"]
+    def definition(self) -> Definition:
+        strategy = self.cleaned_data["strategy"]
         team = [member.endpoint for member in self._team(strategy)]
-        return Design(strategy, self.options[strategy].cleaned_data, team, cap)
+        return Definition(strategy, self.options[strategy].cleaned_data, team)
 
     def _parts(self) -> list[forms.Form]:
         strategy = self["strategy"].data

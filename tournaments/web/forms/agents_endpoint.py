@@ -26,7 +26,10 @@ class TermsForm(forms.Form):
     input_price = _price("Input, $ per million tokens")
     output_price = _price("Output, $ per million tokens")
     concurrency = forms.IntegerField(
-        label="Most calls at once", min_value=1, max_value=64, required=False
+        label="Most calls at once",
+        min_value=1,
+        max_value=submissions.MOST_CONCURRENCY,
+        required=False,
     )
 
     def __init__(self, data: Any, position: int, before: Endpoint | None) -> None:
@@ -37,9 +40,10 @@ class TermsForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        prices = [data.get(name, 0) for name in ("input_price", "output_price")]
-        if prices.count(None) == 1:
-            self.add_error("output_price", "Give both prices, or neither.")
+        try:
+            submissions.check_prices(data.get("input_price", 0), data.get("output_price", 0))
+        except Invalid as error:
+            self.add_error(error.field, str(error))
         return data
 
     def applied_to(self, endpoint: Endpoint) -> Endpoint:

@@ -14,7 +14,6 @@ from roster.models import Agent
 from tournaments.scheduling import recurrences, round_robin
 from tournaments.web.forms.fields import PlainForm, number
 
-FURTHEST = timedelta(days=366)
 # The fields that each choice of time needs. It ignores the others among them.
 NEEDS = {"now": {"agents"}, "at": {"agents", "starts", "zone"}, "cron": {"cron", "zone"}}
 
@@ -59,7 +58,7 @@ class ScheduleForm(PlainForm):
     name = forms.CharField(max_length=100, required=False, help_text="Optional.")
 
     def __init__(self, data: Any, board: Board) -> None:
-        self.field = {agent.id: agent for agent in recurrences.field(board)}
+        self.field = {agent.id: agent for agent in round_robin.entrants(board)}
         super().__init__(data, initial={"agents": list(self.field)})
         agents = self.fields["agents"]
         assert isinstance(agents, forms.ChoiceField)
@@ -72,10 +71,11 @@ class ScheduleForm(PlainForm):
             super().full_clean()
 
     def clean_starts(self) -> object:
-        starts, now = self.cleaned_data["starts"], timezone.now()
-        if starts and not now < starts < now + FURTHEST:
-            raise forms.ValidationError("Choose a time within the coming year.")
-        return starts
+        try:
+            round_robin.check_start(self.cleaned_data["starts"])
+        except Refused as error:
+            raise forms.ValidationError(str(error)) from None
+        return self.cleaned_data["starts"]
 
     def clean_cron(self) -> str:
         cron = " ".join(self.cleaned_data["cron"].split())

@@ -15,6 +15,7 @@ from roster.errors import Refused
 from roster.models import Agent
 from roster.protocols.turns import json_schema
 from roster.targets import price_of
+from roster.versions import versions_of
 from tournaments.agents import entries, practice, status
 from tournaments.web.forms.agents import LimitsForm
 from tournaments.web.views.access import own_agent, signed_in, user_of, visible_agent
@@ -85,7 +86,7 @@ def _page(request: HttpRequest, agent: Agent, limits: LimitsForm) -> HttpRespons
         "owns": agent.owner_id == user_of(request).id,
         "active": active,
         "editable": submissions.editable(agent),
-        "versions": submissions.versions(agent),
+        "versions": versions_of(agent),
         "team": [(endpoint, price_of(endpoint)) for endpoint in agent.team],
         "boards": boards.distinct(),
         "forecast": active and status.forecast(agent),

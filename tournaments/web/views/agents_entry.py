@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from roster import submissions
 from roster.errors import Refused
 from roster.models import Agent
+from roster.versions import versions_of
 from tournaments.agents import connection_checks, entries
 from tournaments.models import Check
 from tournaments.web.forms.agents import AgentForm
@@ -29,7 +30,7 @@ def submit(request: HttpRequest) -> HttpResponse:
 @signed_in
 def change(request: HttpRequest, agent_id: int) -> HttpResponse:
     agent = own_agent(request, agent_id)
-    latest = submissions.versions(agent).latest("version")
+    latest = versions_of(agent).latest("version")
     return _form_page(request, agent) if latest == agent else redirect("change-agent", latest.id)
 
 
@@ -67,9 +68,10 @@ def _form_page(request: HttpRequest, before: Agent | None) -> HttpResponse:
 
 
 def _save(request: HttpRequest, form: AgentForm, before: Agent | None) -> Agent:
+    definition, cap = form.definition(), form.cleaned_data["spending_cap"]
     if before:
-        return entries.revise(before, user_of(request), form.design())
-    return entries.enter(user_of(request), form.cleaned_data["name"], form.design())
+        return entries.revise(before, user_of(request), definition, cap)
+    return entries.enter(user_of(request), form.cleaned_data["name"], definition, cap)
 
 
 def _test(request: HttpRequest, member: EndpointForm) -> Check | None:
