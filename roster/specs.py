@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
+from django.db.models import Exists, OuterRef
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from roster import strategies
 from roster.local import chat
-from roster.models import Agent, Endpoint
+from roster.models import Agent, Endpoint, Member
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url
 from roster.versions import Definition, next_version, save_version
@@ -123,7 +124,10 @@ def _endpoint(spec: EndpointSpec) -> Endpoint:
     """Agents that name the same endpoint share it, and so share its concurrency limit."""
     facts = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
     limit = facts.pop("concurrency")
-    endpoints = Endpoint.objects.filter(owner=None, **facts)
+    # A judge's row is in no team, and moves when its board's file says so.
+    endpoints = Endpoint.objects.filter(
+        Exists(Member.objects.filter(endpoint=OuterRef("id"))), owner=None, **facts
+    )
     endpoints.update(concurrency=limit)
     return endpoints.first() or Endpoint.objects.create(concurrency=limit, **facts)
 

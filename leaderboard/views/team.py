@@ -16,8 +16,8 @@ from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
 from matches.models import Answer
 from roster.models import Agent
-from roster.specs import models_of
 from roster.strategies.compete import Compete
+from roster.versions import Definition
 
 FLAGS_PER_PAGE = 10
 TEAMS = Agent.objects.filter(strategy="compete").prefetch_related("members__endpoint")
@@ -93,5 +93,7 @@ def _pareto(agent: Agent, ctx: PageContext) -> Context:
 
 def _kin(agent: Agent, rows: Sequence[Row]) -> list[Row]:
     listed = TEAMS.filter(id__in=[row.agent_id for row in rows if row.strategy == agent.strategy])
-    same = {other.id for other in listed if models_of(other.team) == models_of(agent.team)}
+    same = {
+        other.id for other in listed if Definition.of(other).models == Definition.of(agent).models
+    }
     return [row for row in rows if row.agent_id in same]

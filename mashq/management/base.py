@@ -1,9 +1,9 @@
 """What every `mashq` command has in common."""
 
 from argparse import SUPPRESS, ArgumentParser
-from typing import Any
+from typing import IO, Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
 
 from matches.models import Board, Purpose
 from roster.errors import Refused
@@ -54,3 +54,9 @@ def add_access_flags(parser: ArgumentParser) -> None:
         default=None,
         help="show its tasks and the answers to admins alone, as a new set does by default",
     )
+
+
+def raw(wrapper: OutputWrapper) -> IO[str]:
+    """Return the stream inside Django's wrapper, which would end every piece with a newline."""
+    file: IO[str] = wrapper._out
+    return file

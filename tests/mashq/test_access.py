@@ -17,7 +17,7 @@ from tests.support.playing import write_tournament
 from tests.support.submitting import ELSEWHERE, KEY, enter, signed_in
 from tests.support.urls import every_url
 from tournaments.agents import connection_checks
-from tournaments.experiments.file import load
+from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.setting_up import set_up
 from tournaments.models import Recurrence, Token
 
@@ -83,7 +83,9 @@ def arguments(visitors, tmp_path):
     Agent.objects.filter(id=agent.id).update(strategy="compete")  # so that it has a team page
     entrants = [{"name": name, "url": ELSEWHERE} for name in "ab"]
     keys = {"board": None, "rounds": None, "experiment": "news", "trials": 1}
-    experiment, _ = set_up(load(write_tournament(tmp_path, entrants, **keys)), tmp_path)
+    experiment, _ = set_up(
+        ExperimentFile.read(write_tournament(tmp_path, entrants, **keys)), tmp_path
+    )
     experiment.private = True
     experiment.save()
     recurrence = Recurrence.objects.create(

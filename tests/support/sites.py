@@ -20,7 +20,7 @@ SCHEDULE = """
 from pathlib import Path
 from tournaments import tournament_file
 path = Path({path!r})
-tournament_file.set_up(tournament_file.load(path), path.parent)
+tournament_file.set_up(tournament_file.TournamentFile.read(path), path.parent)
 """
 ANSWERS = """
 SELECT agent.name, task.key, answer.text, answer.h, answer.calls, answer.tokens, answer.reviews

@@ -17,7 +17,7 @@ from roster.models import Agent
 from tests.support.judges import marking
 from tests.support.mock_endpoint import MockEndpoint
 from tests.support.playing import number_in, play, run, summariser, write_passages, write_tournament
-from tournaments.files.tournament_file import load, set_up
+from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Tournament
 from tournaments.web import tokens
 
@@ -93,7 +93,7 @@ def test_each_way_in_is_private_until_it_says_public(tmp_path):
     for public, flags in ((None, []), (True, ["--public"])):
         run("import_tasks", tasks, "--name", "mine", *flags)
         run("import_results", results, "--board", "logged", *flags)
-        set_up(load(write_tournament(tmp_path, agents, public=public)), tmp_path)
+        set_up(TournamentFile.read(write_tournament(tmp_path, agents, public=public)), tmp_path)
         assert list(TaskSet.objects.values_list("public", flat=True)) == [bool(public)] * 3
 
 
@@ -126,7 +126,7 @@ def test_a_withdrawn_task_is_sent_to_nobody_and_stays_out_once_skipped(tmp_path,
         agents = [{"name": name, "url": mock.url, "strategy": strategy} for name in "ab"]
         judging = {"detector": "judge", "judge": {"url": judge.url, "model": "arbiter"}}
         file = write_tournament(tmp_path, agents, rounds=1, **judging)
-        set_up(load(file), tmp_path)
+        set_up(TournamentFile.read(file), tmp_path)
         task = Task.objects.get(id=Round.objects.get().task_ids[1])
         set_withdrawn(task, True)
         before = play(file)

@@ -47,6 +47,8 @@ class Design(Frozen):
     detector: str
     second_detector: str
     second_version: str
+    earlier_boards: list[str] = []
+    """The boards that earlier states of its file played on, which a later one may use again."""
 
     @property
     def boards(self) -> set[str]:

@@ -2,17 +2,16 @@
 
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from matches.detector_versions import DetectorSpec
 from roster.errors import describe
-from roster.models import Endpoint
-from roster.specs import EndpointSpec, Spec
+from roster.specs import Spec
 from tournaments.experiments.design import Setting
-from tournaments.files.tournament_file import RULES, Rules, TournamentFile, read_toml
+from tournaments.files.reader import RULES, PlayFile, Rules
+from tournaments.scheduling.round_robin import RoundCount
 
 MOST_SETTINGS = 200
 MOST_AGENTS = 40
@@ -35,25 +34,12 @@ class Grid(Spec):
         return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
 
-class ExperimentFile(TournamentFile):
+class ExperimentFile(PlayFile):
     board: str = Field(alias="experiment")
-    rounds: int = Field(alias="trials", ge=1, le=10_000)
+    rounds: RoundCount = Field(alias="trials")
     second_detector: str = ""
     trained_on: str = ""
-    endpoint: EndpointSpec | None = None
     vary: list[Grid] = Field(default=[Grid()], min_length=1, max_length=MOST_SETTINGS)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _share_endpoint(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        shared, agents = keys.get("endpoint"), keys.get("agents")
-        if not isinstance(shared, dict) or not isinstance(agents, list):
-            return keys
-        try:  # here, so that a fault is named once and not for every agent
-            EndpointSpec.model_validate(shared)
-        except ValidationError as error:
-            raise ValueError(describe(error, "endpoint")) from None
-        return keys | {"agents": [_at(shared, agent) for agent in agents]}
 
     @field_validator("vary", mode="before")
     @classmethod
@@ -96,20 +82,5 @@ class ExperimentFile(TournamentFile):
         """`judge` and `rubric` belong to the first detector, unless the second is the judge."""
         if detector != ("judge" if self.second_detector == "judge" else self.detector):
             return DetectorSpec(detector)
-        judge = Endpoint(**self.judge.model_dump()) if self.judge else None
-        return DetectorSpec(detector, judge, {} if self.rubric is None else {"rubric": self.rubric})
-
-
-def _at(shared: dict[str, Any], own: object) -> object:
-    """An agent or team member at the shared endpoint, unless it says where it is served."""
-    if not isinstance(own, dict) or own.keys() & {"url", "protocol"}:
-        return own
-    if isinstance(own.get("team"), list):
-        return own | {"team": [_at(shared, member) for member in own["team"]]}
-    if own.get("model", shared.get("model")) != shared.get("model"):
-        return {key: value for key, value in shared.items() if not key.endswith("_price")} | own
-    return shared | own
-
-
-def load(path: Path) -> ExperimentFile:
-    return read_toml(path, ExperimentFile)
+        judge = self.judge.endpoint() if self.judge else None
+        return DetectorSpec(detector, judge, self.detector_options)

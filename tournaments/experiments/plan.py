@@ -1,22 +1,18 @@
 """Works out the least that must be played to compare the agents under every setting."""
 
-import hashlib
-import json
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from roster import strategies
 from roster.errors import Refused
-from roster.specs import AgentSpec, models_of
+from roster.specs import AgentSpec
+from roster.versions import Definition
 from tournaments.experiments.design import Condition, Place, Setting
 from tournaments.experiments.file import ExperimentFile
-from tournaments.files.tournament_file import Rules
+from tournaments.files.reader import Rules
 from tournaments.scheduling.pairings import lineups
 from tournaments.scheduling.round_robin import MOST_RUNS
-
-HEEDLESS = {"single", "best-of-n"}
-"""Strategies that read neither the weights, the review budget nor a rival. Any other may."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +22,26 @@ class Stage:
     rules: Rules
     agents: list[AgentSpec]
 
+    @property
+    def identity(self) -> Hashable:
+        return stage_identity(self.rules, {agent.name: agent.definition for agent in self.agents})
+
+
+def stage_identity(rules: Rules, agents: Mapping[str, Definition]) -> Hashable:
+    """Two stages with the same identity play the same tasks alike, so they share a board."""
+    return tuple(rules), frozenset((name, each.identity) for name, each in agents.items())
+
 
 class Plan:
-    """`basis` is whatever else decides how a trial comes out, such as the tasks."""
+    """`slug_for(stage)` names the board that a stage is to play on."""
 
-    def __init__(self, spec: ExperimentFile, basis: object) -> None:
+    def __init__(self, spec: ExperimentFile, slug_for: Callable[[Stage], str]) -> None:
         self._spec = spec
-        self._basis = basis
+        self._slug_for = slug_for
+        self._slugs: dict[Hashable, str] = {}
         self._runs = 0
         self.stages: dict[str, Stage] = {}
-        """By the slug of the board, which is a digest of all that can change its play."""
+        """By the slug of the board."""
         self.conditions = [self._condition(setting) for setting in spec.settings()]
 
     def _condition(self, setting: Setting) -> Condition:
@@ -60,8 +66,9 @@ class Plan:
 
     def _places(self, setting: Setting, agents: list[AgentSpec]) -> list[Place]:
         stage = Stage(self._rules(setting, agents), agents)
-        slug = self._slug(stage)
-        if slug not in self.stages:
+        slug = self._slugs.get(identity := stage.identity)
+        if slug is None:
+            slug = self._slugs[identity] = self._slug_for(stage)
             self.stages[slug] = stage
             self._runs += len(agents) * self._spec.rounds
         if self._runs > MOST_RUNS:
@@ -75,16 +82,6 @@ class Plan:
         keys |= setting.model_dump(exclude={"reviews"})
         return Rules(alpha=self._spec.alpha, players_per_match=max(2, len(agents)), **keys)
 
-    def _slug(self, stage: Stage) -> str:
-        """Keys, prices and limits are left out, as they are from an agent's version."""
-        agents = [
-            (a.name, a.strategy, a.options, models_of(a.endpoints))
-            for a in sorted(stage.agents, key=lambda agent: agent.name)
-        ]
-        facts = (self._spec.board, self._spec.seed, self._basis, stage.rules.model_dump(), agents)
-        digest = hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode())
-        return f"experiment-{digest.hexdigest()[:24]}"
-
 
 def _under(setting: Setting, agent: AgentSpec) -> AgentSpec:
     if setting.reviews is None or "reviews" not in agent.options:
@@ -93,7 +90,7 @@ def _under(setting: Setting, agent: AgentSpec) -> AgentSpec:
 
 
 def _heeded_by(agents: list[AgentSpec]) -> bool:
-    return any(agent.strategy not in HEEDLESS for agent in agents)
+    return any(strategies.build(agent.strategy, agent.options).reads_rules for agent in agents)
 
 
 def _reviews_needed(agent: AgentSpec) -> int:
@@ -101,7 +98,7 @@ def _reviews_needed(agent: AgentSpec) -> int:
 
 
 def deal(pool: Sequence[int], trials: int, size: int, seed: int) -> list[list[int]]:
-    """Each trial's tasks. None comes again until all have come, and never twice in a trial.
+    """Deal each trial's tasks. None comes again until all have come, and never twice in a trial.
 
     More trials only add to the end, so an experiment can be extended.
     """

@@ -1,18 +1,14 @@
-"""What an experiment has left to play, what that should cost, and giving each part its turn."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+"""Plays the parts of an experiment in turn, within one budget."""
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from roster.errors import Refused
 from tournaments.experiments.file import ExperimentFile
-from tournaments.models import Experiment, Job, Tournament
-from tournaments.queue import jobs, limits
-from tournaments.queue.scheduler import finish_tournaments
-from tournaments.scheduling.estimates import Estimate, estimate
+from tournaments.models import Experiment, Tournament
+from tournaments.queue import limits
+from tournaments.scheduling import controls
+from tournaments.worker.foreground import AGAIN, Show, play_to_end, stalls
 
 
 def unfinished(experiment: Experiment) -> QuerySet[Tournament]:
@@ -24,45 +20,35 @@ def _parts(experiment: Experiment) -> QuerySet[Tournament]:
     return Tournament.objects.filter(board__slug__in=experiment.design.boards)
 
 
-def estimates(experiment: Experiment) -> list[Estimate]:
-    """One for each part with trials left. The parts play one after another."""
-    return [
-        estimate(part.board, [job.agent for job in part.jobs.all()], left)
-        for part in unfinished(experiment).prefetch_related("jobs__agent__members__endpoint")
-        if (left := part.rounds.filter(over=False).count())
-    ]
+def play(spec: ExperimentFile, experiment: Experiment, show: Show) -> dict[str, str]:
+    """Play each part in turn, and return the `stalls`. One holds up only its own agent's parts."""
+    stalled: dict[str, str] = {}
+    parts = list(unfinished(experiment))
+    for number, part in enumerate(parts, 1):
+        left = None if spec.budget is None else spec.budget - _spent(experiment)
+        if left is not None and left <= 0:
+            break
+        if part.jobs.filter(agent__name__in=stalled).exists():
+            continue
+        budget = None if left is None else left + limits.spent(job__tournament=part)
+        controls.restart(part, spec.time_allowed, budget)
+        part.name = f"Part {number} of {len(parts)}: {part}"
+        try:
+            play_to_end(part, show)
+        finally:  # no deadline may pass while the part waits for its next turn
+            live = unfinished(experiment).filter(id=part.id)
+            live.update(state=Tournament.State.PAUSED, paused=timezone.now())
+        stalled |= stalls(part)
+    return stalled
 
 
-def require_keys(spec: ExperimentFile) -> None:
-    named = [("endpoint", spec.endpoint), ("judge", spec.judge)]
-    named += [(f"agents[{n}]", e) for n, a in enumerate(spec.agents, 1) for e in a.endpoints]
-    for where, endpoint in named:
-        if endpoint and endpoint.key_missing:
-            raise Refused(f"{where}.key_env: {endpoint.key_env} is not set.")
+def require_finished(spec: ExperimentFile, experiment: Experiment, stalled: dict[str, str]) -> None:
+    if unfinished(experiment).exists():
+        lines = list(stalled.values())
+        if spec.budget is not None and _spent(experiment) >= spec.budget:
+            lines.append(f"It has spent its budget of ${spec.budget:g}. Raise it to go on.")
+        raise Refused("\n".join([*lines, f"It is unfinished. {AGAIN}"]))
 
 
-def spent(experiment: Experiment) -> float:
+def _spent(experiment: Experiment) -> float:
     return limits.spent(job__tournament__in=_parts(experiment))
-
-
-@contextmanager
-def in_play(part: Tournament, hours: float, dollars_left: float | None) -> Iterator[None]:
-    """Afterwards it is paused again if unfinished, so that no deadline passes while it waits."""
-    live = Tournament.objects.filter(id=part.id, state__in=Tournament.LIVE)
-    budget = None if dollars_left is None else dollars_left + limits.spent(job__tournament=part)
-    deadline = timezone.now() + timedelta(hours=hours)
-    live.update(state=Tournament.State.SCHEDULED, paused=None, deadline=deadline, budget=budget)
-    jobs.wake(part.jobs.all())
-    try:
-        yield
-    finally:
-        finish_tournaments()
-        live.update(state=Tournament.State.PAUSED, paused=timezone.now())
-
-
-def stalls(part: Tournament) -> dict[str, str]:
-    """Why each stalled agent is so, by its name. The words may be the endpoint's own."""
-    stalled = part.jobs.filter(state=Job.State.STALLED).select_related("agent")
-    # With vision, an agent also stalls by waiting for a rival that has.
-    causes = stalled.filter(our_fault=False) or stalled
-    return {job.agent.name: job.detail or job.status for job in causes}

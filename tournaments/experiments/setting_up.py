@@ -1,5 +1,8 @@
 """Stores an experiment, and makes the boards, rounds and runs that it still lacks."""
 
+import secrets
+from collections import defaultdict
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -10,48 +13,82 @@ from matches.boards import create_board
 from matches.models import Board, Purpose, Round, Task, TaskSet
 from matches.rounds import fresh_tasks, practice_tasks, trained_on
 from roster.errors import Refused
-from roster.models import Endpoint
+from roster.models import Agent, Endpoint
 from roster.specs import enrol, with_training
+from roster.versions import Definition
 from tournaments.experiments.design import Design
 from tournaments.experiments.file import ExperimentFile
-from tournaments.experiments.plan import Plan, Stage, deal
-from tournaments.files.unrated_tasks import task_set_named
+from tournaments.experiments.plan import Plan, Stage, deal, stage_identity
+from tournaments.files.reader import RULES, Rules
+from tournaments.files.tasks import unrated_set
 from tournaments.models import Experiment, Tournament
 from tournaments.scheduling.round_robin import eligible, enter
 
 
 @transaction.atomic
 def set_up(spec: ExperimentFile, folder: Path) -> tuple[Experiment, list[str]]:
-    """The file's experiment, with nothing started, and notes on the tasks that were left out."""
-    version, second_version = (_version(spec, key) for key in ("detector", "second_detector"))
-    task_set, notes = task_set_named(spec.tasks, folder, "experiment")
+    """Store the file's experiment, starting nothing. Returns it, with notes on tasks left out."""
+    _, second_version = (_version(spec, key) for key in ("detector", "second_detector"))
+    task_set, notes = unrated_set(spec.tasks, folder, "experiment")
     spec, spent = _with_trained_teams(spec, task_set)
-    tasks = task_set.tasks.filter(withdrawn=False).order_by("id").values_list("id", flat=True)
-    plan = Plan(spec, (version, [task for task in tasks if task not in spent]))
+    boards = _Boards(spec, task_set, spent)
+    plan = Plan(spec, boards.slug_for)
     design = Design(
         agents=[agent.name for agent in spec.agents],
         conditions=plan.conditions,
         trials=spec.rounds,
         second_version=second_version,
+        earlier_boards=sorted(boards.earlier),
         **spec.model_dump(include=set(Design.model_fields) - {"agents"}),
     )
     facts = {"name": spec.name, "private": spec.private, "task_set": task_set}
     experiment, _ = Experiment.objects.update_or_create(
         slug=spec.board, defaults=facts | {"stored_design": design.model_dump()}
     )
-    hands: dict[str, list[list[int]]] = {}
     for slug, stage in plan.stages.items():
         board = _board(spec, slug, stage, task_set)
-        if board.kind not in hands:
-            hands[board.kind] = deal(
-                _pool(spec, board, spent), spec.rounds, board.tasks_per_match, spec.seed
-            )
-        _enter_trials(board, stage, hands[board.kind])
+        _enter_trials(board, stage, boards.hands(board))
     return experiment, notes
 
 
+class _Boards:
+    """Finds the board on which a stage has played, by what that board holds."""
+
+    def __init__(self, spec: ExperimentFile, task_set: TaskSet, spent: set[int]) -> None:
+        self._spec, self._spent = spec, spent
+        self._hands: dict[str, list[list[int]]] = {}
+        before = Experiment.objects.select_for_update().filter(slug=spec.board).first()
+        self.earlier = {*before.design.boards, *before.design.earlier_boards} if before else set()
+        agents: dict[str, dict[str, Definition]] = defaultdict(dict)
+        stored = Agent.objects.filter(scope__in=self.earlier).prefetch_related("members__endpoint")
+        for agent in stored.order_by("version"):
+            agents[agent.scope][agent.name] = Definition.of(agent)
+        self._played: dict[Hashable, list[Board]] = defaultdict(list)
+        for board in task_set.boards.filter(slug__in=self.earlier).order_by("-id"):
+            rules = Rules(**{key: getattr(board, key) for key in RULES})
+            self._played[stage_identity(rules, agents[board.slug])].append(board)
+
+    def slug_for(self, stage: Stage) -> str:
+        board = next(filter(self._fits, self._played[stage.identity]), None)
+        return board.slug if board else f"experiment-{secrets.token_hex(12)}"
+
+    def hands(self, board: Board) -> list[list[int]]:
+        if board.kind not in self._hands:
+            spec, pool = self._spec, _pool(self._spec, board, self._spent)
+            self._hands[board.kind] = deal(pool, spec.rounds, board.tasks_per_match, spec.seed)
+        return self._hands[board.kind]
+
+    def _fits(self, board: Board) -> bool:
+        """A board fits if it has the file's judge, and its trials have the tasks dealt today."""
+        wanted = self._spec.choice(self._spec.detector)
+        if (str(board.judge), board.detector_options) != (str(wanted.judge), wanted.options):
+            return False
+        dealt = dict(board.rounds.values_list("name", "task_ids"))
+        return all(dealt.get(str(n), hand) == hand for n, hand in enumerate(self.hands(board), 1))
+
+
 def _with_trained_teams(spec: ExperimentFile, task_set: TaskSet) -> tuple[ExperimentFile, set[int]]:
-    """Teams take the fitted state of one on the board `trained_on`. Also, the tasks used for it."""
+    """Give teams what they learnt on the board `trained_on`. Also returns the tasks used for it."""
     if not spec.trained_on:
         return spec, set()
     board = Board.objects.filter(slug=spec.trained_on).first()
@@ -76,7 +113,7 @@ def _version(spec: ExperimentFile, key: str) -> str:
 
 
 def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> Board:
-    """Closed from the start, so that no tournament or practice run is ever put on it."""
+    """The board is closed from the start, so that no other tournament is ever put on it."""
     choice = spec.choice(spec.detector)
     if board := Board.objects.filter(slug=slug).first():
         if spec.judge and board.judge_id:

@@ -48,6 +48,9 @@ class Tournament(models.Model):
     paused = models.DateTimeField(null=True, blank=True)
     # In dollars. Calls whose price is unknown do not count towards it.
     budget = models.FloatField(null=True, blank=True)
+    # Running its file again undoes neither an admin's pause nor an admin's budget.
+    paused_by_admin = models.BooleanField(default=False)
+    budget_by_admin = models.BooleanField(default=False)
     recurrence = models.ForeignKey(Recurrence, models.SET_NULL, null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
 

@@ -1,5 +1,7 @@
 """What an admin can do to a tournament. Each action is logged."""
 
+from datetime import timedelta
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -19,14 +21,15 @@ def log(actor: User, text: str, tournament: Tournament | None = None) -> None:
 
 @transaction.atomic
 def pause(tournament: Tournament, actor: User) -> None:
-    _move(tournament, (State.SCHEDULED, State.RUNNING), State.PAUSED, paused=timezone.now())
+    going = (State.SCHEDULED, State.RUNNING)
+    _move(tournament, going, State.PAUSED, paused=timezone.now(), paused_by_admin=True)
     log(actor, f"Paused {tournament}.", tournament)
 
 
 @transaction.atomic
 def resume(tournament: Tournament, actor: User) -> None:
     """The deadline moves on by the length of the pause."""
-    _move(tournament, (State.PAUSED,), State.SCHEDULED)
+    _move(tournament, (State.PAUSED,), State.SCHEDULED, paused_by_admin=False)
     budget, now = tournament.budget, timezone.now()
     if budget is not None and limits.spent(job__tournament=tournament) >= budget:
         raise Refused(f"It has spent its budget of ${budget:g}. Raise the budget first.")
@@ -38,9 +41,25 @@ def resume(tournament: Tournament, actor: User) -> None:
 
 
 @transaction.atomic
+def restart(tournament: Tournament, time_allowed: timedelta, budget: float | None) -> None:
+    """Set a tournament going for a command that is run again, with that command's limits.
+
+    An admin's pause holds, and so does an admin's budget unless the command gives one.
+    """
+    live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+    live.update(deadline=timezone.now() + time_allowed)
+    replaced = live.filter(budget_by_admin=False) if budget is None else live
+    replaced.update(budget=budget, budget_by_admin=False)
+    halted = live.filter(state=State.PAUSED, paused_by_admin=False)
+    halted.update(state=State.SCHEDULED, paused=None)
+    jobs.wake(tournament.jobs.all())
+    tournament.refresh_from_db()
+
+
+@transaction.atomic
 def set_budget(tournament: Tournament, actor: User, budget: float | None) -> None:
     live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
-    if not live.update(budget=budget):
+    if not live.update(budget=budget, budget_by_admin=True):
         raise Refused(f"{tournament} has ended, so its budget no longer applies.")
     amount = "no limit" if budget is None else f"${budget:g}"
     log(actor, f"Set the budget of {tournament} to {amount}.", tournament)

@@ -1,10 +1,10 @@
 """What a tournament is likely to take, from each agent's latest run or else from its strategy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Avg, Max
+from django.db.models import Avg, Count, Max
 from django.db.models.functions import Length
 
 from matches import scoring
@@ -13,6 +13,7 @@ from roster import strategies
 from roster.calls import Usage
 from roster.models import Agent
 from roster.targets import price_of
+from tournaments.models import Tournament
 
 # For an agent that has never played.
 INSTRUCTION_TOKENS = 80
@@ -48,7 +49,7 @@ class Estimate:
 
     @property
     def usd(self) -> float | None:
-        """Of the agents whose price is known."""
+        """This counts only the agents whose price is known."""
         known = [share.usd for share in self.shares if share.usd is not None]
         return sum(known) if known else None
 
@@ -68,14 +69,30 @@ def estimate(board: Board, agents: Sequence[Agent], rounds: int, field: int = 0)
     field, players = max(field, len(agents)), board.players_per_match
     matches_each = math.ceil((field - 1) / (players - 1))
     runs = rounds * (1 if board.vision == "off" else max(matches_each, 1))
+    matches = rounds * math.ceil(field * matches_each / players)
+    return Estimate(matches, shares_of(board, dict.fromkeys(agents, runs)))
+
+
+def left_to_play(tournament: Tournament) -> Estimate:
+    """Estimate a tournament's unfinished runs. Their matches are not counted."""
+    runs = Run.objects.filter(job__tournament=tournament, state=Run.State.OPEN)
+    counts = dict(runs.values_list("agent").annotate(Count("id")))
+    agents = Agent.objects.filter(id__in=counts).prefetch_related("members__endpoint")
+    return Estimate(
+        0, shares_of(tournament.board, {a: counts[a.id] for a in agents.order_by("id")})
+    )
+
+
+def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[Share]:
+    """Estimate so many runs of each agent."""
     sample = board.task_set.tasks.order_by("id")[:200]
     characters = sample.aggregate(mean=Avg(Length("text"), default=0))["mean"]
     guess = Usage(round(characters / 4) + INSTRUCTION_TOKENS, ANSWER_TOKENS)
-    done = Run.objects.filter(agent__in=agents, state=Run.State.DONE)
+    done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
     latest = done.values("agent").annotate(latest=Max("id")).values("latest")
     last_runs = dict(Run.objects.filter(id__in=latest).values_list("agent_id", "measures"))
-    shares = [_share(a, last_runs.get(a.id), guess, runs * board.tasks_per_match) for a in agents]
-    return Estimate(rounds * math.ceil(field * matches_each / players), shares)
+    size = board.tasks_per_match
+    return [_share(a, last_runs.get(a.id), guess, count * size) for a, count in runs.items()]
 
 
 def _share(agent: Agent, measures: bytes | memoryview | None, guess: Usage, tasks: int) -> Share:

@@ -11,6 +11,7 @@ from tournaments.models import Job, Tournament
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    name: str
     answered: int
     total: int
     status: str
@@ -30,7 +31,7 @@ def progress_of(tournament: Tournament) -> Progress:
     total = sums["runs"] * tournament.board.tasks_per_match
     if not tournament.rated:  # whose rounds need not be of the board's size
         total = sum(map(len, runs.values_list("round__task_ids", flat=True)))
-    return Progress(sums["answered"], total, status, bool(statuses))
+    return Progress(tournament.name, sums["answered"], total, status, bool(statuses))
 
 
 def seconds_left(tournament: Tournament, now: datetime) -> float | None:

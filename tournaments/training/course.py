@@ -1,7 +1,7 @@
 """One team's training, from its estimate to the version that holds what it learnt."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import Avg
@@ -11,11 +11,12 @@ from matches.models import Board, Purpose, Task
 from roster import submissions
 from roster.calls import Usage
 from roster.errors import Refused
-from roster.models import Agent, Member
+from roster.models import Agent
 from roster.strategies.compete import Compete
 from roster.strategies.compete.fitted import Fitted
 from roster.strategies.compete.learning import learn_members, learn_modes
 from roster.targets import price_of
+from roster.versions import Definition, next_version, save_version, versions_of
 from tournaments.agents import entries
 from tournaments.models import Event, Job, Tournament
 from tournaments.scheduling.estimates import ANSWER_TOKENS, INSTRUCTION_TOKENS
@@ -44,7 +45,7 @@ class Course:
         return Compete.model_validate(self.team.options)
 
     def estimate(self) -> Outlay:
-        """Of all its stages, as if every routed call went to the dearest member."""
+        """Estimate all its stages, as if every routed call went to the dearest member."""
         strategy, team, tasks = self.strategy, self.team.team, len(self.task_ids)
         calls = [tasks * (2 + strategy.specialists if strategy.collaborates else 1)] * len(team)
         if strategy.mode == "auto":
@@ -79,7 +80,7 @@ class Course:
 
 
 def require_replaceable(team: Agent) -> None:
-    newer = submissions.versions(team).filter(version__gt=team.version)
+    newer = versions_of(team).filter(version__gt=team.version)
     if newer.exclude(state=Agent.State.RETIRED).exists():
         raise Refused(f"{team} has a newer version. Approve or retire that one first.")
     unfinished = team.jobs.filter(
@@ -91,7 +92,7 @@ def require_replaceable(team: Agent) -> None:
 
 @transaction.atomic
 def freeze(team: Agent, fitted: Fitted) -> Agent:
-    """The team's next version, or the team itself if it knows all this already."""
+    """Make the team's next version, unless it knows all this already."""
     submissions.take_turn()
     team.refresh_from_db()
     if Compete.model_validate(team.options).fitted == fitted:
@@ -99,18 +100,11 @@ def freeze(team: Agent, fitted: Fitted) -> Agent:
     require_replaceable(team)
     if team.state != Agent.State.APPROVED:
         raise Refused(f"{team} is now {team.get_state_display().lower()}.")
-    kept = ("owner", "scope", "name", "strategy", "model", "metered", "verified", "spending_cap")
-    trained = Agent.objects.create(
-        version=submissions.versions(team).latest("version").version + 1,
-        options=team.options | {"fitted": fitted.model_dump()},
-        **{name: getattr(team, name) for name in kept},
-    )
-    for position, endpoint in enumerate(team.team):
+    learnt = replace(Definition.of(team), options=team.options | {"fitted": fitted.model_dump()})
+    for endpoint in learnt.team:
         if endpoint.owner_id:
-            # A copy, because retiring a version erases its keys.
-            endpoint.pk = None
-            endpoint.save()
-        Member.objects.create(agent=trained, endpoint=endpoint, position=position)
+            endpoint.pk = None  # a copy, because retiring a version erases its keys
+    trained = save_version(next_version(team), learnt)
     entries.retire_earlier(trained, entries.ACTIVE)
     Event.objects.create(text=f"Trained {team} on {fitted.report.tasks} tasks, into {trained}.")
     return trained

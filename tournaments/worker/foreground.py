@@ -1,45 +1,46 @@
-"""A tournament's progress on standard error: a bar on a terminal, a line now and then in a log."""
+"""Plays one tournament in this process, as the commands do, and says why it did not end."""
 
-import signal
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from rich.progress import Progress as Bar
-
-from mashq.management.progress import progress_bar
-from tournaments.models import Tournament
+from roster.errors import Refused
+from tournaments.models import Job, Tournament
+from tournaments.queue.scheduler import finish_tournaments
 from tournaments.scheduling.progress import Progress, progress_of
 
-LINE_SECONDS = 10
+AGAIN = "Run this command again to resume."
+
+Show = Callable[[Progress], None]
+"""Is told how far play has come, a few times a second."""
 
 
-class Watch:
-    def __init__(self, tournament: Tournament, bar: Bar) -> None:
-        self._tournament = tournament
-        self._bar = bar
-        self._task = bar.add_task(tournament.name)
-        self._next_line = 0.0
+def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> None:
+    """Play until the tournament is finished or paused, or all that is left of it is stalled."""
+    if tournament.state not in Tournament.LIVE:
+        return
+    from tournaments.worker.loop import work  # aiohttp, which reprinting has no use for
 
-    def __call__(self) -> Progress:
-        now = progress_of(self._tournament)
-        doing = now.status or self._tournament.name
-        self._bar.update(self._task, description=doing, completed=now.answered, total=now.total)
-        if self._bar.disable and now.playing and time.monotonic() >= self._next_line:
-            self._next_line = time.monotonic() + LINE_SECONDS
-            self._bar.console.out(
-                f"{doing}: {now.answered} of {now.total} answers", highlight=False
-            )
-        return now
+    def stopped() -> bool:
+        show(progress := progress_of(tournament))
+        return not progress.playing
+
+    work(until=stopped, tournament_id=tournament.id)
+    finish_tournaments()
+    tournament.refresh_from_db()
 
 
-@contextmanager
-def watching(tournament: Tournament) -> Iterator[Watch]:
-    with progress_bar() as bar:
-        yield Watch(tournament, bar)
+def stalls(tournament: Tournament) -> dict[str, str]:
+    """Return a line about each stalled agent, by its name. It may quote the endpoint."""
+    stalled = tournament.jobs.filter(state=Job.State.STALLED).select_related("agent")
+    # With vision, an agent also stalls by waiting for a rival that has.
+    causes = stalled.filter(our_fault=False) or stalled
+    return {job.agent.name: f"{job.agent} is stalled: {job.detail or job.status}" for job in causes}
 
 
-def stop_on_terminate() -> None:
-    """Make SIGTERM stop the process as Ctrl-C does, which a background shell job would ignore."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+def require_finished(tournament: Tournament) -> None:
+    if lines := stalls(tournament):
+        raise Refused("\n".join([*lines.values(), AGAIN]))
+    if tournament.state == Tournament.State.PAUSED and tournament.paused_by_admin:
+        raise Refused(f"An admin paused {tournament}. Resume it on its page, then run this again.")
+    if tournament.state != Tournament.State.FINISHED:
+        last = tournament.events.order_by("id").last()
+        raise Refused(f"{tournament} is {tournament.state}. {last.text if last else AGAIN}")

@@ -1,24 +1,21 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import orjson
-from django.core.management.base import OutputWrapper
 from django.db import transaction
 
 from leaderboard.experiments.report import TABLES, ExperimentReport, report_of
 from leaderboard.experiments.terminal import print_estimate, print_report
-from mashq.management.base import ArenaCommand
+from mashq.management.base import ArenaCommand, raw
 from mashq.management.judged import failures_told
-from mashq.management.progress import prepare, progress_bar
-from roster.errors import Refused
+from mashq.management.progress import prepare, progress_bar, showing_play, stop_on_terminate
 from tournaments.experiments import running
-from tournaments.experiments.file import ExperimentFile, load
+from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.second_scores import score_again, unscored
 from tournaments.experiments.setting_up import set_up
-from tournaments.models import Experiment, Tournament
-from tournaments.worker.foreground import stop_on_terminate, watching
-from tournaments.worker.loop import work
+from tournaments.models import Experiment
+from tournaments.scheduling.estimates import left_to_play
 
 
 class Command(ArenaCommand):
@@ -35,61 +32,35 @@ class Command(ArenaCommand):
         )
 
     def handle(self, *, file: Path, estimate: bool, **options: Any) -> None:
-        spec = load(file)
+        spec = ExperimentFile.read(file)
         with transaction.atomic():
             experiment, notes = set_up(spec, file.parent)
-            parts = running.estimates(experiment)
+            parts = [left_to_play(part) for part in running.unfinished(experiment)]
             if estimate:
                 transaction.set_rollback(True)
             elif running.unfinished(experiment).exists():
-                running.require_keys(spec)
+                spec.require_keys(experiment.design.agents)
         for note in notes:
             self.stderr.write(note)
-        print_estimate(parts, _file(self.stdout if estimate else self.stderr))
+        print_estimate(parts, raw(self.stdout if estimate else self.stderr))
         if estimate:
             return
         stop_on_terminate()
-        stalled = _play(spec, experiment, self.stderr)
+        with showing_play() as show:
+            stalled = running.play(spec, experiment, show)
         _score_again(spec, experiment)
         self._print(report_of(experiment), options["format"], options["table"])
         self.stderr.write(f"Its page on the site is {experiment.get_absolute_url()}")
-        _require_finished(spec, experiment, stalled)
+        running.require_finished(spec, experiment, stalled)
 
     def _print(self, report: ExperimentReport, format: str, table: str) -> None:
         if format == "csv":
-            _file(self.stdout).writelines(report.csv(table))
+            raw(self.stdout).writelines(report.csv(table))
         elif format == "json":
             tables = {name: list(report.rows(name)) for name in TABLES}
             self.stdout.write(orjson.dumps(tables, option=orjson.OPT_INDENT_2).decode())
         else:
-            print_report(report, _file(self.stdout))
-
-
-def _file(wrapper: OutputWrapper) -> IO[str]:
-    """Django's wrapper would end every piece with a newline."""
-    file: IO[str] = wrapper._out
-    return file
-
-
-def _play(spec: ExperimentFile, experiment: Experiment, log: OutputWrapper) -> dict[str, str]:
-    """Returns why each stalled agent is so. One holds up only its own matches."""
-    stalled: dict[str, str] = {}
-    parts = list(running.unfinished(experiment))
-    for number, part in enumerate(parts, 1):
-        left = None if spec.budget is None else spec.budget - running.spent(experiment)
-        if left is not None and left <= 0:
-            break
-        if not part.jobs.filter(agent__name__in=stalled).exists():
-            log.write(f"Part {number} of {len(parts)}: {part}")
-            with running.in_play(part, spec.deadline_hours, left):
-                _work_on(part)
-            stalled |= running.stalls(part)
-    return stalled
-
-
-def _work_on(part: Tournament) -> None:
-    with watching(part) as watch:
-        work(until=lambda: not watch().playing, tournament_id=part.id)
+            print_report(report, raw(self.stdout))
 
 
 def _score_again(spec: ExperimentFile, experiment: Experiment) -> None:
@@ -103,14 +74,3 @@ def _score_again(spec: ExperimentFile, experiment: Experiment) -> None:
             task = bar.add_task(f"Scoring runs with {detector.name}", total=total)
             for _ in score_again(design, detector):
                 bar.advance(task)
-
-
-def _require_finished(
-    spec: ExperimentFile, experiment: Experiment, stalled: dict[str, str]
-) -> None:
-    if not running.unfinished(experiment).exists():
-        return
-    lines = [f"{name} is stalled: {why}" for name, why in stalled.items()]
-    if spec.budget is not None and running.spent(experiment) >= spec.budget:
-        lines.append(f"It has spent its budget of ${spec.budget:g}. Raise it to go on.")
-    raise Refused("\n".join([*lines, "It is unfinished. Run this command again to resume."]))

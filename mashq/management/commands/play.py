@@ -2,15 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
+from leaderboard.experiments.terminal import print_estimate
 from leaderboard.export.terminal import print_standings
 from leaderboard.standings.query import StandingsQuery
-from mashq.management.base import ArenaCommand
-from roster.errors import Refused
-from tournaments.files import tournament_file
-from tournaments.models import Job, Tournament
-from tournaments.queue.scheduler import finish_tournaments
-from tournaments.worker.foreground import stop_on_terminate, watching
-from tournaments.worker.loop import work
+from mashq.management.base import ArenaCommand, raw
+from mashq.management.progress import showing_play, stop_on_terminate
+from tournaments.files.tournament_file import TournamentFile, set_up
+from tournaments.scheduling.estimates import left_to_play
+from tournaments.worker.foreground import play_to_end, require_finished
 
 
 class Command(ArenaCommand):
@@ -18,28 +19,24 @@ class Command(ArenaCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE.toml")
+        parser.add_argument(
+            "--estimate", action="store_true", help="print what is left to play, and start nothing"
+        )
         parser.add_argument("--format", choices=["table", "json", "csv"], default="table")
 
-    def handle(self, *, file: Path, **options: Any) -> None:
-        tournament, notes = tournament_file.set_up(tournament_file.load(file), file.parent)
+    def handle(self, *, file: Path, estimate: bool, **options: Any) -> None:
+        spec = TournamentFile.read(file)
+        with transaction.atomic():
+            tournament, notes = set_up(spec, file.parent, need_keys=not estimate)
+            if estimate:
+                print_estimate([left_to_play(tournament)], raw(self.stdout))
+                transaction.set_rollback(True)
+                return
         for note in notes:
             self.stderr.write(note)
-        if tournament.state in Tournament.LIVE:
-            stop_on_terminate()
-            with watching(tournament) as watch:
-                work(until=lambda: not watch().playing, tournament_id=tournament.id)
-            finish_tournaments()
-        tournament.refresh_from_db()
+        stop_on_terminate()
+        with showing_play() as show:
+            play_to_end(tournament, show)
         board = tournament.board
         print_standings(board, StandingsQuery(board.weights), options["format"], self.stdout)
-        _require_finished(tournament)
-
-
-def _require_finished(tournament: Tournament) -> None:
-    stalled = tournament.jobs.filter(state=Job.State.STALLED).select_related("agent")
-    lines = [f"{job.agent} is stalled: {job.detail or job.status}" for job in stalled]
-    if lines:
-        raise Refused("\n".join([*lines, "Run this command again to resume."]))
-    if tournament.state != Tournament.State.FINISHED:
-        last = tournament.events.order_by("id").last()
-        raise Refused(f"{tournament} is {tournament.state}. {last.text if last else ''}")
+        require_finished(tournament)

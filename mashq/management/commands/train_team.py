@@ -1,5 +1,4 @@
 import math
-import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -7,18 +6,19 @@ from typing import Any
 from django.db import transaction
 
 from mashq.management.base import ArenaCommand, board_named
+from mashq.management.progress import showing_play, stop_on_terminate
 from matches.boards import require_open
 from matches.models import Board, Purpose
 from roster.errors import Refused
+from roster.keys import from_environment
 from roster.models import Agent
 from roster.strategies.compete.fitted import TrainingReport
 from tournaments.files import tournament_file
-from tournaments.files.unrated_tasks import task_set_named
+from tournaments.files.tasks import unrated_set
 from tournaments.scheduling.round_robin import eligible
 from tournaments.training import tasks
 from tournaments.training.course import Course, freeze, require_replaceable
-from tournaments.training.playing import Trainer
-from tournaments.worker.foreground import stop_on_terminate
+from tournaments.training.stages import Trainer
 
 MOST_TASKS = 2000
 
@@ -54,10 +54,11 @@ class Command(ArenaCommand):
                 return
             _require_keys(courses)
         stop_on_terminate()
-        trainer = Trainer(budget)
-        for course in courses:
-            fitted = course.train(trainer.play)
-            self.stdout.write(_outcome(freeze(course.team, fitted), fitted.report))
+        with showing_play() as show:
+            trainer = Trainer(budget, show)
+            for course in courses:
+                fitted = course.train(trainer.play)
+                self.stdout.write(_outcome(freeze(course.team, fitted), fitted.report))
         if trainer.spent:
             self.stdout.write(f"Its calls of known price cost ${trainer.spent:.4g}.")
 
@@ -77,7 +78,7 @@ def _courses(*, agent: str | None, count: int, **options: Any) -> list[Course]:
         require_replaceable(team)
     source = board.task_set
     if options["tasks"]:
-        source, _ = task_set_named(options["tasks"], Path.cwd(), Purpose.TRAINING)
+        source, _ = unrated_set(options["tasks"], Path.cwd(), Purpose.TRAINING)
     task_ids = tasks.set_aside(board, source, count, rounds * board.tasks_per_match)
     return [Course(board, team, task_ids) for team in teams]
 
@@ -87,7 +88,7 @@ def _field(file: Path | None, slug: str) -> tuple[Board, list[Agent], int]:
     if file is None:
         board = board_named(slug)
         return board, list(eligible(board)), 1
-    spec = tournament_file.load(file)
+    spec = tournament_file.TournamentFile.read(file)
     board, agents, _ = tournament_file.enter_field(spec, file.parent)
     return board, agents, spec.rounds
 
@@ -95,8 +96,7 @@ def _field(file: Path | None, slug: str) -> tuple[Board, list[Agent], int]:
 def _require_keys(courses: list[Course]) -> None:
     for course in courses:
         for endpoint in filter(None, [*course.team.team, course.board.judge]):
-            if endpoint.key_env and not os.environ.get(endpoint.key_env, "").strip():
-                raise Refused(f"key_env: {endpoint.key_env} is not set.")
+            from_environment(endpoint.key_env)
 
 
 def _estimate(course: Course) -> str:

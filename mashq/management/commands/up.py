@@ -1,12 +1,13 @@
 from argparse import ArgumentParser
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from mashq.management.commands import web
+from mashq.management.progress import showing_play
 from roster.errors import Refused
-from tournaments.worker.foreground import Watch, watching
+from tournaments.scheduling.progress import progress_of
 
 DEMO = Path(str(files("tournaments") / "demo.toml"))
 
@@ -21,19 +22,24 @@ class Command(web.Command):
         )
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
-        with suppress(KeyboardInterrupt), self.serving(host, port) as server, ExitStack() as stack:
+        with (
+            suppress(KeyboardInterrupt),
+            self.serving(host, port) as server,
+            showing_play() as show,
+        ):
             # Imported while the server starts.
             from tournaments.files import tournament_file
             from tournaments.worker.loop import work
 
-            watch: Watch | None = None
+            demo = None
             if options["demo"]:
-                tournament, _ = tournament_file.set_up(tournament_file.load(DEMO), DEMO.parent)
-                watch = stack.enter_context(watching(tournament))
+                demo, _ = tournament_file.set_up(
+                    tournament_file.TournamentFile.read(DEMO), DEMO.parent
+                )
 
             def server_died() -> bool:
-                if watch:
-                    watch()
+                if demo:
+                    show(progress_of(demo))
                 return server.poll() is not None
 
             work(until=server_died)

@@ -7,7 +7,7 @@ from matches.models import Board, Run
 from tests.support.experiments import FOUR, ONE, better_when_sampled, write_experiment
 from tests.support.mock_endpoint import MockEndpoint
 from tests.support.playing import run
-from tournaments.experiments.file import load
+from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.setting_up import set_up
 from tournaments.models import Tournament
 
@@ -37,7 +37,10 @@ def test_a_visitor_sees_aggregates_and_nothing_behind_them(client, tmp_path):
 
 
 def test_a_private_one_is_for_admins_and_shows_before_anything_is_played(client, tmp_path):
-    set_up(load(write_experiment(tmp_path, private=True, second_detector="default")), tmp_path)
+    set_up(
+        ExperimentFile.read(write_experiment(tmp_path, private=True, second_detector="default")),
+        tmp_path,
+    )
     assert PAGE not in client.get("/experiments/").text
     assert [client.get(url).status_code for url in (PAGE, f"{PAGE}pairs.csv")] == [404, 404]
     client.force_login(User.objects.create(username="admin", is_staff=True))

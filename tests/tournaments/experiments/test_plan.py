@@ -7,12 +7,15 @@ from hypothesis import strategies as st
 
 from roster.errors import Refused
 from tests.support.experiments import FOUR, ONE, RULE, URL, write_experiment
-from tournaments.experiments.file import load
+from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.plan import Plan, deal
 
 
 def planned(folder, agents=(ONE, FOUR, RULE), **keys):
-    return Plan(load(write_experiment(folder, agents=agents, **keys)), basis=0)
+    return Plan(
+        ExperimentFile.read(write_experiment(folder, agents=agents, **keys)),
+        lambda stage: str(hash(stage.identity)),
+    )
 
 
 def plays(plan):
@@ -50,9 +53,8 @@ def test_an_agent_sits_out_a_setting_with_too_few_reviews(tmp_path):
         planned(tmp_path, (ONE, FOUR), review_budget=1)
 
 
-def test_a_new_seed_or_model_is_played_again_but_not_a_new_price_or_order(tmp_path):
+def test_a_new_model_is_played_again_but_not_a_new_price_or_order(tmp_path):
     boards = planned(tmp_path).stages.keys()
-    assert planned(tmp_path, seed=1).stages.keys().isdisjoint(boards)
     assert planned(tmp_path, endpoint={"url": URL, "model": "n"}).stages.keys().isdisjoint(boards)
     unpriced = {"url": URL, "model": "m", "concurrency": 2}
     assert planned(tmp_path, (RULE, FOUR, ONE), endpoint=unpriced).stages.keys() == boards
@@ -61,7 +63,7 @@ def test_a_new_seed_or_model_is_played_again_but_not_a_new_price_or_order(tmp_pa
 def test_the_shared_key_and_prices_stay_with_their_own_address_and_model(tmp_path):
     shared = {"url": URL, "model": "m", "key_env": "KEY", "input_price": 1, "output_price": 2}
     agents = [ONE, {"name": "larger"}, {"name": "away", "url": "http://127.0.0.1:8/v1"}]
-    spec = load(write_experiment(tmp_path, agents=agents, endpoint=shared))
+    spec = ExperimentFile.read(write_experiment(tmp_path, agents=agents, endpoint=shared))
     assert [(a.key_env, a.input_price) for a in spec.agents] == [
         ("KEY", 1),
         ("KEY", None),
@@ -71,10 +73,15 @@ def test_the_shared_key_and_prices_stay_with_their_own_address_and_model(tmp_pat
 
 def test_the_papers_design_names_its_endpoint_once():
     path = Path(__file__).parents[3] / "examples" / "mas-hq-paper.toml"
-    spec = load(path)
+    spec = ExperimentFile.read(path)
     assert path.read_text().count("url =") == 1
     assert (spec.rounds, len(spec.agents)) == (100, 5)
-    assert {each.setting.kind for each in Plan(spec, 0).conditions} == {"summary", "qa"}
+    assert {
+        each.setting.kind for each in Plan(spec, lambda stage: str(hash(stage.identity))).conditions
+    } == {
+        "summary",
+        "qa",
+    }
 
 
 @given(st.integers(1, 12), st.integers(0, 20), st.integers(1, 30), st.integers())

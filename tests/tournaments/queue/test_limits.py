@@ -44,7 +44,7 @@ def mock():
 def tournament(tmp_path, mock):
     agents = [{"name": name, "url": mock.url, **A_DOLLAR_A_CALL} for name in "abc"]
     path = write_tournament(tmp_path, agents, rounds=3)
-    return tournament_file.set_up(tournament_file.load(path), tmp_path)[0]
+    return tournament_file.set_up(tournament_file.TournamentFile.read(path), tmp_path)[0]
 
 
 @pytest.fixture

@@ -95,5 +95,5 @@ def test_the_experiment_plays_the_trained_team_on_unseen_tasks(tmp_path):
 
 
 def test_the_local_example_names_the_two_local_models():
-    team = tournament_file.load(EXAMPLES / "compete-local.toml").agents[-1].team
+    team = tournament_file.TournamentFile.read(EXAMPLES / "compete-local.toml").agents[-1].team
     assert [member.model.split("-")[1] for member in team] == ["135M", "360M"]

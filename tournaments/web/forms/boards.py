@@ -17,7 +17,7 @@ from roster.keys import seal
 from roster.models import Endpoint
 from roster.protocols.guard import check_url
 from roster.specs import EndpointSpec
-from tournaments.files.tournament_file import RULES, Rules
+from tournaments.files.reader import RULES, Rules
 from tournaments.web.forms.fields import PlainForm, number
 
 

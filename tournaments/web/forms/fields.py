@@ -7,7 +7,7 @@ from django import forms
 from pydantic import TypeAdapter, ValidationError
 
 from roster.errors import describe
-from tournaments.files.tournament_file import TournamentFile
+from tournaments.files.reader import PlayFile
 
 
 class PlainForm(forms.Form):
@@ -19,7 +19,7 @@ class PlainForm(forms.Form):
 
 
 def number(key: str, label: str, help_text: str = "", initial: float | None = None) -> forms.Field:
-    info = TournamentFile.model_fields[key]
+    info = PlayFile.model_fields[key]
     kind = forms.IntegerField if info.annotation is int else forms.FloatField
     default = None if info.is_required() else info.default
     return kind(
