@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 from mashq import logs
 from mashq.accounts.settings import *  # noqa: F403
 from mashq.accounts.settings import ACCOUNT_APPS
-from mashq.environment import Env, log_level, site_url
-from mashq.home import home, secret
+from mashq.environment import Env, home, log_level, secret, site_url
 
 env = Env()
 HOME = home()

@@ -14,7 +14,7 @@ _thread = threading.local()
 
 
 class _Lifetime:
-    """Freed with the thread that holds it."""
+    """An object that is freed with the thread that holds it."""
 
 
 def _close_with_thread(connection: Any, **_: Any) -> None:

@@ -40,7 +40,7 @@ class Match:
 def agent_matches(
     board: Board, query: StandingsQuery, agent_id: int | None, rival_id: int | None = None
 ) -> Sequence[Match]:
-    """All of them, retired rivals included, or those with one rival. Fit for a `Paginator`.
+    """An agent's matches, or only its matches with one rival, as a list that loads page by page.
 
     Without an agent they are the whole board's, each from the side of its best run.
     """

@@ -45,7 +45,7 @@ def has_labels(board: Board) -> bool:
 
 
 def breakdowns(board: Board, agent_ids: Sequence[int]) -> list[Breakdown]:
-    """One for each facet that a played task has, over the runs that the standings count."""
+    """A breakdown by each facet that a played task has, over the runs that the standings count."""
     if not has_labels(board):
         return []
     snapshot, ids = cache.snapshot(board), sorted(agent_ids)

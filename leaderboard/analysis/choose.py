@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 @dataclass(frozen=True, slots=True)
 class Needs:
-    """None means no limit."""
+    """What a buyer needs. A limit of None is no limit."""
 
     budget: float | None = None  # dollars a month
     latency: float | None = None  # seconds, for 95% of tasks
@@ -52,7 +52,7 @@ class Option:
 
 @dataclass(frozen=True, slots=True)
 class Upgrade:
-    """From one agent on the dollar frontier to the next better one."""
+    """The step from one agent on the dollar frontier to the next better one."""
 
     cheaper: Option
     better: Option
@@ -86,13 +86,13 @@ def choose(rows: Iterable[Row], needs: Needs) -> Recommendation:
 
 def _option(row: Row, needs: Needs) -> Option:
     monthly = None if row.usd is None else round(row.usd * needs.volume, 9)
-    obstacles = {
-        "answers under half of its tasks": not answers_enough(row),
-        "too slow": _too_slow(row, needs),
-        "price unknown": needs.budget is not None and monthly is None,
-        "over budget": needs.budget is not None and (monthly or 0) > needs.budget,
-    }
-    return Option(row, monthly, ", ".join(text for text, holds in obstacles.items() if holds))
+    obstacles = [
+        "answers under half of its tasks" * (not answers_enough(row)),
+        "too slow" * _too_slow(row, needs),
+        "price unknown" * (needs.budget is not None and monthly is None),
+        "over budget" * (needs.budget is not None and (monthly or 0) > needs.budget),
+    ]
+    return Option(row, monthly, ", ".join(filter(None, obstacles)))
 
 
 def _too_slow(row: Row, needs: Needs) -> bool:

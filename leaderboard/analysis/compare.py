@@ -7,9 +7,9 @@ import numpy as np
 
 from leaderboard.analysis.head_to_head import Record
 from leaderboard.ratings.leaders import Lead, break_evens, leads
-from leaderboard.ratings.measuring import task_residuals
+from leaderboard.ratings.measuring import task_gaps
 from leaderboard.ratings.paired import PairedTest, paired_test
-from leaderboard.ratings.results import Ints, Pairs
+from leaderboard.ratings.results import Pairs
 from leaderboard.standings import cache, loading
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
@@ -22,8 +22,6 @@ from matches.scoring import Floats, Weights
 class TaskGaps:
     """One entry for each task, in order of play. Repeat matches in a round are averaged."""
 
-    round_id: Ints
-    position: Ints  # among the round's tasks that are not withdrawn
     h: Floats
     q: Floats
 
@@ -62,8 +60,11 @@ def _compared(
     snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
 ) -> Comparison:
     sign = 1 if agent_id < rival_id else -1
-    round_id, position, h, p = _task_gaps(snapshot, pairs)
-    tasks = TaskGaps(round_id, position, sign * h, sign * scoring.q_score(h, p, weights))
+    played = loading.played_by(snapshot.board_id, [agent_id, rival_id], snapshot.withdrawn)
+    run, position, gaps = task_gaps(played, snapshot.results, pairs)
+    task = np.unique(snapshot.results.runs.round[run] << 32 | position, return_inverse=True)[1]
+    h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)
+    tasks = TaskGaps(sign * h, sign * scoring.q_score(h, p, weights))
 
     def record(at: Weights) -> Record:
         counts = np.bincount((2 * snapshot.results.outcomes(pairs, at)).astype(int), minlength=3)
@@ -86,16 +87,3 @@ def _compared(
         paired_test(tasks.h, shown),
         paired_test(tasks.q, shown),
     )
-
-
-def _task_gaps(snapshot: Snapshot, pairs: Pairs) -> tuple[Ints, Ints, Floats, Floats]:
-    """Round, position and the gaps in H and P of each task. They average to their match's gaps."""
-    runs = snapshot.results.runs
-    ids = runs.id[np.column_stack([pairs.first, pairs.second])]
-    agents = runs.agent[[pairs.first[0], pairs.second[0]]].tolist()
-    played = loading.played_by(snapshot.board_id, agents, snapshot.withdrawn)
-    pair, position, residuals = task_residuals(played, ids)
-    gaps = residuals + np.stack(snapshot.results.gaps(pairs))[:, pair]
-    places, task = np.unique(runs.round[pairs.first[pair]] << 32 | position, return_inverse=True)
-    h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)
-    return places >> 32, places & 2**32 - 1, h, p

@@ -1,12 +1,49 @@
 """The agents that no other beats on both factuality and cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from leaderboard.standings.table import Row
 
 
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """A cost that factuality can be set against. `field` names a field of `Row`."""
+
+    field: str
+    name: str
+    title: str
+    factor: float = 1
+
+    def of(self, row: Row) -> float:
+        return float(self.factor * getattr(row, self.field))
+
+
+AXES = {
+    "p": Axis("mean_p", "P", "Mean cost penalty P"),
+    "tokens": Axis("tokens", "Tokens", "Tokens per task"),
+    "seconds": Axis("seconds", "Seconds", "Seconds per task"),
+    "calls": Axis("calls", "Calls", "Calls per task"),
+    "usd": Axis("usd", "Dollars", "Dollars per 1,000 tasks", 1000),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tradeoff:
+    axis: Axis
+    rows: list[Row]  # the agents whose cost is known, best first
+    frontier: list[Row]  # of the ranked agents, cheapest first
+    unknown: int  # how many agents are left out
+
+
+def tradeoff(rows: Sequence[Row], axis: Axis) -> Tradeoff:
+    known = [r for r in rows if r.mean_h is not None and getattr(r, axis.field) is not None]
+    best = frontier([row for row in known if row.rank], axis.field)
+    return Tradeoff(axis, known, best, len(rows) - len(known))
+
+
 def frontier(rows: Iterable[Row], cost: str = "mean_p") -> list[Row]:
-    """Cheapest first, where `cost` names a field of `Row`. Exact equals are all on it.
+    """The frontier's rows, cheapest first. `cost` names a field of `Row`.
 
     An agent with an unknown cost is left out, and so is one that is cheap because it fails.
     """

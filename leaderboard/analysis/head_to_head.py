@@ -45,7 +45,7 @@ def records_in(
     row_ids: Sequence[int],
     column_ids: Sequence[int],
 ) -> list[list[Record | None]]:
-    """As `head_to_head`, from only those `rows` of the board's pairs."""
+    """The records that `head_to_head` gives, counting only those `rows` of the board's pairs."""
     agent, rival, outcome = _sides(snapshot, rows, weights)
     down, across = _places(snapshot, row_ids), _places(snapshot, column_ids)
     # Agents outside the window fall into a spare row and column at the end.

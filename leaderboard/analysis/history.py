@@ -23,7 +23,7 @@ class History:
 
 
 def history(board: Board, query: StandingsQuery, *, wait: float | None = 0) -> History | None:
-    """None while it is being worked out in the background. See `standings` for `wait`."""
+    """Every agent's history, or None if working it out takes more than `wait` seconds."""
     snapshot = cache.snapshot(board)
     field = snapshot.field(query.unverified, query.retired)
     skills = skill.skills(snapshot, field, [query.weights], wait)

@@ -16,7 +16,7 @@ from matches.scoring import Weights
 
 @dataclass(frozen=True, slots=True)
 class Sensitivity:
-    """Of one group. The dictionaries go from agent id to one value for each ratio."""
+    """One group's curves. The dictionaries go from agent id to one value for each ratio."""
 
     ratios: list[float]  # β/α: 0, then evenly spaced on a log scale
     elo: dict[int, list[float]]  # of every rated agent
@@ -25,7 +25,7 @@ class Sensitivity:
 
 
 def sensitivity(board: Board, query: StandingsQuery, group: int = 1) -> Sensitivity:
-    """Always by Elo, and the same at any weights of `view`."""
+    """The group's curves, which are always by Elo and do not depend on the query's weights."""
     snapshot = cache.snapshot(board)
     field = snapshot.field(query.unverified, query.retired)
     return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))

@@ -55,7 +55,7 @@ class MemberUse:
     share: float
     failures: int
     usd: float | None
-    """Per task of the team's."""
+    """Its dollars for each task that the team answered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class Summary:
     median_seconds: float
     p95_seconds: float
     flagged: list[TeamTask]
-    """The latest first."""
+    """The answers on which specialists disagreed, the latest first."""
 
     @property
     def flag_rate(self) -> float:
@@ -77,7 +77,7 @@ class Summary:
 
 
 def summary(board: Board, team: Agent) -> Summary | None:
-    """Of its latest rated runs, to about `MOST_TASKS` tasks. None if it has finished none."""
+    """A summary of the team's latest `MOST_TASKS` or so rated tasks, or None if it has none."""
     return _summaries.get((board.stamp, team.id), lambda: _summarise(_work(board, team), team))
 
 

@@ -17,7 +17,7 @@ def plain(text: str) -> str:
 
 
 def shortened(name: str) -> str:
-    """Cut in the middle, because names of one family tend to differ at the end."""
+    """Cut a long name in the middle, because names of one family tend to differ at the end."""
     return name if len(name) <= LABEL_LENGTH else f"{name[:19]}…{name[20 - LABEL_LENGTH :]}"
 
 

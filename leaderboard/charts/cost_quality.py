@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from leaderboard.analysis.frontier import Axis, Tradeoff
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, label, line, padded, plain
 from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, colour, ink_on
@@ -19,38 +19,10 @@ EQUAL_Q_LINES = 5
 WIDE = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
-    field: str
-    name: str
-    title: str
-    factor: float = 1
-
-    def of(self, row: Row) -> float:
-        return float(self.factor * getattr(row, self.field))
-
-
-COSTS = {
-    "p": Cost("mean_p", "P", "Mean cost penalty P"),
-    "tokens": Cost("tokens", "Tokens", "Tokens per task"),
-    "seconds": Cost("seconds", "Seconds", "Seconds per task"),
-    "calls": Cost("calls", "Calls", "Calls per task"),
-    "usd": Cost("usd", "Dollars", "Dollars per 1,000 tasks", 1000),
-}
-
-
-def plottable(rows: Sequence[Row], cost: Cost) -> list[Row]:
-    return [row for row in rows if row.mean_h is not None and getattr(row, cost.field) is not None]
-
-
-def cost_quality(
-    rows: Sequence[Row],
-    frontier: Sequence[Row],
-    cost: Cost,
-    weights: Weights,
-    link: Callable[[int], str],
-) -> Figure:
-    """`rows` are plottable and best first; `frontier` is cheapest first."""
+def cost_quality(shown: Tradeoff, weights: Weights, link: Callable[[int], str]) -> Figure | None:
+    rows, frontier, cost = shown.rows, shown.frontier, shown.axis
+    if not rows:
+        return None
     x = [cost.of(row) for row in rows]
     log = cost.field != "mean_p" and min(x) > 0 and max(x) > WIDE * min(x)
     position = math.log10 if log else float
@@ -94,7 +66,7 @@ def _log_ticks(span: list[float]) -> str | int:
     return "D2" if span[1] - span[0] < 2.5 else 1
 
 
-def _points(rows: Sequence[Row], cost: Cost, link: Callable[[int], str], size: int) -> Figure:
+def _points(rows: Sequence[Row], cost: Axis, link: Callable[[int], str], size: int) -> Figure:
     return {
         "mode": "markers",
         "x": [cost.of(row) for row in rows],
@@ -125,7 +97,7 @@ def _rank_mark(row: Row) -> Figure:
     }
 
 
-def _tooltip(row: Row, cost: Cost) -> str:
+def _tooltip(row: Row, cost: Axis) -> str:
     place = f"Rank {row.rank}" if row.rank else "Not ranked"
     caveat = "" if row.metered else " (self-reported)"
     return (
@@ -134,7 +106,7 @@ def _tooltip(row: Row, cost: Cost) -> str:
     )
 
 
-def _strategy_curves(rows: Sequence[Row], cost: Cost, faint: bool) -> Figure:
+def _strategy_curves(rows: Sequence[Row], cost: Axis, faint: bool) -> Figure:
     by_model = defaultdict(list)
     for row in rows:
         if row.model:

@@ -1,4 +1,4 @@
-"""Ratings and ranks against β/α, on a logarithmic scale with a stop for 0 at its left end."""
+"""Charts against β/α, on a logarithmic scale with a stop for 0 at its left end."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from leaderboard.analysis.sensitivity import Sensitivity
 from leaderboard.charts.common import GUIDE, Figure, axis, figure, plain, shortened
-from leaderboard.ratings.leaders import GRID, Lead
+from leaderboard.experiments.scored_setting import ScoredSetting
+from leaderboard.ratings.leaders import GRID, Lead, at_ratio
 from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, colour
 from matches.scoring import Weights
@@ -16,6 +17,8 @@ LEFT, RIGHT = math.log10(GRID[1]) - 0.25, math.log10(GRID[-1])
 MOST_LINES = 8
 # Tells apart the agents that share a colour.
 DASHES = ("solid", "dash", "dot", "dashdot")
+
+Curve = tuple[int, str, Sequence[float]]  # an agent's id and name, and its value at each of `GRID`
 
 
 def ratio_of(weights: Weights) -> float:
@@ -37,7 +40,7 @@ def worth_drawing(rows: Sequence[Row], leads: Sequence[Lead]) -> list[Row]:
 
 
 def elo_sweep(swept: Sensitivity, rows: Sequence[Row], weights: Weights) -> Figure:
-    return _sweep(swept.ratios, swept.elo, rows, weights, "Elo", axis("Elo"))
+    return _against_ratio(_curves(swept.elo, rows), "Elo {:.0f}", weights, axis("Elo"))
 
 
 def rank_sweep(swept: Sensitivity, rows: Sequence[Row], weights: Weights) -> Figure:
@@ -48,30 +51,34 @@ def rank_sweep(swept: Sensitivity, rows: Sequence[Row], weights: Weights) -> Fig
         scale = axis("Rank", type="log", range=[math.log10(worst) + 0.05, -0.05], tickvals=ticks)
     else:
         scale = axis("Rank", range=[worst + 0.3, 0.7], dtick=1)
-    return _sweep(swept.ratios, swept.rank, rows, weights, "Rank", scale)
+    return _against_ratio(_curves(swept.rank, rows), "Rank {:.0f}", weights, scale)
 
 
-def _sweep(
-    ratios: list[float],
-    values: Mapping[int, Sequence[float]],
-    rows: Sequence[Row],
-    weights: Weights,
-    name: str,
-    yaxis: Figure,
-) -> Figure:
-    x, written, used = [share(r) for r in ratios], [amount(r) for r in ratios], Counter[str]()
+def win_shares(scored: ScoredSetting) -> Figure:
+    """Each agent's share of wins in an experiment, were the same play scored at another β/α."""
+    swept = [scored.win_shares(at_ratio(ratio)) for ratio in GRID.tolist()]
+    curves = [(n, scored.names[n], [at[n] for at in swept]) for n in scored.present]
+    scale = axis("Win share", range=[-0.03, 1.03], tickformat=".0%")
+    return _against_ratio(curves, "{:.0%}", scored.weights, scale)
+
+
+def _curves(values: Mapping[int, Sequence[float]], rows: Sequence[Row]) -> list[Curve]:
+    return sorted((r.agent_id, r.agent, values[r.agent_id]) for r in rows if r.agent_id in values)
+
+
+def _against_ratio(curves: list[Curve], tip: str, weights: Weights, yaxis: Figure) -> Figure:
+    x, written, used = [share(r) for r in GRID], [amount(r) for r in GRID], Counter[str]()
     data = []
-    for row in sorted(rows, key=lambda row: row.agent_id):
-        hue = colour(row.agent_id)
+    for agent_id, name, y in curves:
+        hue = colour(agent_id)
         style = {"color": hue, "width": 2, "dash": DASHES[used[hue] % len(DASHES)]}
         used[hue] += 1
-        if y := values.get(row.agent_id):
-            tips = [
-                f"<b>{plain(row.agent)}</b><br>{name} {value:.0f} at β/α = {ratio}"
-                for value, ratio in zip(y, written, strict=True)
-            ]
-            trace = {"name": plain(shortened(row.agent)), "x": x, "y": y, "line": style}
-            data.append(trace | {"mode": "lines", "hoverinfo": "text", "hovertext": tips})
+        tips = [
+            f"<b>{plain(name)}</b><br>{tip.format(value)} at β/α = {ratio}"
+            for value, ratio in zip(y, written, strict=True)
+        ]
+        trace = {"name": plain(shortened(name)), "x": x, "y": y, "line": style}
+        data.append(trace | {"mode": "lines", "hoverinfo": "text", "hovertext": tips})
     now = share(ratio_of(weights))
     marker = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper"}
     ticks = {"tickvals": [share(ratio) for ratio in TICKS.values()], "ticktext": list(TICKS)}

@@ -7,7 +7,7 @@ from leaderboard.ratings.paired import PairedTest
 
 @dataclass(frozen=True, slots=True)
 class AgentRow:
-    """Spreads are standard deviations over trials. Costs are means per task."""
+    """One agent's results. Spreads are standard deviations over trials, and costs are per task."""
 
     agent: str
     trials: int
@@ -43,7 +43,7 @@ class PairRow:
     """Where their mean Q-Scores are equal, if the same play is scored at another β."""
     ahead_below: str
     ahead_above: str
-    """By mean Q. Without a reversal both name the same agent, or nobody if the two are level."""
+    """Who leads by mean Q. Without a reversal both name one agent, or nobody in a tie."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.experiments.trials import TrialRun, Trials
-from leaderboard.ratings.measuring import Played, measure, task_residuals
+from leaderboard.ratings.measuring import Played, measure, task_gaps
 from leaderboard.ratings.paired import paired_test
 from leaderboard.ratings.results import Ints, Pairs
 from matches import scoring
@@ -18,7 +18,7 @@ from tournaments.experiments.design import Condition, Design, Place
 
 
 class ScoredSetting:
-    """Counts the finished matches. An agent's number is its place in the file."""
+    """A setting's finished matches. An agent's number is its place in the experiment's file."""
 
     def __init__(self, design: Design, condition: Condition, detector: str, trials: Trials) -> None:
         self.names = design.agents
@@ -44,12 +44,12 @@ class ScoredSetting:
 
     @cached_property
     def agents(self) -> list[AgentRow]:
-        """The highest mean Q first."""
+        """A row for each agent, the highest mean Q first."""
         return sorted(map(self._agent_row, self.present), key=lambda row: -row.mean_q)
 
     @cached_property
     def pairs(self) -> list[PairRow]:
-        """Tests are Bonferroni-corrected for the number of these."""
+        """A row for each pair that met, with tests Bonferroni-corrected for the number of rows."""
         first, second = self._side_agents.reshape(2, -1)
         met = {(a, b): (first == a) & (second == b) for a, b in combinations(self.present, 2)}
         found = {two: self._results.pairs.take(rows) for two, rows in met.items() if rows.any()}
@@ -69,7 +69,7 @@ class ScoredSetting:
         return {agent: float(points[self._side_agents == agent].mean()) for agent in self.present}
 
     def changes_from(self, baseline: "ScoredSetting") -> list[ChangeRow]:
-        """For the agents that this setting made play again, Bonferroni-corrected for them."""
+        """A row for each agent that this setting made play again, Bonferroni-corrected."""
         both = [agent for agent in self.present if agent in baseline.present]
         replayed = [agent for agent in both if self._places(agent) != baseline._places(agent)]
         rows = (self._change_row(agent, baseline, len(replayed)) for agent in replayed)
@@ -101,11 +101,13 @@ class ScoredSetting:
         )
 
     def _pair_row(self, earlier: int, later: int, pairs: Pairs, shown: int) -> PairRow:
-        """From the side of the one listed later, since a file names its baselines first."""
+        """The row is the later agent's view of the pair, since a file names its baselines first."""
         agent, rival = self.names[later], self.names[earlier]
         halves = (2 * self._results.outcomes(pairs, self.weights)).astype(int)
         wins, draws, losses = np.bincount(halves, minlength=3).tolist()
-        h, p = (-gaps for gaps in self._task_gaps(pairs))
+        rows, positions, gaps = task_gaps(self._played, self._results, pairs)
+        tasks = np.array([self._runs[r].tasks[at] for r, at in zip(rows, positions, strict=True)])
+        h, p = (by_task(tasks, -each) for each in gaps)
         h_gap, p_gap = (float(gaps.mean().round(12)) + 0.0 for gaps in (h, p))
         ratio = scoring.break_even(h_gap, p_gap) if self.weights.alpha else None
         earned = self.weights.alpha * h_gap
@@ -124,15 +126,6 @@ class ScoredSetting:
             ahead_below=ahead[np.sign(earned or -p_gap)],
             ahead_above=ahead[np.sign(-p_gap or earned)],
         )
-
-    def _task_gaps(self, pairs: Pairs) -> list[Floats]:
-        """The first side's lead in H and in P, for each distinct task."""
-        ids = self._played.id[np.column_stack([pairs.first, pairs.second])]
-        pair, position, residuals = task_residuals(self._played, ids)
-        gaps = residuals + np.stack(self._results.gaps(pairs))[:, pair]
-        places = zip(pairs.first[pair].tolist(), position.tolist(), strict=True)
-        tasks = np.array([self._runs[row].tasks[at] for row, at in places])
-        return [by_task(tasks, each) for each in gaps]
 
     def _places(self, agent: int) -> set[Place]:
         places = (place for match in self.condition.matches for place in match)

@@ -1,15 +1,14 @@
 """An experiment's estimate and results, for a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import IO
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from leaderboard.experiments.report import ExperimentReport, Findings
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
+from leaderboard.export.terminal import grid, plain_console
 from leaderboard.templatetags.experiments import (
     caveats,
     change_per_thousand,
@@ -26,14 +25,14 @@ GAP = "+z.3f"
 
 
 def print_estimate(parts: Sequence[Estimate], file: IO[str]) -> None:
-    console, shares = _console(file), [share for part in parts for share in part.shares]
+    console, shares = plain_console(file), [share for part in parts for share in part.shares]
     if not shares:
         console.print("Nothing is left to play.")
         return
     names = dict.fromkeys(share.agent.name for share in shares)
     rows = [_planned(name, [s for s in shares if s.agent.name == name]) for name in names]
     console.print("Left to play, estimated:", style="bold")
-    console.print(_grid([*rows, _planned("All", shares)]))
+    console.print(grid([*rows, _planned("All", shares)]))
     time = timedelta(seconds=round(sum(part.seconds for part in parts)))
     console.print(f"About {time} of waiting on endpoints. Scoring is not included.")
 
@@ -50,7 +49,7 @@ def _planned(name: str, shares: Sequence[Share]) -> Cells:
 
 
 def print_report(report: ExperimentReport, file: IO[str]) -> None:
-    console = _console(file)
+    console = plain_console(file)
     for by_detector in report.settings:
         told: list[str] = []
         for findings in by_detector:
@@ -71,11 +70,11 @@ def _print_view(findings: Findings, console: Console) -> None:
     console.print(f"{label(setting)} · scored by {findings.scored.detector}", style="bold")
     if findings.agents:
         console.print(
-            _grid(map(_agent, findings.agents)), "", _grid(map(_pair, findings.pairs)), sep="\n"
+            grid(map(_agent, findings.agents)), "", grid(map(_pair, findings.pairs)), sep="\n"
         )
         console.print(*(f"{p.agent} v {p.rival}: {reversal(p)}." for p in findings.pairs), sep="\n")
     if findings.changes:
-        console.print(f"\nChange from {label(baseline)}", _grid(map(_change, findings.changes)))
+        console.print(f"\nChange from {label(baseline)}", grid(map(_change, findings.changes)))
 
 
 def _agent(row: AgentRow) -> Cells:
@@ -111,19 +110,3 @@ def _change(row: ChangeRow) -> Cells:
         "Tokens": fixed(row.tokens_change, "+z,.0f"),
         "$/1k": change_per_thousand(row.usd_change),
     }
-
-
-def _console(file: IO[str]) -> Console:
-    return Console(file=file, markup=False, emoji=False, highlight=False)
-
-
-def _grid(rows: Iterable[Cells]) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
-    for row in rows:
-        if not grid.columns:
-            name, *figures = row
-            grid.add_column(name, overflow="fold")
-            for heading in figures:
-                grid.add_column(heading, justify="right", no_wrap=True)
-        grid.add_row(*row.values())
-    return grid

@@ -26,7 +26,7 @@ Trials = dict[Place, dict[int, TrialRun]]
 
 
 def load_trials(experiment: Experiment, detector: str) -> Trials:
-    """As that one of its detectors scores them, without the tasks that have been withdrawn."""
+    """Read the runs as one of the experiment's detectors scores them, less withdrawn tasks."""
     design = experiment.design
     runs, measures = design.finished_runs(), "measures"
     if detector != design.detector:

@@ -37,7 +37,7 @@ def terminal_csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that a terminal does not obey them."""
+    """Spell out control characters, so that a terminal does not obey them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

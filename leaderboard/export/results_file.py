@@ -20,7 +20,7 @@ RUNS_AT_ONCE = 50
 
 
 def records(board: Board, *, private: bool = False) -> Iterator[Record]:
-    """One for each answer that counts, round by round, without holding them all in memory.
+    """A record of each answer that counts, round by round, without holding them all in memory.
 
     A run that did not finish has a `state` and no numbers. The tasks of a round that is not over,
     or of a private set unless `private`, are only numbered, and their answers have no text.

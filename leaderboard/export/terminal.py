@@ -1,15 +1,14 @@
 """Standings as a table for people, or as JSON or CSV for programs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from rich import box
 from rich.console import Console
 from rich.measure import Measurement
 from rich.table import Table
-from rich.text import Text
 
 from leaderboard.export.formats import printable, terminal_csv_lines
 from leaderboard.standings.query import StandingsQuery
@@ -34,7 +33,24 @@ def print_standings(
     elif format == "csv":
         file.writelines(terminal_csv_lines(table.columns, table.records()))
     else:
-        _print_table(table, Console(file=file, markup=False, emoji=False, highlight=False))
+        _print_table(table, plain_console(file))
+
+
+def plain_console(file: IO[str]) -> Console:
+    return Console(file=file, markup=False, emoji=False, highlight=False)
+
+
+def grid(rows: Iterable[dict[str, str]]) -> Table:
+    """Each row maps headings to cells. Names may wrap, and figures stand on the right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    for row in rows:
+        for heading in [] if table.columns else row:
+            if heading in ("Agent", "Pair"):
+                table.add_column(heading, overflow="fold", max_width=32 if "#" in row else None)
+            else:
+                table.add_column(heading, justify="right", no_wrap=True)
+        table.add_row(*row.values())
+    return table
 
 
 def _print_table(table: Standings, console: Console) -> None:
@@ -67,14 +83,15 @@ def _section(row: Row) -> int:
     return 0 if row.elo is None else row.group
 
 
-def _notes(row: Row) -> list[str]:
-    notes = {
-        f"is provisional: it {row.reason}": row.provisional,
-        "has self-reported costs": not row.metered and row.verified,
-        "has estimated token counts": row.estimated,
-        "is retired": row.retired,
-    }
-    return [note for note, applies in notes.items() if applies]
+def _notes(row: Row) -> Iterator[str]:
+    if row.provisional:
+        yield f"is provisional: it {row.reason}"
+    if not row.metered and row.verified:
+        yield "has self-reported costs"
+    if row.estimated:
+        yield "has estimated token counts"
+    if row.retired:
+        yield "is retired"
 
 
 def _fitting(table: Standings, console: Console) -> Columns:
@@ -90,15 +107,7 @@ def _fitting(table: Standings, console: Console) -> Columns:
 
 
 def _grid(rows: list[Row], columns: Columns) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for name in columns:
-        if name == "Agent":
-            grid.add_column(name, overflow="fold", max_width=32)
-        else:
-            grid.add_column(name, justify="right", no_wrap=True)
-    for row in rows:
-        grid.add_row(*(Text(show(row)) for show in columns.values()))
-    return grid
+    return grid({name: show(row) for name, show in columns.items()} for row in rows)
 
 
 def _columns(query: StandingsQuery) -> Columns:

@@ -14,7 +14,7 @@ SWEEP_FROM = 120
 
 
 def to_elo(theta: Floats) -> Floats:
-    """Rounded, so that agents with equal results get equal ratings."""
+    """Put strengths on the Elo scale, rounded so that equal results get equal ratings."""
     return (1000 + ELO_PER_UNIT * theta).round(6)
 
 
@@ -26,7 +26,7 @@ class Schedule:
     centre: Floats  # row i averages the strengths that are held to 0 in i's group
 
     def fit(self, scores: Floats) -> Floats:
-        """θ by Newton's method, from [i, j] scores between 0 and 1."""
+        """Find θ by Newton's method, from each agent's score against each other, 0 to 1."""
         points = np.einsum("ij,ij->i", self.weight, scores)
         theta = np.log((points + 0.5) / (self.weight.sum(axis=1) - points + 0.5))
         chance, residual = self._residual(theta, points)

@@ -47,7 +47,7 @@ def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
 
 
 def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
-    """Errors are those of a smooth twin of the rating, fitted to the chances in a rematch.
+    """Rate the field. Errors are those of a smooth twin, fitted to the chances in a rematch.
 
     The twin is biased where margins are far from normal and the rating is the noisier, so an
     interval spans the error around both, and a sure gap must be sure in both.
@@ -75,7 +75,7 @@ def _share(pairings: Pairings, tally: Floats) -> Floats:
 
 
 def fit(pairings: Pairings, field: Field, share: Floats) -> Floats:
-    """θ from the first agent's share of the points in each pairing."""
+    """Find θ from the first agent's share of the points in each pairing."""
     score = (1 - EARNED) / 2 + EARNED * share
     return field.schedule.fit(pairings.square(score, 1 - score))
 

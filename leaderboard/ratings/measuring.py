@@ -42,20 +42,20 @@ def measure(played: Played, lineups: dict[int, list[list[int]]]) -> Results:
     return Results(runs, pairs if rivals.all() else pairs.take(rivals), seconds)
 
 
-def task_residuals(played: Played, run_ids: Ints) -> tuple[Ints, Ints, Floats]:
-    """For each task of (pairs, 2) runs: its pair, its position, and its residuals, as (2, tasks).
+def task_gaps(played: Played, results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
+    """For each task of each pair: its first run's row in `results`, its position, and its gaps.
 
-    The residuals are of the first run's H and P less the second's, as if the two played alone.
+    The gaps, (2, tasks), are the first side's lead in H and in P. They average to the pair's.
     """
+    seats = _rows(played, results.runs.id[np.column_stack([pairs.first, pairs.second])].ravel())
     answers, parts = _Answers(played), []
-    for rows, numbers in _batches(
-        _rows(played, run_ids.ravel()), np.full(len(run_ids), 2), played.tasks
-    ):
+    for rows, numbers in _batches(seats, np.full(len(pairs.first), 2), played.tasks):
         _, h, p = answers.in_match(rows)
         places = np.broadcast_arrays(numbers[:, None], np.arange(h.shape[2]))
         parts.append(np.reshape([*places, h[:, 0] - h[:, 1], p[:, 0] - p[:, 1]], (4, -1)))
     tasks = np.concatenate(parts, axis=1)
-    return tasks[0].astype(int), tasks[1].astype(int), tasks[2:]
+    pair, position = tasks[:2].astype(int)
+    return pairs.first[pair], position, tasks[2:] + np.stack(results.gaps(pairs))[:, pair]
 
 
 class _Answers:

@@ -24,7 +24,7 @@ def t95(freedom: ArrayLike) -> Floats:
 
 
 def normal_cdf(z: Floats) -> Floats:
-    """Within 0.0002, and without the third of a second that SciPy takes to import."""
+    """The normal CDF within 0.0002, without the third of a second that SciPy takes to import."""
     return np.asarray(0.5 + 0.5 * np.tanh(z * (0.7978846 + 0.0356774 * z * z)))
 
 
@@ -108,7 +108,7 @@ class Noise:
         return (points + self.fixed_points) / matches, noisy * density / (matches * self.tasks)
 
     def covariance(self, sway: Floats, slope: Floats) -> Floats:
-        """Of θ, where sway[i, j] moves i's score against j and `slope` is that of the fit."""
+        """The covariance of θ. sway[i, j] moves i's score against j; `slope` is the fit's."""
         size, count = self.pairings.size, len(self.pattern_agent)
         own, rival, pattern = self.pattern_agent, self.entry_rival, self.entry_pattern
         agent = own[pattern]

@@ -19,7 +19,7 @@ _STRETCH = 16
 
 @dataclass(frozen=True)
 class Skills:
-    """(checkpoints + 1, agents), ending with the present. NaN before an agent's first match."""
+    """Ratings as (checkpoints + 1, agents), ending now. They are NaN before a first match."""
 
     mu: Floats
     sigma: Floats

@@ -15,7 +15,7 @@ MAX_BUNDLES = 500
 
 @dataclass(frozen=True, slots=True)
 class PairedTest:
-    """Of a mean difference. With too few tasks to tell, the interval and the test are None."""
+    """The test of a mean difference. With too few tasks, the interval and p are None."""
 
     mean: float
     low: float | None  # percentile bootstrap, at `confidence`

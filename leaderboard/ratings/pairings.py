@@ -35,7 +35,7 @@ class Pairings:
         return np.bincount(self.of_pair, values, len(self.first)).astype(float)
 
     def square(self, forward: ArrayLike, backward: ArrayLike) -> Floats:
-        """(agents, agents), with each pairing's values at [first, second] and [second, first]."""
+        """Lay out each pairing's two values in a square, at [first, second] and [second, first]."""
         cells = np.zeros(self.size * self.size)
         cells[self._cells[0]], cells[self._cells[1]] = forward, backward
         return cells.reshape(self.size, self.size)
@@ -58,7 +58,7 @@ class Pairings:
         return np.argsort(self.of_pair, kind="stable").astype(np.int32), np.cumsum(counts)
 
     def tally(self, weights: Weights) -> Floats:
-        """(pairings, 3): the first agent's losses, draws and wins."""
+        """The first agent's losses, draws and wins in each pairing, as (pairings, 3)."""
         settled, slots, h_gap, p_gap = self._by_weights
         slots = slots.astype(np.intp)
         for begin in range(0, len(slots), PIECE):

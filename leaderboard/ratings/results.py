@@ -80,7 +80,7 @@ class Results:
         return self.runs.forfeit[pairs.first] | self.runs.forfeit[pairs.second]
 
     def outcomes(self, pairs: Pairs, weights: Weights) -> Floats:
-        """1, ½ or 0 for the first side."""
+        """The first side's points in each pair: 1, ½ or 0."""
         forfeit = self.runs.forfeit
         h_gap, p_gap = self.gaps(pairs)
         return scoring.result(h_gap, p_gap, forfeit[pairs.first], forfeit[pairs.second], weights)

@@ -17,6 +17,6 @@ _KINDS = {
 
 
 def plain_failure(failure: str) -> str:
-    """Always one of a few fixed sentences."""
+    """Turn a call's failure into one of a few fixed sentences."""
     kinds = (kind for kind, openings in _KINDS.items() if failure.startswith(openings))
     return next(kinds, "The call failed.")

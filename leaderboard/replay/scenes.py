@@ -1,13 +1,15 @@
 """What the replay says of a step: a headline that anyone may see, and a scene with its words."""
 
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, Literal
 
-from leaderboard.replay.details import detail_rows
-from leaderboard.replay.diff import word_diff
 from leaderboard.replay.failures import plain_failure
 from leaderboard.replay.highlights import highlights
 from leaderboard.replay.timeline import TimelineStep
+from leaderboard.templatetags.figures import UNKNOWN, amount
 from matches.cases import Verdict
 from matches.models import Run, Step
 from matches.referee.steps import (
@@ -21,9 +23,16 @@ from matches.referee.steps import (
     read_step,
 )
 
+MOST_WORDS = 400
+"""Matching takes cubic time at worst, and an agent chooses the texts."""
+
+Change = tuple[Literal["kept", "removed", "added"], str]
+
+MOST_ROWS = 40
+
 
 def headline(entry: TimelineStep, step: StepData) -> str:
-    """Holds no text of a task, an answer or a reason."""
+    """The step in a few words, which quote no task, answer or reason."""
     match step:
         case Called():
             return "Call failed" if step.reply.failure and not step.reply.decision else "Model call"
@@ -94,7 +103,7 @@ class Scene:
         return {"highlights": highlights(text, claims), "fault": self._public(verdict.reason)}
 
     def _changes(self, step: Reviewed) -> dict[str, Any]:
-        """Against the best draft before it, which is the one that it must beat."""
+        """Compare a draft with the best one before it, which is the one that it must beat."""
         best = max(self._drafts, key=lambda d: (d.verdict.valid, d.verdict.h), default=None)
         if best is None or not step.text:
             return {}
@@ -123,3 +132,48 @@ class Scene:
         for failure in self._failures:
             text = text.replace(failure, plain_failure(failure))
         return text
+
+
+def detail_rows(details: Mapping[str, object]) -> list[tuple[str, str]]:
+    return list(islice(_rows(details), MOST_ROWS))
+
+
+def _rows(details: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """A list of records, such as the alternatives that were weighed, gets a row for each."""
+    for key, value in details.items():
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            yield from ((f"{_name(key)} {n}", _written(each)) for n, each in enumerate(value, 1))
+        else:
+            yield _name(key), _written(value)
+
+
+def _name(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _written(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return amount(value)
+        case dict():
+            # Sorted, because PostgreSQL does not keep the order of a JSON object's keys.
+            return " · ".join(f"{_name(key)} {_written(value[key])}" for key in sorted(value))
+        case list():
+            return ", ".join(map(_written, value)) or "none"
+    return UNKNOWN if value is None else str(value)
+
+
+def word_diff(before: str, after: str) -> list[Change]:
+    """What a review changed. Words past the limit count as replaced unless all are the same."""
+    old, new = before.split(), after.split()
+    matcher = SequenceMatcher(None, old[:MOST_WORDS], new[:MOST_WORDS], autojunk=False)
+    pairs = [(old[a:b], new[c:d]) for _, a, b, c, d in matcher.get_opcodes()]
+    changes: list[Change] = []
+    for was, now in [*pairs, (old[MOST_WORDS:], new[MOST_WORDS:])]:
+        if was == now:
+            changes.append(("kept", " ".join(now)))
+        else:
+            changes += [("removed", " ".join(was)), ("added", " ".join(now))]
+    return [change for change in changes if change[1]]

@@ -44,7 +44,7 @@ class TimelineStep:
 class Timeline:
     steps: list[TimelineStep]
     whole: bool
-    """If not, it covers only the match's first tasks."""
+    """Whether it covers the whole match, and not only its first tasks."""
 
 
 def timeline(run_ids: Sequence[int], counted: Collection[int]) -> Timeline:
@@ -83,7 +83,7 @@ def _entries(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[TimelineStep]
 
 
 def _staged(by_task: list[TimelineStep]) -> list[TimelineStep]:
-    """In the order taken, unless the run worked on several tasks at once: then task by task."""
+    """Put a run's steps in the order taken, or task by task if it worked on several at once."""
     taken = sorted(by_task, key=attrgetter("id"))
     _count_answers(taken)
     if all(entry.position <= entry.stage for entry in taken):

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Background:
-    """Does the latest request first, and drops the oldest when over `backlog` are waiting.
+    """A queue that does the latest request first, and drops the oldest beyond its `backlog`.
 
     Its thread is a daemon, which `ThreadPoolExecutor`'s is not: stopping the site must not wait.
     """

@@ -23,7 +23,7 @@ def milestone(board: Board, number: object) -> Tournament:
 
 
 def snapshot(board: Board, tournament: Tournament) -> Snapshot:
-    """What has been struck out since, a withdrawn task or a void tournament, is out here too."""
+    """The board at a tournament's end, less any task withdrawn or tournament made void since."""
     present = cache.snapshot(board)
     return present.earlier.get(tournament.id, lambda: _load(board, tournament, present.withdrawn))
 

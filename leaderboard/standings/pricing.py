@@ -21,7 +21,7 @@ def stored_dates(snapshot: Snapshot) -> Dates | None:
 
 
 def todays_dollars(snapshot: Snapshot) -> dict[int, float]:
-    """Per task, for each agent whose usage was recorded and whose endpoints all have a price."""
+    """Dollars per task, for each agent whose usage was recorded and whose prices are all known."""
     key = ("dollars", timezone.now().date())
     return snapshot.kept.get(key, lambda: _todays_dollars(snapshot.board_id))
 

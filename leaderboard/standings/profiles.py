@@ -18,7 +18,7 @@ _MEANS = ("mean_h", "answer_rate", *scoring.FIELDS[scoring.CALLS :])
 
 
 def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
-    """In order of id, every agent that has finished or missed a rated run that fits `only`."""
+    """A profile of each agent that has finished or missed a rated run that fits `only`, by id."""
     completion = _completion(board, *only)
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
     agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))

@@ -17,7 +17,7 @@ from matches.scoring import Floats
 
 
 class Snapshot:
-    """Agents are numbered by their place in `profiles`."""
+    """A board's results at one moment. Agents are numbered by their place in `profiles`."""
 
     def __init__(self, board_id: int, loaded: Loaded, profiles: list[Profile]) -> None:
         self.board_id = board_id

@@ -25,7 +25,7 @@ def carry(params: QueryDict, *names: str) -> SafeString:
 def agent_options(
     rows: Sequence[Row], chosen: Row | None, without: Row | None = None
 ) -> SafeString:
-    """A template loop would take several times as long over hundreds of agents."""
+    """The options of a list of agents, which a template loop would be slow to write."""
     listed = (row for row in rows if row is not without)
     options = ((row.agent_id, " selected" * (row is chosen), row.agent) for row in listed)
     return format_html_join("", '<option value="{}"{}>{}</option>', options)

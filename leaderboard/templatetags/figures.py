@@ -12,13 +12,13 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#9
 
 @register.filter
 def fixed(value: float | None, spec: str) -> str:
-    """`format`, with a true minus sign."""
+    """Format a number, with a true minus sign."""
     return UNKNOWN if value is None else format(value, spec).replace("-", "−")
 
 
 @register.filter
 def amount(value: float | None) -> str:
-    """Three significant figures, or the whole number if that is longer."""
+    """Write three significant figures, or the whole number if that is longer."""
     if value is None:
         return UNKNOWN
     if abs(value) >= 100:
@@ -45,7 +45,7 @@ def per_thousand(usd: float | None) -> str:
 
 @register.filter
 def weight(value: float) -> str:
-    """In full, so that it reads back as the same number."""
+    """Write a weight in full, so that it reads back as the same number."""
     return repr(float(value)).removesuffix(".0")
 
 

@@ -14,7 +14,7 @@ register = template.Library()
 
 @register.simple_block_tag
 def captured(content: SafeString) -> SafeString:
-    """With `as`, lets a page's title serve twice, which a block alone cannot."""
+    """Used with `as`, this tag lets a page's title serve twice, which a block alone cannot."""
     return content
 
 

@@ -34,14 +34,14 @@ def badge(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
 
 
 def _label(board: Board, query: StandingsQuery) -> str:
-    """It names any setting but the board's own, so that a flattering one cannot pass for that."""
-    notes = {
-        f"α = {weight(query.weights.alpha)}": query.weights.alpha != board.alpha,
-        f"β = {weight(query.weights.beta)}": query.weights.beta != board.beta,
-        "with provisional": query.unverified,
-        "with retired": query.retired,
-    }
-    return ", ".join([f"MAS-HQ {board.slug}", *(note for note, holds in notes.items() if holds)])
+    """The label names any setting but the board's own, so that none can pass for the default."""
+    notes = [
+        f"α = {weight(query.weights.alpha)}" * (query.weights.alpha != board.alpha),
+        f"β = {weight(query.weights.beta)}" * (query.weights.beta != board.beta),
+        "with provisional" * query.unverified,
+        "with retired" * query.retired,
+    ]
+    return ", ".join([f"MAS-HQ {board.slug}", *filter(None, notes)])
 
 
 def _place(board: Board, query: StandingsQuery, agent_id: int) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from leaderboard.charts.win_shares import win_shares
+from leaderboard.charts.sweep import win_shares
 from leaderboard.experiments.report import TABLES, report_of
 from leaderboard.export.formats import download
 from tournaments.models import Experiment

@@ -30,7 +30,7 @@ _PASSING = ("slider", "refresh")
 
 @dataclass(frozen=True)
 class PageContext:
-    """A board, and what the visitor asks of it. `query` has no blanks, and always has α and β."""
+    """A board and what the visitor asks of it. `params` has no blanks, and always has α and β."""
 
     board: Board
     query: StandingsQuery
@@ -66,7 +66,7 @@ class PageContext:
         return Paginator(items, size).get_page(self.params.get(name))
 
     def agents(self, name: str, rows: Iterable[Row]) -> list[Row]:
-        """Those of `rows` whose ids the query gives under `name`."""
+        """The rows whose agents' ids the address gives under `name`."""
         by_id = {str(row.agent_id): row for row in rows}
         ids = dict.fromkeys(self.params.getlist(name))
         if not ids.keys() <= by_id.keys():

@@ -83,7 +83,7 @@ def _progress(tournament: Tournament, page: Page[Job]) -> Context:
 
 
 def _account(tournament: Tournament) -> Context:
-    """What only admins are shown."""
+    """The tournament's spending and stalls, which only admins are shown."""
     spend = spending.total(Spend.objects.filter(job__tournament=tournament))
     budget = tournament.budget
     return {

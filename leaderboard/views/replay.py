@@ -18,7 +18,7 @@ from matches.referee.steps import read_step
 from matches.scoring import Floats
 
 MOST_POINTS = 400
-"""On the chart, over all its lines."""
+"""The most points on the chart, over all its lines."""
 NEARBY = 7
 
 _timelines = Memo(8)

@@ -102,7 +102,7 @@ def _filtered(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) 
 
 
 def _sorted(rows: list[Row], sort: str) -> list[Row]:
-    """Group by group. Whichever way a column runs, rows without a value in it come last."""
+    """Sort each group. Whichever way a column runs, rows without a value in it come last."""
     value = partial(_sort_value, sort.removeprefix("-"))
     ordered = []
     for _, members in groupby(rows, attrgetter("group")):

@@ -7,7 +7,7 @@ from functools import partial
 from leaderboard.analysis.breakdown import breakdowns
 from leaderboard.analysis.choose import Needs, choose
 from leaderboard.analysis.compare import Comparison, compare
-from leaderboard.analysis.frontier import frontier
+from leaderboard.analysis.frontier import AXES, tradeoff
 from leaderboard.analysis.head_to_head import head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts import cost_quality, gaps, sweep
@@ -25,9 +25,7 @@ MAX_OPTIONS = 10
 
 def ranking(ctx: PageContext, standings: Standings) -> Context:
     rows = standings.rows
-    cost = cost_quality.COSTS[ctx.choice("axis", cost_quality.COSTS, "p")]
-    plotted = cost_quality.plottable(rows, cost)
-    best = frontier([row for row in plotted if row.rank], cost.field)
+    shown = tradeoff(rows, AXES[ctx.choice("axis", AXES, "p")])
     leader = next((row for row in rows if row.rank), None)
     rivals = [row for row in rows if leader and row.group == leader.group and row is not leader]
     return {
@@ -35,12 +33,10 @@ def ranking(ctx: PageContext, standings: Standings) -> Context:
         "leader": leader,
         "alone": not any(row.rank for row in rivals),
         "contenders": [row for row in rivals if row.rank_best == 1],
-        "costs": cost_quality.COSTS,
-        "cost": cost,
-        "figure": plotted
-        and cost_quality.cost_quality(plotted, best, cost, ctx.query.weights, ctx.agent_url),
-        "unplotted": len(rows) - len(plotted),
-        **table(ctx, rows, {row.agent_id for row in best}),
+        "axes": AXES,
+        "tradeoff": shown,
+        "figure": cost_quality.cost_quality(shown, ctx.query.weights, ctx.agent_url),
+        **table(ctx, rows, {row.agent_id for row in shown.frontier}),
     }
 
 

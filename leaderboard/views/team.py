@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 
 from leaderboard.access import board_or_404, why_withheld
 from leaderboard.analysis import teams
-from leaderboard.analysis.frontier import frontier
-from leaderboard.charts.cost_quality import COSTS, cost_quality, plottable
+from leaderboard.analysis.frontier import AXES, tradeoff
+from leaderboard.charts.cost_quality import cost_quality
 from leaderboard.standings import cache
 from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
@@ -80,14 +80,11 @@ def _pareto(agent: Agent, ctx: PageContext) -> Context:
     retired = ctx.query.retired or agent.state == Agent.State.RETIRED
     rows = standings(ctx.board, replace(ctx.query, system="elo", retired=retired)).rows
     priced = any(row.agent_id == agent.id and row.usd is not None for row in rows)
-    cost = COSTS["usd" if priced else "tokens"]
-    plotted = plottable(rows, cost)
-    best = frontier([row for row in plotted if row.rank], cost.field)
+    shown = tradeoff(rows, AXES["usd" if priced else "tokens"])
     return {
-        "cost": cost,
-        "points": [(row, cost.of(row), row in best) for row in _kin(agent, plotted)],
-        "unplotted": len(rows) - len(plotted),
-        "figure": plotted and cost_quality(plotted, best, cost, ctx.query.weights, ctx.agent_url),
+        "tradeoff": shown,
+        "points": [(r, shown.axis.of(r), r in shown.frontier) for r in _kin(agent, shown.rows)],
+        "figure": cost_quality(shown, ctx.query.weights, ctx.agent_url),
     }
 
 

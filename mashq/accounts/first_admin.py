@@ -9,13 +9,13 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 
-from mashq.home import secret
+from mashq.environment import secret
 
 TOKEN_FILE = "first-admin-token"
 
 
 def token() -> str | None:
-    """None once the site has an admin."""
+    """The link's token, or None once the site has an admin."""
     return None if User.objects.filter(is_superuser=True).exists() else secret(TOKEN_FILE)
 
 

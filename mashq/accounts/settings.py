@@ -2,8 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from mashq.environment import Env, site_url
-from mashq.home import home
+from mashq.environment import Env, home, site_url
 
 _env = Env()
 _site = urlsplit(site_url())

@@ -26,7 +26,7 @@ class _Renderer(BaseRenderer):
 
 class _Parser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        """Unlike `json`, it refuses NaN and lone surrogates, which no database would store."""
+        """Unlike `json`, orjson refuses NaN and lone surrogates, which no database would store."""
         return orjson.loads(request.body)
 
 

@@ -10,9 +10,8 @@ from ninja import Field, Query, Router
 from ninja.pagination import paginate
 
 from leaderboard.access import boards_for
-from leaderboard.analysis.frontier import frontier
+from leaderboard.analysis.frontier import AXES, tradeoff
 from leaderboard.analysis.sensitivity import sensitivity
-from leaderboard.charts.cost_quality import COSTS, plottable
 from leaderboard.export import results_file
 from leaderboard.export.formats import MEDIA_TYPES, download
 from leaderboard.standings import cache
@@ -38,13 +37,13 @@ class StandingsParams(FieldParams):
 @router.get("/boards", response=replies(list[schemas.Board]))
 @paginate(Pages)
 def boards(request: HttpRequest) -> QuerySet[Board]:
-    """Oldest first."""
+    """The boards, oldest first."""
     return boards_for(request).filter(purpose=Purpose.RATED).order_by("id")
 
 
 @router.get("/boards/{slug}", response=replies(schemas.Board))
 def board(request: HttpRequest, slug: str) -> Board:
-    """Its rules, and its default α and β."""
+    """A board's rules, and its default α and β."""
     return find_board(request, slug)
 
 
@@ -69,11 +68,10 @@ def cost_quality(
 ) -> dict[str, Any]:
     """Factuality against `p`, `tokens`, `seconds`, `calls` or `usd`, cheapest first."""
     found = find_board(request, slug)
-    if axis not in COSTS:
-        raise Refused(f"axis must be one of {', '.join(COSTS)}, not {axis[:30]!r}")
-    cost = COSTS[axis]
-    rows = sorted(plottable(standings(found, params.query(found)).rows, cost), key=cost.of)
-    best = {row.agent_id for row in frontier([row for row in rows if row.rank], cost.field)}
+    if axis not in AXES:
+        raise Refused(f"axis must be one of {', '.join(AXES)}, not {axis[:30]!r}")
+    shown = tradeoff(standings(found, params.query(found)).rows, cost := AXES[axis])
+    best, rows = {row.agent_id for row in shown.frontier}, sorted(shown.rows, key=cost.of)
     points = [vars(r) | {"cost": cost.of(r), "frontier": r.agent_id in best} for r in rows]
     return {"axis": cost.title, "points": points}
 
@@ -104,7 +102,7 @@ def sensitivity_curves(
 @router.get("/boards/{slug}/agents", response=replies(list[schemas.Profile]))
 @paginate(Pages)
 def agents(request: HttpRequest, slug: str) -> list[Profile]:
-    """All that have played on the board, retired or not, with what holds at any weights."""
+    """Every agent that has played on the board, with the figures that hold at any weights."""
     return cache.snapshot(find_board(request, slug)).profiles
 
 

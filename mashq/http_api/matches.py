@@ -39,7 +39,7 @@ class AnswersPage(Schema):
 @router.get("/boards/{slug}/matches", response=replies(list[schemas.ListedMatch]))
 @paginate(Pages)
 def matches(request: HttpRequest, slug: str, params: Query[MatchesParams]) -> Sequence[Match]:
-    """The rated ones, newest first."""
+    """The board's rated matches, newest first."""
     board = find_board(request, slug)
     return agent_matches(board, params.query(board), params.agent, params.rival)
 

@@ -17,7 +17,7 @@ router = Router(tags=["Tournaments"])
 @router.get("/tournaments", response=replies(list[schemas.Tournament]))
 @paginate(Pages)
 def tournaments(request: HttpRequest, board: str = "") -> QuerySet[Tournament]:
-    """Oldest first: those of every board, or of the one with that slug."""
+    """The tournaments of every board, or of the one with that slug, oldest first."""
     listed = tournaments_for(request).order_by("id")
     return listed.filter(board=find_board(request, board)) if board else listed
 

@@ -14,7 +14,7 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def middleware(get_response: View) -> View:
-    """First of all, since a probe comes over plain HTTP and by whatever name a container has."""
+    """Answer a probe before other middleware, since it comes over plain HTTP and by any name."""
     return lambda request: _health() if request.path == "/healthz" else get_response(request)
 
 

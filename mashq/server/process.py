@@ -17,7 +17,7 @@ from django.conf import settings
 from roster.errors import Refused
 
 THREADS = 24
-"""Of each web process, most of them for waiting in. Each holds at most one database connection."""
+"""The threads of each web process. Most only wait, and each holds at most one connection."""
 ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
 """With an arena for each thread, glibc would keep a large board's scratch space many times."""
 EVERY_ADDRESS = ("0.0.0.0", "::")

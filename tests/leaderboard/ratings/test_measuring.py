@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.ratings_worlds import World
-from leaderboard.ratings.measuring import Played, measure, task_residuals
+from leaderboard.ratings.measuring import Played, measure, task_gaps
 from matches import scoring
 
 
@@ -50,12 +50,14 @@ def test_an_open_round_equals_its_pairs_listed_one_by_one(seed, agents, tasks):
 
 
 @given(st.integers(0, 999), st.integers(1, 9))
-def test_task_residuals_sum_to_nothing_and_square_to_the_spread(seed, tasks):
+def test_task_gaps_average_to_the_pairs_and_square_to_its_spread(seed, tasks):
     played = one_round(random_runs(seed, 2, tasks))
-    _, position, (h, c) = task_residuals(played, np.array([[0, 1]]))
+    results = measure(played, {})
+    _, position, gaps = task_gaps(played, results, results.pairs)
     assert position.tolist() == list(range(tasks))
+    h, c = gaps - results.gaps(results.pairs)
     assert [h.sum(), c.sum()] == pytest.approx([0, 0], abs=1e-9)
-    spread = measure(played, {}).pairs.spread[0]
+    spread = results.pairs.spread[0]
     assert spread == pytest.approx([h @ h, h @ c, c @ c], rel=1e-5, abs=1e-9)
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leaderboard.replay import diff, timeline
+from leaderboard.replay import scenes, timeline
 from matches.models import Round, Run, Step, Task, TaskSet
 from roster.calls import Prompt, Reply, Usage
 from roster.models import Endpoint, Member
@@ -168,7 +168,7 @@ def test_a_match_without_steps_has_no_replay(client):
 @given(*[st.lists(st.sampled_from("abc"), max_size=12)] * 2)
 def test_a_diff_holds_both_texts(before, after):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(diff, "MOST_WORDS", 8)
-        changes = diff.word_diff(" ".join(before), " ".join(after))
+        patch.setattr(scenes, "MOST_WORDS", 8)
+        changes = scenes.word_diff(" ".join(before), " ".join(after))
     for words, skipped in ((before, "added"), (after, "removed")):
         assert " ".join(part for change, part in changes if change != skipped).split() == words
