@@ -1,12 +1,14 @@
 """Loads the leaderboard with wrk, on loopback, while a tournament is played on its board."""
 
 import re
+import socket
 import subprocess
 import sys
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from benchmarks.site_commands import MASHQ, ROOT, write_tournament
 from mashq.server.process import ALLOCATOR
@@ -16,6 +18,8 @@ SECONDS = 4
 API = "/api/v1/boards/main/standings"
 PATHS = ["/trivial/", "/", "/boards/main/?beta=0.1", API]
 FLOODS = ["/boards/main/?", "/boards/main/sensitivity/?", f"{API}?system=openskill&"]
+DOWNLOADS = ["/api/v1/boards/main/results.jsonl", "/tournaments/1/crosstable.csv"]
+STALLED = 30
 LATENCIES = range(900, 1700, 100)
 FLOOD = 'request = function() return wrk.format(nil, wrk.path .. "beta=" .. math.random()) end'
 _MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000}
@@ -56,6 +60,24 @@ def rows(env, folder, endpoint_url, concurrency, floods):
             load = Load.of(_wrk(site + "/", 4))
             remark = f"{Load.of(flood).failed:,} refused; peak {_peak_megabytes(server):.0f} MB"
             yield f"`/` in a flood of `{path}beta=…`", load, remark
+        for path in DOWNLOADS if floods else []:
+            with _unread(site, path):
+                yield (
+                    f"`/` while {STALLED} clients leave `{path}` unread",
+                    Load.of(_wrk(site + "/", 4)),
+                    "",
+                )
+
+
+@contextmanager
+def _unread(site, path):
+    with ExitStack() as stack:
+        for _ in range(STALLED):
+            client = stack.enter_context(
+                socket.create_connection(("127.0.0.1", urlsplit(site).port))
+            )
+            client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        yield
 
 
 def _wrk(url, connections, *options):
