@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Action = Literal["answer", "score", "revise", "end"]
+
+DEFAULT_MAX_TOKENS = 25_000
+"""The room that OpenAI advises for reasoning and answer together."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,15 +28,26 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """One call's input. `max_tokens` and `temperature` are the strategy's wishes."""
+
     text: str
     system: str = ""
-    max_tokens: int = 4096
+    max_tokens: int = DEFAULT_MAX_TOKENS
     temperature: float | None = None
-    """None leaves sampling to the endpoint; a local model then decodes greedily."""
+    """The temperature is left out where it is refused. Without one, a local model is greedy."""
     seed: int = 0
     """The seed of a local model's sampling. Remote endpoints are not sent it."""
     turn: Mapping[str, object] | None = field(default=None, hash=False)
     """What a `mashq` endpoint is sent in place of `text`, which it includes."""
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The owner's `temperature`, `top_p`, `max_tokens`, `reasoning_effort` and `extra_body`.
+
+    They override the strategy's wishes, and an endpoint that refuses one stalls the agent.
+    """
+
+    @property
+    def token_limit(self) -> int:
+        return int(self.parameters.get("max_tokens", self.max_tokens))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +88,10 @@ class Reply:
     """One line for each attempt that failed on the way."""
     decision: Decision | None = None
     """The move of a `mashq` endpoint, if it could be read."""
+    warnings: tuple[str, ...] = ()
+    """What the owner should know about a call that did not fail, such as a lowered limit."""
+    billed_usd: float | None = None
+    """The dollars that a metered endpoint says it charged."""
 
 
 class Stalled(Exception):
@@ -82,4 +100,4 @@ class Stalled(Exception):
     def __init__(self, reason: str, *, needs_owner: bool = False) -> None:
         super().__init__(reason)
         self.needs_owner = needs_owner
-        """Waiting will not help: the key, the credit or the address must be put right."""
+        """Waiting will not help: the key, credit, address or a setting must be put right."""

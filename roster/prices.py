@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
 
-from roster.calls import Usage
-from roster.protocols.urls import provider_of
+from roster.calls import Reply, Usage
+from roster.protocols.providers import provider_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +26,38 @@ class Price:
         return (fresh * self.input + cached + usage.output * self.output) / 1e6
 
 
+@dataclass(frozen=True, slots=True)
+class Tariff:
+    """How an endpoint's calls are priced. A listed price can change with the hour."""
+
+    url: str
+    model: str
+    stated: Price | None = None
+
+    def now(self) -> Price | None:
+        return self.stated or listed_price(self.url, self.model)
+
+    def dollars(self, reply: Reply) -> float | None:
+        """Return what a call that has just ended cost: as billed, or else at the current price."""
+        if reply.billed_usd is not None:
+            return reply.billed_usd
+        price = self.now()
+        return price.dollars(reply.usage) if price else None
+
+
 def listed_price(url: str, model: str, when: datetime | None = None) -> Price | None:
-    """A known provider's price for a model, now or at `when`, for prompts of ordinary length."""
+    """Return a provider's price for a model, now or at `when`, for prompts of ordinary length."""
+    if not (listing := _listing(url, model)):
+        return None
+    prices = listing.get_prices(when or datetime.now(UTC))
+    read, written = _rate(prices.input_mtok), _rate(prices.output_mtok)
+    if read is None or written is None:
+        return None
+    return Price(read, written, _rate(prices.cache_read_mtok), _rate(prices.cache_write_mtok))
+
+
+@lru_cache(maxsize=1024)
+def _listing(url: str, model: str) -> Any:
     provider = provider_of(url)
     if provider is None:
         return None
@@ -33,14 +65,8 @@ def listed_price(url: str, model: str, when: datetime | None = None) -> Price | 
     from genai_prices.data import providers
 
     seller = next((each for each in providers if each.id == provider.slug), None)
-    listing = seller and seller.find_model(model.strip().removeprefix("models/"))
-    if not listing:
-        return None
-    prices = listing.get_prices(when or datetime.now(UTC))
-    read, written = _rate(prices.input_mtok), _rate(prices.output_mtok)
-    if read is None or written is None:
-        return None
-    return Price(read, written, _rate(prices.cache_read_mtok), _rate(prices.cache_write_mtok))
+    name = model.strip().removeprefix("models/")
+    return seller and seller.find_model(name, all_providers=providers)
 
 
 def _rate(price: object) -> float | None:

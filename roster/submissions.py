@@ -15,7 +15,8 @@ from roster.keys import seal
 from roster.models import Agent, Endpoint
 from roster.protocols import LABELS, needs_model
 from roster.protocols.guard import check_url
-from roster.protocols.urls import clean_url, is_known_provider, origin, provider_of
+from roster.protocols.providers import is_known_provider, provider_of
+from roster.protocols.urls import clean_url, origin
 from roster.targets import price_of
 from roster.versions import Definition, next_version, save_version, versions_of
 

@@ -7,7 +7,7 @@ from roster.calls import Stalled, Target
 from roster.errors import Refused
 from roster.keys import from_environment, unseal
 from roster.models import Endpoint
-from roster.prices import Price, listed_price
+from roster.prices import Price, Tariff
 
 
 def target_of(endpoint: Endpoint) -> Target:
@@ -22,11 +22,15 @@ def target_of(endpoint: Endpoint) -> Target:
     )
 
 
-def price_of(endpoint: Endpoint) -> Price | None:
-    """Today's price: as stated, or else as listed for a known provider."""
+def tariff_of(endpoint: Endpoint) -> Tariff:
     if endpoint.input_price is None or endpoint.output_price is None:
-        return listed_price(endpoint.url, endpoint.model)
-    return Price(endpoint.input_price, endpoint.output_price)
+        return Tariff(endpoint.url, endpoint.model)
+    return Tariff(endpoint.url, endpoint.model, Price(endpoint.input_price, endpoint.output_price))
+
+
+def price_of(endpoint: Endpoint) -> Price | None:
+    """Return the price at this moment: as stated, or else as listed for a known provider."""
+    return tariff_of(endpoint).now()
 
 
 def _key_of(endpoint: Endpoint) -> str:

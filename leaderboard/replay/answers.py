@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from leaderboard.replay.failures import plain_failure
 from leaderboard.replay.highlights import highlights
 from matches.models import Answer, Run, Step, Task
 from matches.referee.steps import Reviewed, read_step
+from roster.protocols.failures import plain_failure
 
 
 def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[dict[str, Any]]:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
-from leaderboard.replay.failures import plain_failure
 from leaderboard.replay.highlights import highlights
 from leaderboard.replay.timeline import TimelineStep
 from leaderboard.templatetags.figures import UNKNOWN, amount
@@ -22,6 +21,7 @@ from matches.referee.steps import (
     StepData,
     read_step,
 )
+from roster.protocols.failures import plain_failure
 
 MOST_WORDS = 400
 """Matching takes cubic time at worst, and an agent chooses the texts."""

@@ -1,6 +1,6 @@
 """Try an endpoint on two sample tasks, under the real referee, and report what happened."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -44,8 +44,10 @@ class Finding:
 OnFinding = Callable[[Finding], None]
 
 
-async def check(target: Target, timeout: float, report: OnFinding) -> None:
-    """OnFinding findings as they come. Only faults of protocol fail; a poor answer is a warning."""
+async def check(
+    target: Target, timeout: float, report: OnFinding, allowed_hosts: Collection[str]
+) -> None:
+    """Report findings as they come. Only faults of protocol fail; a poor answer is a warning."""
     strategy = strategies.build(strategies.default_for(target.protocol), {})
     async with Caller(target, timeout=timeout, policy=retries.BRIEF) as caller:
         referee = Referee(_Backend(caller, report), BRIEFS, _RULES, [None], {})
@@ -57,9 +59,9 @@ async def check(target: Target, timeout: float, report: OnFinding) -> None:
     for number, outcome in enumerate(outcomes, 1):
         report(_on_answer(number, outcome))
     try:
-        check_url(target.url)
+        check_url(target.url, allowed_hosts)
     except ValueError as error:
-        report(Finding("warn", f"A site's form would refuse this URL. {error}"))
+        report(Finding("warn", f"The site's form would refuse this URL. {error}"))
 
 
 class _Backend:
@@ -98,6 +100,8 @@ def _on_reply(task: str, reply: Reply) -> Iterator[Finding]:
     what = f"move `{reply.decision.action}`" if reply.decision else "reply"
     tokens = f"{reply.usage.input} + {reply.usage.output} tokens"
     yield Finding("ok", f"{task}: {what} in {reply.seconds:.2f} s; calls: {reply.calls}; {tokens}.")
+    for warning in reply.warnings:
+        yield Finding("warn", f"{task}: {warning}")
     if reply.estimated:
         yield Finding("warn", f"{task}: usage was missing or too low, so those counts are ours.")
 

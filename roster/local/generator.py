@@ -10,8 +10,9 @@ from tokenizers import Tokenizer
 
 from roster.calls import Prompt, Reply, Usage
 from roster.local import cpu
+from roster.protocols.failures import cut_off_failure
 
-MAX_OUTPUT = 200
+MAX_OUTPUT = 300
 """This many tokens hold a summary, and keep a model that rambles to a few seconds."""
 CONTEXT = 8192
 
@@ -34,7 +35,7 @@ class ChatModel:
     def answer(self, prompt: Prompt, timeout: float, stop: threading.Event) -> Reply:
         """Generate a reply. Only time holding the CPU counts towards its seconds and timeout."""
         tokens = self._chat(prompt)
-        most = max(1, min(prompt.max_tokens, MAX_OUTPUT))
+        most = prompt.parameters.get("max_tokens") or min(prompt.max_tokens, MAX_OUTPUT)
         if len(tokens) + most > CONTEXT:
             failure = f"The prompt has {len(tokens)} tokens, and only {CONTEXT - most} fit."
             return Reply("", Usage(len(tokens)), 0.0, failure=failure)
@@ -45,7 +46,10 @@ class ChatModel:
         usage = Usage(len(tokens), len(ids))
         if seconds > timeout:
             return Reply("", usage, seconds, failure=f"There was no answer within {timeout:g} s.")
-        return Reply(self._tokenizer.decode(ids), usage, seconds)
+        text = self._tokenizer.decode(ids)
+        if len(ids) >= most and self._tokenizer.id_to_token(ids[-1]) != _END:
+            return Reply("", usage, seconds, failure=cut_off_failure(text, most))
+        return Reply(text, usage, seconds)
 
     def _chat(self, prompt: Prompt) -> list[str]:
         system = self._plain(f"system\n{prompt.system or _DEFAULT_SYSTEM}")
@@ -63,14 +67,17 @@ class ChatModel:
     ) -> list[int]:
         if stop.is_set():
             return []
+        top_p = prompt.parameters.get("top_p", 1.0)
+        temperature = prompt.parameters.get("temperature", prompt.temperature or float(top_p < 1))
         ctranslate2.set_random_seed(prompt.seed % 2**31)
         [result] = self._generator.generate_batch(
             [tokens],
             max_length=most,
             include_prompt_in_result=False,
             return_end_token=True,
-            sampling_topk=_TOP_K if prompt.temperature else 1,
-            sampling_temperature=prompt.temperature or 1.0,
+            sampling_topk=_TOP_K if temperature else 1,
+            sampling_topp=top_p,
+            sampling_temperature=temperature or 1.0,
             callback=lambda _: stop.is_set() or perf_counter() > deadline,
         )
         return list(result.sequences_ids[0])

@@ -4,14 +4,16 @@ from typing import Any
 
 from roster.calls import Prompt, Target
 from roster.protocols.errors import read_error
+from roster.protocols.model_api import ModelApi, with_extra_body
+from roster.protocols.providers import provider_of
 from roster.protocols.transport import Transport
-from roster.protocols.urls import MESSAGES_PATH, provider_of
+from roster.protocols.urls import MESSAGES_PATH
 from roster.protocols.wire import (
-    OUT_OF_TOKENS,
     Completion,
     Counts,
     Response,
     bearer,
+    billed,
     count,
     mapping,
     mappings,
@@ -19,29 +21,36 @@ from roster.protocols.wire import (
 )
 
 _VERSION = "2026-10-21"
-_IMITATED_VERSION = "2023-06-01"
+_EARLIER_VERSION = "2023-06-01"
+_SAMPLING = ("temperature", "top_p", "top_k")
+"""The current version has none of these parameters."""
 
 
-async def exchange(http: Transport, target: Target, prompt: Prompt, quirks: set[str]) -> Completion:
-    """No temperature is sent: the API rejects one, and samples without it."""
-    body = {
-        "model": target.model,
-        "max_tokens": prompt.max_tokens,
-        "messages": [{"role": "user", "content": prompt.text}],
-    }
-    if prompt.system:
-        body["system"] = prompt.system
-    url = target.url.removesuffix(MESSAGES_PATH) + MESSAGES_PATH
-    return read(await http.post(url, headers_for(target), body))
+class Anthropic(ModelApi):
+    async def send(
+        self, http: Transport, target: Target, prompt: Prompt, limit: int, quirks: set[str]
+    ) -> Completion:
+        """Send the prompt without the strategy's temperature, as the API samples anyway."""
+        messages = [{"role": "user", "content": prompt.text}]
+        body = {"model": target.model, "max_tokens": limit, "messages": messages}
+        if prompt.system:
+            body["system"] = prompt.system
+        if effort := prompt.parameters.get("reasoning_effort"):
+            body["output_config"] = {"effort": effort}
+        body |= {name: value for name, value in prompt.parameters.items() if name in _SAMPLING}
+        body = with_extra_body(body, prompt)
+        headers = headers_for(target, sampling=any(name in body for name in _SAMPLING))
+        url = target.url.removesuffix(MESSAGES_PATH) + MESSAGES_PATH
+        return read(await http.post(url, headers, body))
 
 
-def headers_for(target: Target) -> dict[str, str]:
-    """Anthropic gets what its own SDK sends. Imitators differ in where they look for the key."""
+def headers_for(target: Target, *, sampling: bool = False) -> dict[str, str]:
+    """Give Anthropic what its SDK sends. Imitators differ in where they look for the key."""
     provider = provider_of(target.url)
-    if provider and provider.protocol == "anthropic":
+    if provider and provider.protocol == "anthropic" and not sampling:
         return {"anthropic-version": _VERSION, **bearer(target.key)}
     key = {"x-api-key": target.key} if target.key else {}
-    return {"anthropic-version": _IMITATED_VERSION, **key, **bearer(target.key)}
+    return {"anthropic-version": _EARLIER_VERSION, **key, **bearer(target.key)}
 
 
 def read(response: Response) -> Completion:
@@ -52,20 +61,14 @@ def read(response: Response) -> Completion:
         return read_error(response, error or data.get("detail") or data)
     text, thinking = _joined(content, "text"), _joined(content, "thinking")
     counts = _counts(mapping(data.get("usage")))
-    failure = _failure(text, data.get("stop_reason"))
-    return Completion(text, counts, string(data.get("model")), thinking, failure)
+    stop, model = data.get("stop_reason"), string(data.get("model"))
+    failure = "The model refused." if stop == "refusal" else ""
+    cut_off = stop in ("max_tokens", "model_context_window_exceeded")
+    return Completion(text, counts, model, thinking, failure, cut_off=cut_off)
 
 
 def _joined(content: object, kind: str) -> str:
     return "".join(string(b.get(kind)) for b in mappings(content) if b.get("type") == kind)
-
-
-def _failure(text: str, stop: object) -> str:
-    if stop == "refusal":
-        return "The model refused."
-    if stop in ("max_tokens", "model_context_window_exceeded") and not text.strip():
-        return OUT_OF_TOKENS
-    return ""
 
 
 def _counts(usage: dict[str, Any]) -> Counts:
@@ -77,4 +80,5 @@ def _counts(usage: dict[str, Any]) -> Counts:
         output=count(usage.get("output_tokens")),
         cache_read=read,
         cache_write=written,
+        usd=billed(usage),
     )

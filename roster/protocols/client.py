@@ -11,8 +11,8 @@ from roster.protocols.remote import Exchange, RemoteClient
 from roster.protocols.retries import RetryPolicy
 
 _EXCHANGES: dict[str, Callable[[], Exchange]] = {
-    "openai": lambda: openai.exchange,
-    "anthropic": lambda: anthropic.exchange,
+    "openai": lambda: openai.OpenAi().exchange,
+    "anthropic": lambda: anthropic.Anthropic().exchange,
     "a2a": lambda: a2a.Conversation().exchange,
     "mashq": lambda: mashq.exchange,
 }

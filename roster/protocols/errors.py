@@ -10,12 +10,17 @@ from roster.protocols.wire import Completion, Fault, FaultKind, Response, mappin
 _NO_CREDIT = re.compile(
     r"insufficient_(quota|credit|balance|funds)|credit.balance|billing_"
     r"|(spend|usage)_limit_(exceeded|reached)|specified api usage limit"
+    r"|available credits|spending limit|purchase (more )?credits|\blimit: 0\b(?!\.\d)"
 )
 _BAD_KEY = re.compile(
     r"(invalid|incorrect|missing).api.key|api.key.(not valid|invalid|expired)|valid api key"
     r"|authentication_error"
 )
-_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|flagged")
+_FILTERED = re.compile(
+    r"content_filter|content_policy|invalid_prompt|flagged|prohibited_content|safety_check"
+    r"|violates usage"
+)
+_OVERLOADED = re.compile(r"overloaded|over capacity|high demand|slow.down")
 _LIMITED = re.compile(r"rate_limit|resource_exhausted")
 _SEARCHED = 2000
 
@@ -34,11 +39,11 @@ def read_error(response: Response, error: object) -> Completion:
         return Completion(failure=f"A content filter stopped the prompt. {said}")
     wait = retry_after(response.headers)
     kind, meaning = _meaning(status, clues, wait)
-    raise Fault(kind, f"{meaning} {said}", retry_after=wait)
+    raise Fault(kind, f"{meaning} {said}", retry_after=wait, clues=clues)
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
-    """The seconds that the endpoint asks us to wait, or 0."""
+    """Return the seconds that the endpoint asks us to wait, or 0."""
     if milliseconds := _positive(headers.get("retry-after-ms", "")):
         return milliseconds / 1000
     value = headers.get("retry-after", "")
@@ -63,14 +68,21 @@ def _status(status: int, code: object) -> int:
 def _labels(fields: Mapping[str, object]) -> list[str]:
     labels = [fields.get(name) for name in ("type", "code", "status", "param")]
     labels.append(mapping(fields.get("details")).get("error_code"))
+    # OpenRouter says here what kind of error it is. `flagged_input` would repeat the passage.
+    metadata = mapping(fields.get("metadata"))
+    labels += [metadata.get("error_type"), "flagged" if metadata.get("reasons") else None]
     return list(dict.fromkeys(filter(None, map(string, labels))))
 
 
 def _meaning(status: int, clues: str, wait: float) -> tuple[FaultKind, str]:
+    if status == 529 or (status in (200, 503) and _OVERLOADED.search(clues)):
+        return FaultKind.LIMITED, "The server is overloaded."
     if status >= 500 or status in (408, 409, 425):
         return FaultKind.TRANSIENT, "The server failed."
     if _NO_CREDIT.search(clues) or (status == 402 and not wait):
         return FaultKind.OWNER, "The account is out of credit."
+    if status == 413 or "request too large" in clues:  # it is over a whole minute's tokens
+        return FaultKind.REJECTED, "The request was rejected."
     if status in (402, 429) or _LIMITED.search(clues):
         return FaultKind.LIMITED, "The rate limit was reached."
     if status in (401, 403) or _BAD_KEY.search(clues):

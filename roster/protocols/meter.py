@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field
 
 from roster.calls import Prompt, Target, Usage
-from roster.protocols.urls import is_known_provider
+from roster.protocols.providers import is_known_provider
 from roster.protocols.wire import Completion, Counts
 
 _BYTES_PER_TOKEN = 4
 # English runs to four or five characters a token, so an honest count stays above this floor.
 _MOST_CHARACTERS_PER_TOKEN = 6
+_SHORTEST_TRUNCATED = 400
 
 
 def is_metered(target: Target) -> bool:
-    """Whether the endpoint's counts are believed. If not, they are self-reported."""
+    """Return whether the endpoint's counts are believed. If not, they are self-reported."""
     return target.trusted or is_known_provider(target.url)
 
 
@@ -22,12 +23,29 @@ class Attempts:
 
     spans: list[tuple[float, float]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    turned_away: float = 0.0
+    """The seconds of the attempts that met a rate limit or an overloaded server."""
 
     def seconds(self, metered: bool) -> float:
-        """A self-reported endpoint pays for the gaps too, or it could fail and work in them."""
+        """Return the time to charge. A self-reported endpoint could work while it seems to fail."""
         if metered:
-            return sum(end - start for start, end in self.spans)
+            return sum(end - start for start, end in self.spans) - self.turned_away
         return self.spans[-1][1] - self.spans[0][0]
+
+
+def truncation_warning(prompt: Prompt, counts: Counts) -> str:
+    """Warn if the endpoint read far less than it was sent, as Ollama does with a long prompt."""
+    sent = f"{prompt.system} {prompt.text}"
+    if not 0 < counts.input < len(sent) // _MOST_CHARACTERS_PER_TOKEN or prompt.turn:
+        return ""
+    words = sent.split()
+    least = max(len(words) * 9 // 10, sum(map(len, words)) // 7)
+    if counts.input >= least or least < _SHORTEST_TRUNCATED:
+        return ""
+    return (
+        f"The endpoint counted {counts.input} input tokens for a prompt of at least {least}, so it "
+        "may have truncated the prompt. Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)."
+    )
 
 
 def charge(prompt: Prompt, completion: Completion, metered: bool) -> tuple[Usage, bool]:

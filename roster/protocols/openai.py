@@ -1,51 +1,78 @@
-"""OpenAI's Chat Completions, and the servers that imitate it."""
+"""OpenAI's Chat Completions and the servers that imitate it, falling back on Responses."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
 from roster.calls import Prompt, Target
+from roster.protocols import responses
 from roster.protocols.errors import read_error
+from roster.protocols.model_api import ModelApi, complains_of, sampling, with_extra_body
 from roster.protocols.transport import Transport
-from roster.protocols.urls import CHAT_PATH, is_azure, split_url
+from roster.protocols.urls import CHAT_PATH, RESPONSES_PATH, is_azure, split_url
 from roster.protocols.wire import (
-    OUT_OF_TOKENS,
     Completion,
     Counts,
     Fault,
     FaultKind,
     Response,
     bearer,
+    billed,
     count,
     mapping,
     string,
 )
 
-# Each quirk, in the order tried, with the words of a rejection that calls for it.
-_REMEDIES = {
-    "max_completion_tokens": re.compile(r"\bmax_tokens\b"),
-    "no_token_cap": re.compile(r"max_(completion_|new_)?tokens|in the completion"),
-    "no_temperature": re.compile(r"\btemperature\b"),
-    "no_system_role": re.compile(r"\bsystem\b|developer instruction"),
-}
-_UNDER_V1 = "under_v1"
+_UNKNOWN = "(unsupported|not supported|unknown|unrecognized|unexpected|extra|not permitted|instead)"
+_RESPONSES_ONLY = re.compile(
+    r"v1/responses|responses (api|endpoint)|not a chat model|unsupported_api_for_model"
+    r"|chatcompletion operation does not work|requested operation is unsupported"
+)
 
 
-async def exchange(http: Transport, target: Target, prompt: Prompt, quirks: set[str]) -> Completion:
-    """Send the prompt, adapting to what the endpoint objects to. Only what worked is learnt."""
-    tried = set(quirks)
-    while True:
-        url, azure = _route(target.url, _UNDER_V1 in tried)
-        body = _body(target.model, prompt, tried)
+class OpenAi(ModelApi):
+    """Its quirks are `under_v1`, `responses`, and those that `_parameter_remedy` returns."""
+
+    _has_answered = False
+
+    async def send(
+        self, http: Transport, target: Target, prompt: Prompt, limit: int, quirks: set[str]
+    ) -> Completion:
+        url, azure = _route(target.url, "under_v1" in quirks, "responses" in quirks)
+        headers = {"api-key": target.key} if azure and target.key else bearer(target.key)
+        write, parse = (responses.body, responses.read) if _is_responses(url) else (_body, read)
+        completion = parse(
+            await http.post(url, headers, write(target.model, prompt, limit, quirks))
+        )
+        self._has_answered = True
+        return completion
+
+    async def exchange(
+        self, http: Transport, target: Target, prompt: Prompt, quirks: set[str]
+    ) -> Completion:
         try:
-            completion = read(await http.post(url, _headers(target.key, azure), body))
+            return await super().exchange(http, target, prompt, quirks)
         except Fault as fault:
-            if not (remedy := _remedy(fault, url, prompt, tried)):
+            # An endpoint that has answered is down, and has not moved.
+            if fault.kind is not FaultKind.MISSING or self._has_answered:
                 raise
-            tried.add(remedy)
-        else:
-            quirks |= tried
-            return completion
+            for route in _other_routes(target.url, quirks):
+                moved = quirks | {route}
+                try:
+                    completion = await super().exchange(http, target, prompt, moved)
+                except Fault as other:
+                    if other.kind in (FaultKind.MISSING, FaultKind.TRANSIENT):
+                        continue
+                    raise
+                quirks |= moved
+                return completion
+            raise
+
+    def remedy(self, fault: Fault, prompt: Prompt, tried: set[str]) -> str | None:
+        refused = fault.kind in (FaultKind.MISSING, FaultKind.REJECTED)
+        if refused and "responses" not in tried and _RESPONSES_ONLY.search(fault.clues):
+            return "responses"
+        return _parameter_remedy(fault, prompt, tried)
 
 
 def read(response: Response) -> Completion:
@@ -54,7 +81,8 @@ def read(response: Response) -> Completion:
     choices = data.get("choices")
     choice = mapping(choices[0]) if isinstance(choices, list) and choices else {}
     error = data.get("error") or choice.get("error")
-    message, finish = choice.get("message"), choice.get("finish_reason")
+    # Gemini adds the cause to its finish reason, as in "content_filter: RECITATION".
+    message, finish = choice.get("message"), string(choice.get("finish_reason")).partition(":")[0]
     readable = isinstance(message, dict) or finish == "content_filter"
     if error or response.status >= 300 or finish == "error" or not readable:
         return read_error(response, error or data.get("detail") or data)
@@ -62,24 +90,38 @@ def read(response: Response) -> Completion:
 
 
 @lru_cache(maxsize=1024)
-def _route(base: str, under_v1: bool) -> tuple[str, bool]:
+def _route(base: str, under_v1: bool, use_responses: bool) -> tuple[str, bool]:
+    """Return the URL to post to, and whether it is Azure's."""
     parts = split_url(base)
     path = parts.path.rstrip("/").removesuffix(CHAT_PATH) + ("/v1" if under_v1 else "")
-    return parts._replace(path=path + CHAT_PATH).geturl(), is_azure(parts)
+    if use_responses or path.endswith(RESPONSES_PATH):
+        # Azure has one path for all deployments here, and takes the deployment as the model.
+        path = re.sub(f"(?<=/openai)/deployments/.*|{RESPONSES_PATH}$", "", path) + RESPONSES_PATH
+    else:
+        path += CHAT_PATH
+    return parts._replace(path=path).geturl(), is_azure(parts)
 
 
-def _headers(key: str, azure: bool) -> dict[str, str]:
-    return {"api-key": key} if azure and key else bearer(key)
+def _is_responses(url: str) -> bool:
+    return url.partition("?")[0].endswith(RESPONSES_PATH)
 
 
-def _body(model: str, prompt: Prompt, quirks: set[str]) -> dict[str, Any]:
+def _other_routes(url: str, quirks: set[str]) -> list[str]:
+    parts = split_url(url)
+    if parts.path.endswith(RESPONSES_PATH):
+        return []
+    versioned = parts.query or re.search(r"/v\d", parts.path)
+    routes = ["responses"] if versioned else ["under_v1", "responses"]
+    return [route for route in routes if route not in quirks]
+
+
+def _body(model: str, prompt: Prompt, limit: int, quirks: set[str]) -> dict[str, Any]:
     body: dict[str, Any] = {"model": model, "messages": _messages(prompt, quirks)}
-    if "no_token_cap" not in quirks:
-        cap = "max_completion_tokens" if "max_completion_tokens" in quirks else "max_tokens"
-        body[cap] = prompt.max_tokens
-    if prompt.temperature is not None and "no_temperature" not in quirks:
-        body["temperature"] = prompt.temperature
-    return body
+    if "no_token_limit" not in quirks or "max_tokens" in prompt.parameters:
+        body["max_completion_tokens" if "max_completion_tokens" in quirks else "max_tokens"] = limit
+    if effort := prompt.parameters.get("reasoning_effort"):
+        body["reasoning_effort"] = effort
+    return with_extra_body(body | sampling(prompt, quirks), prompt)
 
 
 def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, str]]:
@@ -90,22 +132,23 @@ def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, str]]:
     return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.text}]
 
 
-def _remedy(fault: Fault, url: str, prompt: Prompt, tried: set[str]) -> str | None:
-    if fault.kind is FaultKind.MISSING:
-        parts = split_url(url)
-        versioned = parts.query or re.search(r"/v\d", parts.path)
-        return None if versioned else _UNDER_V1
-    if fault.kind is not FaultKind.REJECTED:
-        return None
-    unsent = {"no_temperature": prompt.temperature is None, "no_system_role": not prompt.system}
-    said = str(fault).lower()
-    for quirk, words in _REMEDIES.items():
-        if quirk not in tried and not unsent.get(quirk) and words.search(said):
+def _parameter_remedy(fault: Fault, prompt: Prompt, tried: set[str]) -> str | None:
+    """Return the first untried quirk that answers a rejection, and overrides no setting."""
+    unknown, chosen = complains_of(fault, _UNKNOWN), prompt.parameters
+    wished_temperature = prompt.temperature is not None and "temperature" not in chosen
+    remedies = [
+        ("max_completion_tokens", unknown, r"\bmax_tokens\b"),
+        ("no_token_limit", unknown and "max_tokens" not in chosen, "max_completion_tokens"),
+        ("no_temperature", wished_temperature, r"\btemperature\b"),
+        ("no_system_role", bool(prompt.system), r"\bsystem\b|developer instruction"),
+    ]
+    for quirk, applies, words in remedies:
+        if applies and quirk not in tried and complains_of(fault, words):
             return quirk
     return None
 
 
-def _completion(data: dict[str, Any], message: dict[str, Any], finish: object) -> Completion:
+def _completion(data: dict[str, Any], message: dict[str, Any], finish: str) -> Completion:
     content, refusal = message.get("content"), string(message.get("refusal"))
     text = _joined(content, "text")
     reasoning = string(message.get("reasoning")) or string(message.get("reasoning_content"))
@@ -113,11 +156,12 @@ def _completion(data: dict[str, Any], message: dict[str, Any], finish: object) -
     aside = ("" if reasoning in text else reasoning) + _joined(content, "thinking") + refusal
     counts = _counts(mapping(data.get("usage")))
     failure = _failure(text, refusal or _joined(content, "refusal"), finish)
-    return Completion(text, counts, string(data.get("model")), aside, failure)
+    cut_off = finish in ("length", "model_length")
+    return Completion(text, counts, string(data.get("model")), aside, failure, cut_off=cut_off)
 
 
 def _joined(content: object, kind: str) -> str:
-    """The parts of one kind, from content that is a string or a list of typed parts."""
+    """Join the parts of one kind, from content that is a string or a list of typed parts."""
     if not isinstance(content, list):
         return string(content) if kind == "text" else ""
     parts = [part.get(kind) for part in map(mapping, content) if part.get("type") == kind]
@@ -126,13 +170,11 @@ def _joined(content: object, kind: str) -> str:
     return "".join(map(string, parts))
 
 
-def _failure(text: str, refusal: str, finish: object) -> str:
+def _failure(text: str, refusal: str, finish: str) -> str:
     if finish == "content_filter":
         return "A content filter stopped the answer."
     if refusal and not text.strip():
         return f"The model refused: {refusal}"
-    if finish == "length" and not text.strip():
-        return OUT_OF_TOKENS
     return ""
 
 
@@ -144,4 +186,5 @@ def _counts(usage: dict[str, Any]) -> Counts:
         total=count(usage.get("total_tokens")),
         cache_read=count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")),
         cache_write=count(details.get("cache_write_tokens")),
+        usd=billed(usage),
     )

@@ -1,18 +1,21 @@
 """Call an endpoint over HTTP, and tell a prompt that it fails on from an outage."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from time import perf_counter
 
 from roster.calls import Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
-from roster.protocols.meter import Attempts, charge, is_metered
+from roster.protocols.meter import Attempts, charge, is_metered, truncation_warning
 from roster.protocols.retries import Health, RetryPolicy
 from roster.protocols.scrub import Scrubber
 from roster.protocols.transport import Transport
 from roster.protocols.urls import split_url
 from roster.protocols.wire import Completion, Fault, FaultKind
+
+log = logging.getLogger(__name__)
 
 Exchange = Callable[[Transport, Target, Prompt, set[str]], Awaitable[Completion]]
 """All that a protocol supplies: one attempt, which may raise Fault or add to the quirks."""
@@ -34,6 +37,7 @@ class RemoteClient:
         self._http = Transport(target)
         self._health = Health(target.protocol, policy, timeout)
         self._scrub = Scrubber(target.key)
+        self._warned = False
 
     def prepare(self, progress: Progress | None) -> None:
         """A remote model needs nothing from this machine."""
@@ -69,21 +73,21 @@ class RemoteClient:
 
     async def _settle(self, prompt: Prompt, attempts: Attempts, fault: Fault) -> Completion | Fault:
         """Let a fault stand only if it happened between two signs of life."""
-        await self._require_life(attempts)
+        await self._require_life(prompt, attempts)
         final = fault.kind in (FaultKind.REJECTED, FaultKind.TIMEOUT)
         if final and not self._health.was_down_since(attempts.spans[-1][0]):
             return fault
         outcome = await self._attempt(prompt, attempts)
         if isinstance(outcome, Fault):
-            await self._require_life(attempts)
+            await self._require_life(prompt, attempts)
         return outcome
 
-    async def _require_life(self, attempts: Attempts) -> None:
-        if not await self._health.is_up_since(attempts.spans[-1][1], self._probe):
+    async def _require_life(self, prompt: Prompt, attempts: Attempts) -> None:
+        if not await self._health.is_up_since(attempts.spans[-1][1], prompt, self._probe):
             raise Stalled(_gave_up(attempts))
 
     async def _probe(self, prompt: Prompt, timeout: float) -> bool:
-        """The question is ours, so the agent is not charged for it."""
+        """Ask a question of our own, for which the agent is not charged."""
         return isinstance(await self._attempt(prompt, Attempts(), timeout), Completion)
 
     async def _attempt(
@@ -121,12 +125,14 @@ class RemoteClient:
             self._health.note_answer(prompt, sent, received)
             return outcome
         attempts.errors.append(self._scrub.line(str(outcome)))
+        if outcome.kind is FaultKind.LIMITED:
+            attempts.turned_away += received - sent
         if outcome.kind is FaultKind.OWNER:
             raise Stalled(attempts.errors[-1], needs_owner=True)
         return outcome
 
     async def _exchange_within(self, prompt: Prompt, timeout: float) -> Completion | Fault:
-        """Faults are returned, so that their unscrubbed words are never an error's context."""
+        """Return any Fault, so that its unscrubbed words are never another error's context."""
         self._health.in_flight += 1
         try:
             async with asyncio.timeout(timeout):
@@ -153,7 +159,17 @@ class RemoteClient:
             failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
             errors=tuple(attempts.errors),
             decision=decision and replace(decision, reason=self._scrub.line(decision.reason)),
+            warnings=self._warnings(prompt, completion),
+            billed_usd=completion.counts.usd if self._metered else None,
         )
+
+    def _warnings(self, prompt: Prompt, completion: Completion) -> tuple[str, ...]:
+        truncated = truncation_warning(prompt, completion.counts)
+        warnings = (*completion.warnings, truncated) if truncated else completion.warnings
+        if warnings and self._target.trusted and not self._warned:
+            self._warned = True
+            log.warning("%s: %s", self._target.model, " ".join(warnings))
+        return warnings
 
     def _non_answer(self, prompt: Prompt, attempts: Attempts) -> Reply:
         usage = Usage() if self._metered else charge(prompt, Completion(), metered=False)[0]
@@ -169,7 +185,7 @@ class RemoteClient:
 
 
 def _flaw(target: Target) -> str:
-    """Why no request can even be written, or nothing."""
+    """Say why no request can even be written, or return nothing."""
     if not (target.key.isascii() and target.key.isprintable()):
         return "The key has a line break or another character that cannot be sent."
     try:

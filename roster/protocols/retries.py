@@ -8,10 +8,13 @@ from time import perf_counter
 
 from roster.calls import Prompt
 from roster.protocols import sample_prompt
+from roster.protocols.token_limits import PROBE_TOKENS
 
 
 @dataclass(frozen=True, slots=True)
 class RetryPolicy:
+    """How long a failing endpoint is given."""
+
     delays: tuple[float, ...] = (0.5, 1.0, 2.0)
     """The wait before each retry."""
     retry_window: float = 8.0
@@ -28,17 +31,14 @@ class RetryPolicy:
 
 
 DEFAULT = RetryPolicy()
-"""Read when a Caller is made."""
+"""The policy of a Caller that is given none."""
 
 BRIEF = RetryPolicy((0.01, 0.01, 0.01), 1.0, 0.05, 0.1, grace=0.01, probe_timeout=2.0)
-"""For when failing fast matters more than riding out a fault."""
-
-
-_PROBE_TOKENS = 16
+"""The policy for when failing fast matters more than riding out a fault."""
 
 
 class Health:
-    """Times are readings of `perf_counter`."""
+    """What the calls to one endpoint know between them. Times are readings of `perf_counter`."""
 
     def __init__(self, protocol: str, policy: RetryPolicy, timeout: float) -> None:
         self._policy = policy
@@ -74,7 +74,7 @@ class Health:
             await asyncio.sleep(wait)
 
     async def is_up_since(
-        self, moment: float, probe: Callable[[Prompt, float], Awaitable[bool]]
+        self, moment: float, failed: Prompt, probe: Callable[[Prompt, float], Awaitable[bool]]
     ) -> bool:
         """Whether a call sent after `moment` gets an answer; failing that, one shared probe.
 
@@ -83,7 +83,9 @@ class Health:
         await asyncio.sleep(self._policy.grace)
         async with self._probing:
             if max(self._answered_sent, self._probe_failed) < moment:
-                prompt = replace(self._easy_prompt, max_tokens=_PROBE_TOKENS)
+                # It has the failed call's settings, so that a refused one stalls the agent.
+                settings = {k: v for k, v in failed.parameters.items() if k != "max_tokens"}
+                prompt = replace(self._easy_prompt, max_tokens=PROBE_TOKENS, parameters=settings)
                 timeout = min(self._timeout, max(self._policy.probe_timeout, 2 * self._latency))
                 if not await probe(prompt, timeout):
                     self._probe_failed = perf_counter()

@@ -1,17 +1,24 @@
-"""HTTP for every protocol: guarded addresses, capped bodies, no redirects, proxies or cookies."""
+"""HTTP for every protocol: guarded addresses, capped bodies, no redirects or cookies."""
 
 import json
 import os
+import ssl
+import sys
 from collections.abc import Mapping
+from functools import cache
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import truststore
 
 from roster.calls import Target
 from roster.protocols import guard
+from roster.protocols.providers import is_known_provider
+from roster.protocols.urls import split_url
 from roster.protocols.wire import Fault, FaultKind, Response
 
 MAX_BODY = 2 * 2**20
-"""Bytes, after decompression."""
+"""The most bytes in a reply, after decompression."""
 
 _CONNECT_SECONDS = 5
 # Under the 5 s after which common servers hang up, so that we never write to a closing socket.
@@ -28,7 +35,9 @@ class Transport:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, str | None], aiohttp.ClientSession] = {}
+        # It is slow to load, which must not fall in an agent's seconds.
+        self._tls = _tls_context(os.environ.get("SSL_CERT_FILE"))
         self._checked: dict[str, aiohttp.ClientSession] = {}
 
     async def post(self, url: str, headers: Mapping[str, str], body: object) -> Response:
@@ -55,7 +64,7 @@ class Transport:
             raise _fault(error) from None
 
     def _check(self, url: str) -> aiohttp.ClientSession:
-        """Each URL is judged by itself: one allowed host does not open the way to others."""
+        """Judge each URL by itself, so that one allowed host does not open the way to others."""
         target = self._target
         guarded = not (target.trusted or guard.is_allowed(url, target.allowed_hosts))
         if guarded:
@@ -63,16 +72,38 @@ class Transport:
                 guard.check_url(url)
             except ValueError as error:
                 raise Fault(FaultKind.OWNER, str(error)) from None
-        if guarded not in self._sessions:
-            self._sessions[guarded] = _session(guarded)
+        # A proxy looks names up itself, out of the guard's sight, so it gets no stranger's host.
+        proxy = _proxy_for(url) if target.trusted or is_known_provider(url) else None
+        route = guarded and not proxy, proxy
+        if route not in self._sessions:
+            self._sessions[route] = _session(*route, self._tls)
         # Only the latest is kept, because an A2A agent can name any number of URLs.
-        self._checked = {url: self._sessions[guarded]}
-        return self._sessions[guarded]
+        self._checked = {url: self._sessions[route]}
+        return self._sessions[route]
 
 
-def _session(guarded: bool) -> aiohttp.ClientSession:
+def _proxy_for(url: str) -> str | None:
+    """Return the proxy of HTTPS_PROXY and NO_PROXY. Plain HTTP is for servers close at hand."""
+    parts, proxy = split_url(url), getproxies().get("https")
+    if not proxy or parts.scheme != "https" or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+@cache
+def _tls_context(extra_certificates: str | None) -> ssl.SSLContext:
+    """Trust what the operating system trusts, and the file that SSL_CERT_FILE names."""
+    # On Linux, OpenSSL reads the system's store itself; truststore would for each connection.
+    kind = ssl.SSLContext if sys.platform == "linux" else truststore.SSLContext
+    context = kind(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_default_certs()
+    return context
+
+
+def _session(guarded: bool, proxy: str | None, tls: ssl.SSLContext) -> aiohttp.ClientSession:
     connector = aiohttp.TCPConnector(
         limit=0,
+        ssl=tls,
         keepalive_timeout=_IDLE_SECONDS,
         socket_factory=guard.open_public_socket if guarded else None,
     )
@@ -81,7 +112,8 @@ def _session(guarded: bool) -> aiohttp.ClientSession:
         headers=_HEADERS,
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
-        trust_env=False,
+        proxy=proxy,
+        trust_env=False,  # which would also send passwords from .netrc
     )
 
 
@@ -104,12 +136,16 @@ def _fault(error: Exception) -> Fault:
 
 
 def _describe(error: Exception) -> str:
-    """In our own words, because aiohttp's quote pieces of the reply and resolved addresses."""
+    """Describe an error in our own words, since aiohttp's quote replies and addresses."""
     match error:
+        case aiohttp.ClientHttpProxyError():
+            return f"The proxy in HTTPS_PROXY refused the connection, with HTTP {error.status}."
+        case aiohttp.ClientProxyConnectionError():
+            return "Could not connect to the proxy in HTTPS_PROXY."
         case aiohttp.ClientConnectorDNSError():
             return "The host name could not be looked up."
         case aiohttp.ClientConnectorCertificateError():
-            return "The server's TLS certificate is not valid."
+            return "The server's TLS certificate is not valid, or its issuer is not trusted."
         case aiohttp.ClientSSLError():
             return "The TLS handshake failed. Does the server speak HTTPS?"
         case aiohttp.ConnectionTimeoutError():

@@ -5,35 +5,20 @@ import re
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from roster.protocols import PROTOCOLS, needs_model
-from roster.protocols.providers import PROVIDERS, Provider
-
-__all__ = [
-    "CARD_PATH",
-    "CHAT_PATH",
-    "MAX_LENGTH",
-    "MESSAGES_PATH",
-    "PROVIDERS",
-    "clean_url",
-    "is_azure",
-    "is_known_provider",
-    "origin",
-    "provider_of",
-    "split_url",
-]
+from roster.protocols.providers import AZURE, BEDROCK, provider_of
 
 CARD_PATH = "/.well-known/agent-card.json"
 CHAT_PATH = "/chat/completions"
 MESSAGES_PATH = "/messages"
+RESPONSES_PATH = "/responses"
 MAX_LENGTH = 500
 
 _PORTS = {"http": 80, "https": 443}
-_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _AZURE_CLASSIC = "/openai/deployments/"
 _NETLOC = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^\[\]:]+)(:[0-9]*)?")
 _HOST_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _KEY_IN_PATH = re.compile(r"[/=](sk-|gsk_|xai-|hf_|AIza)[\w-]{20}")
 _KEY_ELSEWHERE = "Take the key or password out of the URL: it has a field of its own."
-_BY_ORIGIN = {f"https://{urlsplit(provider.url).netloc}": provider for provider in PROVIDERS}
 
 
 def clean_url(protocol: str, pasted: str) -> str:
@@ -79,26 +64,17 @@ def split_url(url: str) -> SplitResult:
 
 
 def origin(url: str) -> str:
-    """Scheme, host and port: all that a key is entrusted to. A local model's is empty."""
+    """Return the scheme, host and port that a key is entrusted to. A local model has none."""
     if not url:
         return ""
     parts = split_url(url)
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def provider_of(url: str) -> Provider | None:
-    try:
-        return _BY_ORIGIN.get(origin(url))
-    except ValueError:
-        return None
-
-
-def is_known_provider(url: str) -> bool:
-    return provider_of(url) is not None
-
-
 def is_azure(parts: SplitResult) -> bool:
-    return parts.netloc.endswith(_AZURE_HOSTS) or _AZURE_CLASSIC in parts.path
+    """Return whether a URL is Azure's, or a gateway's that keeps Azure's paths."""
+    gateway = _AZURE_CLASSIC in parts.path or parts.path.endswith(f"/openai{RESPONSES_PATH}")
+    return gateway or provider_of(f"https://{parts.netloc}") is AZURE
 
 
 def _host(name: str) -> str:
@@ -127,12 +103,12 @@ def _with_scheme(pasted: str) -> str:
 
 
 def _base(protocol: str, parts: SplitResult) -> str:
-    provider = _BY_ORIGIN.get(f"https://{parts.netloc}")
-    if provider and not needs_model(protocol):
+    provider = provider_of(f"https://{parts.netloc}")
+    if provider and provider.metered and not needs_model(protocol):
         raise ValueError(f"{provider.name} serves models: choose the {provider.protocol} protocol.")
-    if provider and protocol in ("openai", provider.protocol):
-        return provider.url
     root = f"{'https' if provider else parts.scheme}://{parts.netloc}"
+    if provider and provider.url and protocol in ("openai", provider.protocol):
+        return root + urlsplit(provider.url).path
     if protocol == "mashq":  # turns are posted to this very path, where a final slash may matter
         return root + (parts.path or "/")
     path = re.sub("/+", "/", parts.path).rstrip("/")
@@ -152,6 +128,8 @@ def _anthropic_path(path: str) -> str:
 
 def _openai_base(parts: SplitResult, root: str, path: str) -> str:
     if is_azure(parts) and path in ("", "/v1", "/openai"):
+        return f"{root}/openai/v1"
+    if provider_of(root) is BEDROCK and path in ("", "/openai"):
         return f"{root}/openai/v1"
     # A server that chats at its root keeps the whole path, or it would be given /v1 next time.
     base = re.sub(r"(/chat/completions|(?<=/v1)/(completions|models|responses))+$", "", path)

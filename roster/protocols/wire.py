@@ -10,18 +10,18 @@ from roster.calls import Decision
 
 MAX_COUNT = 5_000_000
 """More tokens than any model reads or writes in one call."""
-OUT_OF_TOKENS = "The model used all its tokens before it began to answer."
+_MOST_USD = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
     status: int
     headers: Mapping[str, str]
-    """Looked up by lower-case name."""
+    """The headers, which are looked up by lower-case name."""
     text: str
 
     def json(self) -> Any:
-        """The parsed body, without the one-item array that Gemini adds; None if it is not JSON."""
+        """Parse the body, less the one-item array that Gemini adds. Bad JSON gives None."""
         try:
             data = _DECODER.decode(self.text)
         except (ValueError, RecursionError):
@@ -38,6 +38,7 @@ class Counts:
     total: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    usd: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +53,16 @@ class Completion:
     failure: str = ""
     calls: int = 1
     decision: Decision | None = None
+    cut_off: bool = False
+    """Whether the model was stopped by a token limit."""
+    warnings: tuple[str, ...] = ()
 
 
 class FaultKind(Enum):
     OWNER = auto()
-    """The key, the credit or the address is at fault."""
+    """The key, the credit, the address or a setting is at fault."""
     LIMITED = auto()
-    """Too many calls."""
+    """There were too many calls, ours or everyone's."""
     TRANSIENT = auto()
     """The network or the server failed, or the reply was unreadable."""
     MISSING = auto()
@@ -71,10 +75,14 @@ class FaultKind(Enum):
 class Fault(Exception):
     """An attempt brought no completion."""
 
-    def __init__(self, kind: FaultKind, message: str, *, retry_after: float = 0.0) -> None:
+    def __init__(
+        self, kind: FaultKind, message: str, *, retry_after: float = 0.0, clues: str = ""
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+        self.clues = clues
+        """The endpoint's own labels and message, in lower case."""
 
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -97,7 +105,16 @@ def string(value: object) -> str:
 
 
 def count(value: object) -> int:
-    """`value` if it is a believable number of tokens, or else 0."""
+    """Return `value` if it is a believable number of tokens, or else 0."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return 0
     return int(value) if 0 <= value <= MAX_COUNT and value == int(value) else 0
+
+
+def billed(usage: dict[str, Any]) -> float | None:
+    """Return OpenRouter's `cost`. With the owner's own provider key, that provider bills too."""
+    amounts: list[Any] = [usage.get("cost")]
+    if usage.get("is_byok"):
+        amounts.append(mapping(usage.get("cost_details")).get("upstream_inference_cost"))
+    believable = all(type(each) in (int, float) and 0 <= each <= _MOST_USD for each in amounts)
+    return float(sum(amounts)) if believable else None

@@ -85,11 +85,6 @@ def test_a_declined_prompt_is_a_charged_non_answer(respond, why):
     assert why in reply.failure and reply.usage.input > 0
 
 
-def test_truncated_text_is_an_answer():
-    reply, _ = ask(lambda body: completion("Half", finish_reason="length"))
-    assert (reply.text, reply.failure) == ("Half", "")
-
-
 def test_quirks_are_learnt_and_reused():
     def respond(body):
         rejected = sorted({"max_tokens", "temperature"} & set(body))
@@ -163,7 +158,7 @@ def test_the_address_is_checked_again_as_the_socket_opens(host, monkeypatch):
     assert stalled.needs_owner and str(stalled) == guard.NOT_PUBLIC and not mock.requests
 
 
-def test_redirects_cookies_and_proxies_are_ignored(monkeypatch):
+def test_redirects_cookies_and_proxies_for_plain_http_are_ignored(monkeypatch):
     with MockEndpoint(lambda body: "Elsewhere.") as other:
         monkeypatch.setenv("http_proxy", other.url.removesuffix("/v1"))
         monkeypatch.setenv("no_proxy", "")

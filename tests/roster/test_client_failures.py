@@ -5,10 +5,11 @@ import pytest
 from aiohttp import web
 
 from roster.calls import Stalled, Usage
+from roster.protocols import remote
 from roster.protocols.errors import retry_after
 from roster.protocols.meter import Attempts
 from roster.protocols.retries import BRIEF
-from tests.support.calling import ask, ask_all, caller_for
+from tests.support.calling import STRANGER, ask, ask_all, caller_for
 from tests.support.mock_endpoint import MockEndpoint, error, prompt_of
 
 
@@ -119,6 +120,18 @@ def test_calls_share_one_small_probe():
 def test_back_off_is_free_only_when_metered():
     attempts = Attempts([(10, 11), (15, 17)])
     assert (attempts.seconds(metered=True), attempts.seconds(metered=False)) == (3, 7)
+
+
+@pytest.mark.parametrize(("options", "charged"), [({}, False), (STRANGER, True)])
+def test_time_lost_to_a_rate_limit_is_free_only_when_metered(options, charged, monkeypatch):
+    clock, statuses = [0.0], iter([429, 200])
+
+    def respond(body):
+        clock[0] += 10 if (status := next(statuses)) == 429 else 1
+        return "Yes." if status == 200 else error(status)
+
+    monkeypatch.setattr(remote, "perf_counter", lambda: clock[0])
+    assert ask(respond, **options)[0].seconds == 1 + 10 * charged
 
 
 def test_retry_after_in_its_three_forms():

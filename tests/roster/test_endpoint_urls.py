@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roster.protocols.guard import check_url, is_public
-from roster.protocols.urls import clean_url, is_known_provider, origin
+from roster.protocols.providers import is_known_provider
+from roster.protocols.urls import clean_url, origin
 
 BASE = "https://llm.example.com/v1"
 AZURE = "https://a.openai.azure.com/openai"
@@ -21,6 +22,13 @@ GEMINI = "https://generativelanguage.googleapis.com/v1beta"
         ("https://x.example/chat/completions", "https://x.example/chat/completions"),
         ("http://openrouter.ai", "https://openrouter.ai/api/v1"),
         (f"{GEMINI}/models/m:generateContent", f"{GEMINI}/openai"),
+        ("eu.api.openai.com", "https://eu.api.openai.com/v1"),
+        ("https://api.together.xyz/v1", "https://api.together.xyz/v1"),
+        (
+            "bedrock-runtime.eu-west-1.amazonaws.com",
+            "https://bedrock-runtime.eu-west-1.amazonaws.com/openai/v1",
+        ),
+        (f"{AZURE}/responses?api-version=1", f"{AZURE}/responses?api-version=1"),
         ("a.openai.azure.com", f"{AZURE}/v1"),
         (
             f"{AZURE}/deployments/d/chat/completions?api-version=1",

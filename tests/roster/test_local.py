@@ -94,8 +94,15 @@ def test_a_stranger_cannot_use_a_local_model():
 
 @pytest.mark.models
 def test_the_real_model_answers():
-    question = Prompt("What is the capital of France?", max_tokens=12)
-    first, again, too_long = ask_all(local(trusted=True), question, question, "word " * 9000)
+    question = Prompt("What is the capital of France?")
+    prompts = (
+        question,
+        question,
+        "word " * 9000,
+        Prompt(question.text, parameters={"max_tokens": 2}),
+    )
+    first, again, too_long, cut = ask_all(local(trusted=True), *prompts)
+    assert not cut.text and "(max_tokens = 2)" in cut.failure
     assert "Paris" in first.text and again.text == first.text
-    assert first.usage.input == 37 and 0 < first.usage.output <= 12 and not first.estimated
+    assert first.usage.input == 37 and first.usage.output and not first.estimated
     assert too_long.text == "" and "tokens" in too_long.failure

@@ -26,6 +26,14 @@ def ask_all(caller, *prompts):
     return asyncio.run(run())
 
 
+def ask_in_turn(caller, *prompts):
+    async def run():
+        async with caller:
+            return [await caller.ask(Prompt(p) if isinstance(p, str) else p) for p in prompts]
+
+    return asyncio.run(run())
+
+
 def ask(respond, prompt="task", **options):
     with MockEndpoint(respond) as mock:
         [outcome] = ask_all(caller_for(mock, **options), prompt)

@@ -29,6 +29,19 @@ def completion(text, usage=COUNTED, *, finish_reason="stop", model="mock", **mes
     return response
 
 
+def response(text, **fields):
+    """A reply of OpenAI's Responses API."""
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    output = [{"type": "reasoning", "summary": []}, {"type": "message", "content": content}]
+    usage = {
+        "input_tokens": 100,
+        "output_tokens": 30,
+        "input_tokens_details": {"cached_tokens": 40},
+    }
+    body = {"object": "response", "status": "completed", "output": output, "usage": usage}
+    return web.json_response(body | fields)
+
+
 def error(status, message="Something went wrong.", *, headers=None, **fields):
     body = {"error": {"message": message, **fields}}
     return web.json_response(body, status=status, headers=headers)

@@ -1,6 +1,15 @@
 import asyncio
+import json
+import os
+import subprocess
+import sys
 from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+from django.conf import settings
 
 from mashq.management.base import ArenaCommand
 from matches.referee.checkup import Finding, check
@@ -9,6 +18,25 @@ from roster.errors import Refused
 from roster.keys import from_environment
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url, split_url
+
+_TOURNAMENT = """\
+board = "check"
+tasks = "starter"
+detector = "lexical"
+rounds = 1
+tasks_per_match = 3
+call_seconds = {timeout}
+
+[endpoint]
+{endpoint}key_env = "{key_env}"
+
+[[agents]]
+name = "First"
+
+[[agents]]
+name = "Second"
+{rival}
+"""
 
 
 class Command(ArenaCommand):
@@ -24,26 +52,55 @@ class Command(ArenaCommand):
         parser.add_argument("--model", default="")
         parser.add_argument("--key-env", default="", help="the variable that holds the key")
         parser.add_argument("--timeout", type=float, default=120, help="seconds for each call")
+        parser.add_argument(
+            "--play",
+            action="store_true",
+            help="play a tournament of nine calls with it, in a temporary home",
+        )
 
     def handle(self, *, timeout: float, **options: Any) -> None:
         if not 0 < timeout <= 3600:
             raise Refused("--timeout must be above 0 and at most 3600.")
         target = _target(options["url"], options["protocol"], options["model"], options["key_env"])
         self.stderr.write(f"Checking {target.url} with the {target.protocol} protocol.")
+        if options["play"]:  # as the operator's own endpoint, which is how a file would play it
+            target = replace(target, trusted=True)
         levels = []
 
         def report(finding: Finding) -> None:
             levels.append(finding.level)
             self.stdout.write(f"{finding.level:<5} {finding.text}")
 
-        asyncio.run(check(target, timeout, report))
+        asyncio.run(check(target, timeout, report, settings.ENDPOINT_HOSTS))
         if "FAIL" in levels:
             raise Refused("The endpoint is not ready to play: see each FAIL above.")
+        if options["play"]:
+            self.stdout.write(_play(target, options["key_env"], timeout))
         self.stdout.write("The endpoint is ready to play.")
 
 
+def _play(target: Target, key_env: str, timeout: float) -> str:
+    """Run `mashq play` in a home of its own, so that the site's boards and tasks are untouched."""
+    keys = {"protocol": target.protocol, "url": target.url, "model": target.model}
+    endpoint = "".join(f"{name} = {json.dumps(value)}\n" for name, value in keys.items())
+    # The second agent samples where it can, which tries the temperature too.
+    rival = "" if target.protocol == "mashq" else 'strategy = "best-of-n"\noptions = { n = 2 }'
+    file = _TOURNAMENT.format(timeout=timeout, endpoint=endpoint, key_env=key_env, rival=rival)
+    shared = ("DATABASE_URL", "REDIS_URL", "MASHQ_SEALING_KEYS")
+    env = {name: value for name, value in os.environ.items() if name not in shared}
+    with TemporaryDirectory() as home:
+        (path := Path(home, "check.toml")).write_text(file, encoding="utf-8")
+        command = [sys.executable, "-c", "from mashq.cli import main; main()", "play", str(path)]
+        played = subprocess.run(
+            command, env=env | {"MASHQ_HOME": home}, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+    if played.returncode:
+        raise Refused("The endpoint did not finish the tournament: see above.")
+    return played.stdout
+
+
 def _target(url: str, protocol: str | None, model: str, key_env: str) -> Target:
-    """Untrusted, so that it is metered and guarded as on a site that allows its host."""
+    """Return an untrusted target, which is metered as on a site that allows its host."""
     protocol = protocol or ("openai" if model else "mashq")
     if needs_model(protocol) and not model:
         raise Refused(f"The {protocol} protocol needs --model.")

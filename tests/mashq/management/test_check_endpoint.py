@@ -52,3 +52,19 @@ def test_bad_arguments_call_nothing(flags, cause):
     with MockEndpoint(move, path="/v1") as mock, pytest.raises(CommandError, match=cause):
         run("check_endpoint", mock.url, *flags)
     assert not mock.requests
+
+
+def test_play_proves_a_key_end_to_end_in_a_home_of_its_own(monkeypatch):
+    monkeypatch.setenv("A_KEY", "sk-test-123456")
+    with MockEndpoint(lambda body: "Ines Valtorta") as mock:
+        printed = run("check_endpoint", mock.url, "--model", "m", "--key-env", "A_KEY", "--play")
+    assert "First" in printed and "Second" in printed and printed.endswith("ready to play.\n")
+    assert len(mock.requests) == 2 + 9
+    assert {each["Authorization"] for each in mock.headers} == {"Bearer sk-test-123456"}
+
+
+def test_a_host_that_the_site_allows_gets_no_warning(settings):
+    with MockEndpoint(lambda body: "Ines Valtorta") as mock:
+        assert "would refuse" in run("check_endpoint", mock.url, "--model", "m")
+        settings.ENDPOINT_HOSTS = frozenset({"127.0.0.1"})
+        assert "would refuse" not in run("check_endpoint", mock.url, "--model", "m")

@@ -9,7 +9,7 @@ from django.forms.models import model_to_dict
 from roster import keys, submissions
 from roster.models import Endpoint
 from roster.protocols.providers import PROVIDERS
-from roster.protocols.urls import origin, provider_of
+from roster.protocols.urls import origin
 from roster.submissions import Invalid
 
 USUAL_CONCURRENCY = 8
@@ -80,12 +80,9 @@ class EndpointForm(TermsForm):
     def __init__(self, data: Any, position: int, before: Endpoint | None, owner: User) -> None:
         super().__init__(data and data.copy(), position, before)
         self.owner, self.held = owner, ""
-        if (
-            before
-            and (provider := provider_of(before.url))
-            and provider.protocol == before.protocol
-        ):
-            self.initial["provider"] = provider.slug
+        for provider in PROVIDERS:  # by its whole URL, so that a regional host stays as it is
+            if before and (before.protocol, before.url) == (provider.protocol, provider.url):
+                self.initial["provider"] = provider.slug
         if before and before.sealed_key:
             self.fields["key"].widget.attrs["placeholder"] = "Leave empty to keep the stored key"
 
