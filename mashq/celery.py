@@ -38,7 +38,7 @@ app.conf.update(
     },
 )
 
-_chores = ExitStack()
+_duties = ExitStack()
 
 
 def _on_setup_logging(**_: Any) -> None:
@@ -68,7 +68,7 @@ def _report_as(role: str) -> None:
     except Refused as error:
         # Celery logs an ordinary exception from a signal, and goes on.
         raise SystemExit(str(error)) from None
-    _chores.enter_context(periodic.repeating(periodic.of_role(role)))
+    _duties.enter_context(periodic.repeating(periodic.of_role(role)))
 
 
 def _on_shutting_down(**_: Any) -> None:

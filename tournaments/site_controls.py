@@ -23,7 +23,7 @@ from tournaments.scheduling.controls import log
 def make_board(
     slug: str, task_set: TaskSet, actor: User, judge: Endpoint | None = None, **rules: Any
 ) -> Board:
-    """With `previous` among the rules it is that board's next season, and closes it."""
+    """Make a board. With `previous` among the rules, make that board's next season and close it."""
     check_slug(slug, "The board's name")
     if Board.objects.filter(slug=slug).exists():
         raise Refused(f"There is already a board named {slug}.")

@@ -14,7 +14,7 @@ from leaderboard.access import board_or_404, tournaments_for
 from leaderboard.views.page import Context
 from matches.models import Board, Purpose, Run
 from tournaments.models import Job, Spend, Tournament
-from tournaments.queue import spending
+from tournaments.queue import monitoring
 from tournaments.scheduling.progress import seconds_left
 from tournaments.web.views.manage.common import page_of
 
@@ -84,7 +84,7 @@ def _progress(tournament: Tournament, page: Page[Job]) -> Context:
 
 def _account(tournament: Tournament) -> Context:
     """The tournament's spending and stalls, which only admins are shown."""
-    spend = spending.total(Spend.objects.filter(job__tournament=tournament))
+    spend = monitoring.total_spend(Spend.objects.filter(job__tournament=tournament))
     budget = tournament.budget
     return {
         "spend": spend,

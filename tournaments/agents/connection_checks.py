@@ -26,11 +26,11 @@ _FIELDS = ("protocol", "url", "model", "sealed_key", "input_price", "output_pric
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     problem: str = ""
-    """Empty if it answered."""
+    """This is empty if the endpoint answered."""
     needs_owner: bool = False
-    """It was the key, the credit or the address that was refused."""
+    """The key, the credit or the address was refused."""
     answer: str = ""
     model: str = ""
     tokens: int = 0
@@ -51,19 +51,19 @@ def claim() -> list[Check]:
     return [c for c in waiting[:20] if waiting.filter(id=c.id).update(state=Check.State.RUNNING)]
 
 
-async def examine(check: Check) -> Finding:
+async def examine(check: Check) -> CheckResult:
     endpoint = Endpoint(owner_id=check.owner_id, **check.endpoint)
     try:
         price = await asyncio.to_thread(price_of, endpoint)
         reply = await _ask(endpoint)
     except Stalled as error:
-        return Finding(str(error), error.needs_owner)
+        return CheckResult(str(error), error.needs_owner)
     except TimeoutError:
-        return Finding(f"There was no complete reply within {SECONDS} seconds.")
+        return CheckResult(f"There was no complete reply within {SECONDS} seconds.")
     except Exception:
         log.exception("A connection test failed.")
-        return Finding("The test failed on our side. Try again.")
-    return Finding(
+        return CheckResult("The test failed on our side. Try again.")
+    return CheckResult(
         problem=reply.failure,
         answer=reply.text[:1000],
         model=reply.model,
@@ -81,16 +81,18 @@ async def _ask(endpoint: Endpoint) -> Reply:
         return await caller.ask(sample_prompt(endpoint.protocol, QUESTION))
 
 
-def finish(check: Check, finding: Finding) -> None:
+def finish(check: Check, finding: CheckResult) -> None:
     _finish(Check.objects.filter(id=check.id), finding)
 
 
 def expire(now: datetime) -> None:
     old = Check.objects.filter(created__lt=now - EXPIRY)
     if old.exists():
-        _finish(old.exclude(state=Check.State.DONE), Finding("No worker finished it. Try again."))
+        _finish(
+            old.exclude(state=Check.State.DONE), CheckResult("No worker finished it. Try again.")
+        )
         old.filter(created__lt=now - KEPT).delete()
 
 
-def _finish(checks: QuerySet[Check], finding: Finding) -> None:
+def _finish(checks: QuerySet[Check], finding: CheckResult) -> None:
     checks.update(state=Check.State.DONE, endpoint={}, finding=asdict(finding))

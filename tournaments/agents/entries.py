@@ -123,7 +123,7 @@ def verify(agent: Agent, admin: User, verified: bool) -> None:
 
 @transaction.atomic
 def retire(agent: Agent, actor: User) -> None:
-    """Its keys are erased and its results stay. The scheduler ends its unfinished runs."""
+    """Erase the agent's keys and keep its results. The scheduler ends its unfinished runs."""
     _require(agent, *ACTIVE)
     by_owner = actor.id == agent.owner_id
     _retire(agent, "Retired by its owner." if by_owner else "Retired by an admin.")

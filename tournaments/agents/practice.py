@@ -57,13 +57,13 @@ def finished_run(practice: Tournament | None) -> Run | None:
 
 
 def open_boards() -> QuerySet[Board]:
-    """Newest first, and those made for practice last. Other hidden boards are left out."""
+    """List the newest first and those made for practice last, leaving out other hidden ones."""
     ours = Q(hidden=False) | Q(purpose=Purpose.PRACTICE)
     return Board.objects.filter(ours, closed=False, imported=False).order_by("hidden", "-id")
 
 
 def practice_board(agent: Agent) -> Board:
-    """The newest open board whose tasks a stranger may see, at no cost to the operator."""
+    """Find the newest open board whose tasks a stranger may see, at no cost to the operator."""
     for board in open_boards().filter(task_set__public=True, judge=None):
         if detector_shipped(board) and not incompatibility(board, agent) and practice_tasks(board):
             return board

@@ -47,7 +47,7 @@ class Forecast:
 
 
 def waits(agent: Agent) -> list[Wait]:
-    """Each thing that it waits for, the most urgent first."""
+    """List what the agent waits for, the most urgent first."""
     if agent.state == Agent.State.RETIRED:
         return [Wait(agent.state_reason or "Retired.", agent.state_since)]
     live = agent.jobs.filter(tournament__state__in=Tournament.LIVE, state__in=_URGENCY)
@@ -87,7 +87,7 @@ def _idle(agent: Agent) -> Wait:
 
 
 def totals(agent: Agent) -> dict[str, Any]:
-    """Over all its calls, practice included. `usd` is None if none had a known price."""
+    """Sum all the agent's calls, practice included. `usd` is None if none had a known price."""
     spend = Spend.objects.filter(job__agent=agent)
     counts = ("calls", "tokens", "failed_attempts", "non_answers")
     sums = spend.aggregate(usd=Sum("usd"), **{name: Sum(name, default=0) for name in counts})
@@ -98,7 +98,7 @@ def totals(agent: Agent) -> dict[str, Any]:
 
 
 def _answerers(spend: QuerySet[Spend]) -> list[list[Answerer]]:
-    """For each endpoint, earliest first. More than one for an endpoint is a change of model."""
+    """List each endpoint's models, earliest first. A second one is a change of model."""
     named = spend.exclude(model="").values_list("endpoint", "model")
     spans = named.annotate(Min("day"), Max("day"), order=Min("id")).order_by("order")
     by_endpoint = defaultdict(list)
@@ -117,7 +117,7 @@ def public_answerers(agent: Agent) -> list[list[Answerer]]:
 
 
 def forecast(agent: Agent) -> Forecast | None:
-    """Its part in a tournament like the latest, on the newest open board."""
+    """Estimate the agent's part in a tournament like the latest, on the newest open board."""
     board = practice.open_boards().first()
     if board is None or not agent.team:
         return None

@@ -133,7 +133,7 @@ class _Import:
         sitting.changed = True
 
     def _sitting(self, key: RoundKey, match: str, player: RunRows) -> _Sitting:
-        """The round on these tasks. Named matches of one round may differ in their tasks."""
+        """Find the round on these tasks. Named matches of one round may differ in their tasks."""
         key = RoundKey(key.tournament or UNNAMED, key.name)
         task_ids = [self.task_ids[task] for task in sorted(player.rows)]
         group, tasks = self.sittings.setdefault(key, {}), frozenset(task_ids)

@@ -19,5 +19,5 @@ class Check(models.Model):
     endpoint = models.JSONField()
     state = models.CharField(max_length=8, choices=State, default=State.WAITING, db_index=True)
     created = models.DateTimeField(default=timezone.now)
-    # A `tournaments.agents.connection_checks.Finding`.
+    # A `tournaments.agents.connection_checks.CheckResult`.
     finding = models.JSONField(null=True, blank=True)

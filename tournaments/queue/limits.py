@@ -14,7 +14,7 @@ from tournaments.models import Event, Job, Spend, Tournament
 from tournaments.queue.jobs import Lease
 
 
-class Signal(enum.Enum):
+class Instruction(enum.Enum):
     GO = enum.auto()
     HALT = enum.auto()
     CAPPED = enum.auto()
@@ -31,7 +31,7 @@ class Terms(NamedTuple):
 
 
 def still_held(leases: Collection[Lease]) -> dict[Lease, Terms]:
-    """Those of these leases that hold, kept so until the transaction ends."""
+    """Return the leases that still hold, and keep them so until the transaction ends."""
     # In SQL, because it runs before every batch of replies is saved.
     ids = ", ".join(str(lease.job_id) for lease in leases)
     lock = "FOR UPDATE OF job" if connection.features.has_select_for_update else ""
@@ -48,26 +48,26 @@ def still_held(leases: Collection[Lease]) -> dict[Lease, Terms]:
     return {lease: terms for lease, terms in found.items() if lease in leases}
 
 
-def signals(held: Mapping[Lease, Terms]) -> dict[Lease, Signal]:
-    """What each job is to do now. A tournament that has reached its budget is paused here."""
+def instructions(held: Mapping[Lease, Terms]) -> dict[Lease, Instruction]:
+    """Tell each job what to do now. A tournament that has reached its budget is paused here."""
     budgets = {t.tournament_id: t.budget for t in held.values() if t.budget is not None}
     spent_out = {id_ for id_, budget in budgets.items() if spent(job__tournament=id_) >= budget}
     for tournament_id in sorted(spent_out):
         _pause_at_budget(tournament_id)
-    return {lease: _signal(terms, spent_out) for lease, terms in held.items()}
+    return {lease: _instruction(terms, spent_out) for lease, terms in held.items()}
 
 
 def spent(**where: object) -> float:
     return float(Spend.objects.filter(**where).aggregate(usd=Sum("usd", default=0.0))["usd"])
 
 
-def _signal(terms: Terms, spent_out: set[int]) -> Signal:
+def _instruction(terms: Terms, spent_out: set[int]) -> Instruction:
     stopped = terms.tournament_state != Tournament.State.RUNNING or terms.tournament_id in spent_out
     if stopped or terms.agent_state == Agent.State.RETIRED:
-        return Signal.HALT
+        return Instruction.HALT
     if terms.cap is not None and spent(job__agent=terms.agent_id) >= terms.cap:
-        return Signal.CAPPED
-    return Signal.GO
+        return Instruction.CAPPED
+    return Instruction.GO
 
 
 def _pause_at_budget(tournament_id: int) -> None:

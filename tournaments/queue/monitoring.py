@@ -1,19 +1,36 @@
-"""The state of the site's machinery: its queue, its workers and its log."""
+"""The state of the site's machinery: its queue, its workers, its log and its spend."""
 
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet
-from django.db.models.functions import Greatest
+from django.db.models import Count, F, Min, Q, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce, Greatest, NullIf
 from django.utils import timezone
 
-from tournaments.models import Event, Heartbeat, Job, Tournament
+from tournaments.models import Event, Heartbeat, Job, Spend, Tournament
 
 SILENT_AFTER = timedelta(minutes=1)
+_SUMS = {
+    "dollars": Sum("usd"),
+    "call_count": Sum("calls", default=0),
+    "token_count": Sum("tokens", default=0),
+    "unpriced_calls": Sum("calls", filter=Q(usd=None), default=0),
+    "failures": Sum("failed_attempts", default=0),
+}
+SPEND_GROUPINGS: dict[str, dict[str, Any]] = {
+    "agent": {
+        "name": F("job__agent__name"),
+        "agent_id": F("job__agent_id"),
+        "version": F("job__agent__version"),
+        "scope": F("job__agent__scope"),
+    },
+    "model": {"name": Coalesce(NullIf("model", Value("")), "endpoint__model")},
+    "day": {"name": F("day")},
+}
 
 
 def queue_depth() -> dict[str, Any]:
-    """Jobs by what they wait for, and since when the oldest has waited for a worker."""
+    """Count jobs by what they wait for, and find since when one has waited for a worker."""
     live = Job.objects.filter(tournament__state__in=Tournament.LIVE)
     due = Q(tournament__state=Tournament.State.RUNNING)
     waiting = Q(state=Job.State.WAITING)
@@ -27,7 +44,7 @@ def queue_depth() -> dict[str, Any]:
 
 
 def workers() -> QuerySet[Heartbeat]:
-    """The last seen first, each marked `alive` or not."""
+    """List processes with the last seen first, each marked `alive` or not."""
     alive = Q(seen__gt=timezone.now() - SILENT_AFTER)
     return Heartbeat.objects.annotate(alive=alive).order_by("-seen", "name")
 
@@ -37,6 +54,19 @@ def worker_seen() -> bool:
 
 
 def events(tournament: Tournament | None = None) -> QuerySet[Event]:
-    """The latest first."""
+    """List the log, latest first."""
     logged = tournament.events.all() if tournament else Event.objects.all()
     return logged.select_related("actor", "tournament").order_by("-id")
+
+
+def total_spend(spend: QuerySet[Spend]) -> dict[str, Any]:
+    """Dollars are None, never 0, where no call had a known price."""
+    return spend.aggregate(**_SUMS)
+
+
+def grouped_spend(spend: QuerySet[Spend], by: str) -> QuerySet[Any]:
+    """The latest day comes first, or the dearest agent or model."""
+    rows: QuerySet[Any] = spend.values(**SPEND_GROUPINGS[by]).annotate(**_SUMS)
+    if by == "day":
+        return rows.order_by("-name")
+    return rows.order_by(F("dollars").desc(nulls_last=True), "-token_count", *SPEND_GROUPINGS[by])

@@ -1,36 +1,42 @@
 """What a process does every few seconds, each on a thread where nothing else can hold it up."""
 
 import logging
+import os
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
 
 from tournaments import notices
-from tournaments.queue import heartbeats, postgres
+from tournaments.models import Heartbeat
+from tournaments.queue import postgres
 
 log = logging.getLogger(__name__)
 SECONDS = 5
 GOODBYE_SECONDS = 2
+FORGOTTEN_AFTER = timedelta(days=1)
 
-Chore = Callable[[], object]
+Duty = Callable[[], object]
 
 
-def of_role(role: str) -> list[Chore]:
-    """For a `worker`, a `scorer` or a `scheduler`."""
-    beat = partial(heartbeats.beat, heartbeats.process_name(), role)
+def of_role(role: str) -> list[Duty]:
+    """Return the duties of a `worker`, a `scorer` or a `scheduler`."""
+    beat = partial(_beat, process_name(), role)
     if role != "worker":
         return [beat]
     return [beat, postgres.evict, *[notices.deliver] * settings.SENDS_MAIL]
 
 
 @contextmanager
-def repeating(chores: list[Chore]) -> Iterator[None]:
+def repeating(duties: list[Duty]) -> Iterator[None]:
     ended = threading.Event()
-    threads = [threading.Thread(target=_repeat, args=(c, ended), daemon=True) for c in chores]
+    threads = [threading.Thread(target=_repeat, args=(c, ended), daemon=True) for c in duties]
     for thread in threads:
         thread.start()
     try:
@@ -41,14 +47,25 @@ def repeating(chores: list[Chore]) -> Iterator[None]:
             thread.join(GOODBYE_SECONDS)
 
 
-def _repeat(chore: Chore, ended: threading.Event) -> None:
+def _repeat(duty: Duty, ended: threading.Event) -> None:
     while True:
         try:
-            chore()
+            duty()
         except (OperationalError, InterfaceError) as error:
             log.warning("Waiting for the database: %s", error)
         except Exception:
-            log.exception("A chore failed, and will be done again.")
+            log.exception("A periodic duty failed, and will be done again.")
         connection.close()
         if ended.wait(SECONDS):
             return
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()[:60]}:{os.getpid()}"
+
+
+def _beat(name: str, role: str) -> None:
+    now = timezone.now()
+    if not Heartbeat.objects.filter(name=name).update(seen=now, role=role):
+        Heartbeat.objects.filter(seen__lt=now - FORGOTTEN_AFTER).delete()
+        Heartbeat.objects.get_or_create(name=name, defaults={"role": role, "seen": now})

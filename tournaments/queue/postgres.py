@@ -38,7 +38,7 @@ def evict() -> None:
 
 
 def database_just_started() -> bool:
-    """If so, leases ran out because nobody could renew them, and their holders are on the way."""
+    """After a restart, leases have run out only because nobody could renew them."""
     if connection.vendor != "postgresql":
         return False
     with connection.cursor() as cursor:

@@ -73,7 +73,7 @@ def give_up(job: Job, run_state: str) -> None:
 
 
 def finish_tournaments() -> None:
-    """Also those that their last reply paused, by reaching the budget."""
+    """Finish each tournament with no job left, even if its last reply reached the budget."""
     unfinished = Job.objects.filter(tournament=OuterRef("id")).exclude(state=Job.State.DONE)
     played = Tournament.objects.filter(~Exists(unfinished), state__in=Tournament.LIVE)
     for tournament in played:

@@ -30,7 +30,7 @@ class Share:
     tokens: float
     usd: float | None
     seconds: float
-    """From its first call to its last, at its concurrency."""
+    """The time from its first call to its last, at its concurrency."""
     measured: bool
 
 

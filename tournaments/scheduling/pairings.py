@@ -12,7 +12,7 @@ SEARCH_EFFORT = 2000
 
 
 def lineups(entrants: int, players: int, rounds: int, seed: int) -> list[Lineups]:
-    """Each round's matches, as entrant numbers.
+    """Return each round's matches, as entrant numbers.
 
     Every pair meets in every round. Where matches cannot cover each pair exactly once, the repeats
     go to the pairs that have met least.
@@ -34,7 +34,7 @@ def lineups(entrants: int, players: int, rounds: int, seed: int) -> list[Lineups
 
 
 def _cover(before: Counts, players: int, rng: np.random.Generator) -> tuple[Lineups, Counts]:
-    """Greedily, matches in which every pair meets, and the (n, n) meetings after them."""
+    """Choose matches greedily until every pair has met. Also returns the (n, n) meetings."""
     met, size = before.copy(), len(before)
     unmet = ~np.eye(size, dtype=bool)
     owed = np.full(size, size - 1)

@@ -35,9 +35,9 @@ def progress_of(tournament: Tournament) -> Progress:
 
 
 def seconds_left(tournament: Tournament, now: datetime) -> float | None:
-    """Until the slowest entrant in play ends, at its pace since a worker last took it up.
+    """Estimate when the slowest entrant in play ends, at its pace since a worker took it up.
 
-    None until one of them has answered. Stalled and waiting entrants have no pace to go by.
+    The result is None until one has answered. Stalled and waiting entrants have no pace to go by.
     """
     if tournament.state != Tournament.State.RUNNING:
         return None

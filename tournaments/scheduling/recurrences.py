@@ -51,7 +51,7 @@ def repeat(
     budget: float | None = None,
     time_allowed: timedelta = TIME_ALLOWED,
 ) -> Recurrence:
-    """Asked again while it stands, as by a double click, it gives the same recurrence."""
+    """Start a recurrence, or return the same one if it stands, as after a double click."""
     require_open(Board.objects.select_for_update().get(id=board.id))
     recurrence, new = board.recurrences.exclude(next_at=None).get_or_create(
         {"next_at": next_time(cron, zone, timezone.now())},
@@ -69,7 +69,7 @@ def repeat(
 
 @transaction.atomic
 def stop(recurrence: Recurrence, actor: User) -> None:
-    """A tournament that it has already scheduled plays on."""
+    """Stop the recurrence. A tournament that it has already scheduled plays on."""
     if not Recurrence.objects.filter(id=recurrence.id).exclude(next_at=None).update(next_at=None):
         raise Refused("That recurrence is already stopped.")
     log(actor, f"Stopped the recurrence {recurrence.cron} on {recurrence.board}.")

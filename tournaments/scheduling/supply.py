@@ -10,7 +10,7 @@ TOURNAMENTS_AHEAD = 2
 
 
 def with_supply(boards: QuerySet[Board]) -> QuerySet[Board]:
-    """Adds `running_out`: it is open, with too few tasks for two tournaments like its last."""
+    """Mark each open board as `running_out` if it cannot play its last tournament twice more."""
     played = Tournament.objects.filter(board=OuterRef("id"), purpose=Purpose.RATED)
     sizes = played.annotate(size=Count("rounds")).filter(size__gt=0).order_by("-id")
     rounds = Coalesce(Subquery(sizes.values("size")[:1]), 1)

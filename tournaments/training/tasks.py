@@ -12,7 +12,7 @@ FEWEST = 3
 
 
 def set_aside(board: Board, source: TaskSet, most: int, keep: int) -> list[int]:
-    """Up to `most` tasks of `source`, made practice tasks with all others on the same passages.
+    """Choose up to `most` tasks of `source`, and keep all tasks on their passages for practice.
 
     The board is left at least `keep` fresh tasks, if it has so many.
     """
@@ -39,7 +39,7 @@ def set_aside(board: Board, source: TaskSet, most: int, keep: int) -> list[int]:
 
 
 def _rated_passages(board: Board, source: TaskSet) -> set[str]:
-    """Those that any board has drawn from `source`; from another set, also the board's own."""
+    """Return the passages drawn from `source`, and all of the board's own if its set is another."""
     drawn = drawn_by(source.boards.all())
     tasks = Task.objects.filter(task_set__in=[source, board.task_set])
     rows = tasks.values_list("id", "task_set", "text_digest")
@@ -47,7 +47,7 @@ def _rated_passages(board: Board, source: TaskSet) -> set[str]:
 
 
 def _passages_to_take(kept: Counter[str], spare: Counter[str], most: int, room: int) -> set[str]:
-    """Both count tasks by passage. Those already set aside come first, so a rerun takes no more."""
+    """Take passages that are set aside already first, so that a rerun takes no more."""
     taken, count = set[str](), 0
     for passage in dict.fromkeys([*kept, *spare]):
         if count < most and spare[passage] <= max(room, 0):

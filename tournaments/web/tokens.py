@@ -19,7 +19,7 @@ USE_NOTED_EVERY = timedelta(minutes=1)
 
 @transaction.atomic
 def issue(owner: User, name: str) -> str:
-    """The secret of a new token, which cannot be read again."""
+    """Make a token and return its secret, which cannot be read again."""
     if Token.objects.filter(owner=owner).count() >= MOST_PER_OWNER:
         raise Refused(f"You have {MOST_PER_OWNER} tokens, which is the limit. Revoke one first.")
     secret = f"mashq_{secrets.token_urlsafe(32)}"

@@ -5,7 +5,7 @@ import threading
 
 from celery import shared_task
 from django.db import transaction
-from django.db.models.signals import post_save
+from django.db.models.instructions import post_save
 from django.dispatch import receiver
 from kombu.exceptions import OperationalError
 
@@ -42,7 +42,7 @@ def play(job_id: int | None) -> None:
     """Play a job, and test any connections that wait."""
     from tournaments.worker import celery_worker  # aiohttp and the detectors, which no page needs
 
-    if celery_worker.answer(job_id, stopping):
+    if celery_worker.take_job(job_id, stopping):
         _call_sweep()
 
 

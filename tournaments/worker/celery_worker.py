@@ -14,19 +14,19 @@ from tournaments.worker.services import Services
 OPEN_TO_ALL_AFTER = timedelta(seconds=2)
 
 _calls: deque[int | None] = deque()
-_on_shift = threading.Lock()
+_loop_running = threading.Lock()
 
 
-def answer(job_id: int | None, stopping: threading.Event) -> bool:
+def take_job(job_id: int | None, stopping: threading.Event) -> bool:
     """Hand a job to this process's loop. If none is running, run it here, and then return True."""
     _calls.append(job_id)
     worked = False
-    while _calls and not stopping.is_set() and _on_shift.acquire(blocking=False):
+    while _calls and not stopping.is_set() and _loop_running.acquire(blocking=False):
         try:
             _work(stopping)
             worked = True
         finally:
-            _on_shift.release()
+            _loop_running.release()
     return worked
 
 

@@ -56,7 +56,7 @@ class Slots:
 
 @dataclass(frozen=True, slots=True)
 class EndpointConfig:
-    """What the database says of one endpoint."""
+    """An endpoint as the database described it when its job began."""
 
     endpoint_id: int
     target: Target
@@ -67,7 +67,7 @@ class EndpointConfig:
 
 @dataclass(frozen=True, slots=True)
 class Connection:
-    wiring: EndpointConfig
+    config: EndpointConfig
     caller: Caller
     slots: Slots
 
@@ -83,26 +83,26 @@ class Connection:
 class ConnectionPool:
     def __init__(self) -> None:
         self._slots: dict[int | None, Slots] = {None: Slots(1)}
-        self._lines: dict[EndpointConfig, Connection] = {}
+        self._connections: dict[EndpointConfig, Connection] = {}
         self._users: Counter[EndpointConfig] = Counter()
 
     @asynccontextmanager
-    async def line(self, wiring: EndpointConfig) -> AsyncIterator[Connection]:
-        if wiring not in self._lines:
-            caller = await Caller(wiring.target, timeout=wiring.timeout).__aenter__()
-            self._lines[wiring] = Connection(wiring, caller, self._slots_for(wiring))
-        self._users[wiring] += 1
+    async def connection(self, config: EndpointConfig) -> AsyncIterator[Connection]:
+        if config not in self._connections:
+            caller = await Caller(config.target, timeout=config.timeout).__aenter__()
+            self._connections[config] = Connection(config, caller, self._slots_for(config))
+        self._users[config] += 1
         try:
-            yield self._lines[wiring]
+            yield self._connections[config]
         finally:
-            self._users[wiring] -= 1
-            if not self._users[wiring]:
-                del self._users[wiring]
-                await self._lines.pop(wiring).caller.__aexit__(None, None, None)
+            self._users[config] -= 1
+            if not self._users[config]:
+                del self._users[config]
+                await self._connections.pop(config).caller.__aexit__(None, None, None)
 
-    def _slots_for(self, wiring: EndpointConfig) -> Slots:
-        if wiring.target.protocol == "local":
+    def _slots_for(self, config: EndpointConfig) -> Slots:
+        if config.target.protocol == "local":
             return self._slots[None]  # local models share one CPU
-        slots = self._slots.setdefault(wiring.endpoint_id, Slots(wiring.concurrency))
-        slots.size = wiring.concurrency
+        slots = self._slots.setdefault(config.endpoint_id, Slots(config.concurrency))
+        slots.size = config.concurrency
         return slots

@@ -14,9 +14,9 @@ from matches.runs import OpenRun, finish_runs, save_steps
 from roster.models import Agent
 from tournaments.queue import limits
 from tournaments.queue.jobs import Lease
-from tournaments.queue.limits import Signal
+from tournaments.queue.limits import Instruction
 from tournaments.worker import ledger
-from tournaments.worker.connections import EndpointConfig
+from tournaments.worker.connections import Connection
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class StepTaken:
     run_id: int
     place: Place
     step: StepData
-    wirings: Sequence[EndpointConfig]
+    connections: Sequence[Connection]
     freezes: int | None = None
     """The agent, if this may be its first rated step."""
 
@@ -49,23 +49,23 @@ Entry = Asking | StepTaken | RunFinished
 
 
 @transaction.atomic
-def commit(entries: Sequence[Entry]) -> list[Signal]:
+def commit(entries: Sequence[Entry]) -> list[Instruction]:
     """Write the entries whose lease still holds, and tell each one's job what to do next."""
     held = limits.still_held({entry.lease for entry in entries})
     kept = [entry for entry in entries if entry.lease in held]
     _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
-    signals = limits.signals(held)
+    instructions = limits.instructions(held)
     finished = defaultdict(list)
     for entry in kept:
         if isinstance(entry, RunFinished):
             finished[entry.board_id].append((entry.run, entry.outcomes))
     for board_id in sorted(finished):
         finish_runs(board_id, finished[board_id])
-    return [signals.get(entry.lease, Signal.LOST) for entry in entries]
+    return [instructions.get(entry.lease, Instruction.LOST) for entry in entries]
 
 
-def commit_again(entries: Sequence[Entry]) -> list[Signal]:
-    """After a lost connection, when the commit may have been made, and its replies billed."""
+def commit_again(entries: Sequence[Entry]) -> list[Instruction]:
+    """Commit after a lost connection, leaving out steps that the first try did save."""
     steps = Step.objects.filter(run_id__in={e.run_id for e in entries if isinstance(e, StepTaken)})
     saved = set(steps.values_list("run_id", "position", "number"))
 
@@ -78,7 +78,7 @@ def commit_again(entries: Sequence[Entry]) -> list[Signal]:
 def _save_steps(taken: list[StepTaken]) -> None:
     save_steps((each.run_id, each.place, each.step) for each in taken)
     ledger.add(
-        (each.lease.job_id, each.wirings[each.step.member], each.step)
+        (each.lease.job_id, each.connections[each.step.member].config, each.step)
         for each in taken
         if isinstance(each.step, Called) and each.step.reply.failure != WITHDRAWN
     )

@@ -25,12 +25,12 @@ _UPSERT = f"""
 
 
 def add(calls: Iterable[tuple[int, EndpointConfig, Called]]) -> None:
-    """From (job id, endpoint, step)."""
+    """Add calls, each given as (job id, endpoint, step)."""
     groups: dict[tuple[int, int, str], list[Called]] = defaultdict(list)
     prices = {}
-    for job_id, wiring, step in calls:
-        groups[job_id, wiring.endpoint_id, step.reply.model[:200]].append(step)
-        prices[wiring.endpoint_id] = as_json(wiring.price) if wiring.price else None
+    for job_id, config, step in calls:
+        groups[job_id, config.endpoint_id, step.reply.model[:200]].append(step)
+        prices[config.endpoint_id] = as_json(config.price) if config.price else None
     day = timezone.now().date().isoformat()
     rows = []
     for (job_id, endpoint_id, model), steps in groups.items():

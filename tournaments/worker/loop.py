@@ -15,9 +15,9 @@ from django.db.models import Q
 
 from tournaments.agents import connection_checks
 from tournaments.models import Check
-from tournaments.queue import heartbeats, jobs, limits, periodic, postgres
+from tournaments.queue import jobs, limits, periodic, postgres
 from tournaments.queue.jobs import Lease
-from tournaments.queue.limits import Signal
+from tournaments.queue.limits import Instruction
 from tournaments.queue.scheduler import sweep
 from tournaments.worker import records
 from tournaments.worker.job_runner import JobRunner
@@ -57,18 +57,18 @@ class Worker:
         takes_checks: bool,
         stopping: threading.Event | None = None,
     ) -> None:
-        self.name = f"{heartbeats.process_name()}:{secrets.token_hex(3)}"
+        self.name = f"{periodic.process_name()}:{secrets.token_hex(3)}"
         self._services = services
         self._wanted = wanted
         self._takes_checks = takes_checks
         self._stopping = stopping or threading.Event()
-        self._playing: dict[JobRunner, asyncio.Task[None]] = {}
+        self._runners: dict[JobRunner, asyncio.Task[None]] = {}
         self._checks: set[asyncio.Task[None]] = set()
         self._job_ended = asyncio.Event()
 
     @property
     def idle(self) -> bool:
-        return not self._playing and not self._checks
+        return not self._runners and not self._checks
 
     def work(self, until: Callable[[list[int]], bool]) -> None:
         """`until` is given the ids of the jobs in play."""
@@ -90,7 +90,7 @@ class Worker:
         while True:
             self._job_ended.clear()
             await _survive(self._heartbeat())
-            if await self._services.db(until, [playing.job.id for playing in self._playing]):
+            if await self._services.db(until, [runner.job.id for runner in self._runners]):
                 return
             await _survive(self._claim())
             with suppress(TimeoutError):
@@ -102,16 +102,16 @@ class Worker:
         while not self._stopping.is_set():
             due = clock() + TICK
             await asyncio.sleep(TICK)
-            if self._playing and clock() - due > settings.LEASE_SECONDS:
+            if self._runners and clock() - due > settings.LEASE_SECONDS:
                 # Their replies would be charged for our standstill, or count as timed out.
                 log.warning("This worker stood still, so it drops its calls in flight.")
-                for task in self._playing.values():
+                for task in self._runners.values():
                     task.cancel()
 
     async def _stop(self, *loops: asyncio.Task[None]) -> None:
         """Drop the calls in flight, save what has arrived, and give every job back."""
         self._services.db.patient = False
-        tasks = [*loops, *self._playing.values(), *self._checks]
+        tasks = [*loops, *self._runners.values(), *self._checks]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -121,40 +121,40 @@ class Worker:
         self._services.close()
 
     async def _claim(self) -> None:
-        db, room = self._services.db, MOST_JOBS - len(self._playing)
+        db, room = self._services.db, MOST_JOBS - len(self._runners)
         for job in await db(jobs.claim, self.name, room, self._wanted()):
-            playing = JobRunner(job, self._services)
-            self._playing[playing] = task = asyncio.create_task(self._play(playing))
-            task.add_done_callback(partial(self._forget, playing))
+            runner = JobRunner(job, self._services)
+            self._runners[runner] = task = asyncio.create_task(self._play(runner))
+            task.add_done_callback(partial(self._forget, runner))
         for check in await db(connection_checks.claim) if self._takes_checks else ():
             self._checks.add(task := asyncio.create_task(_run_check(check, db)))
             task.add_done_callback(self._checks.discard)
 
-    async def _play(self, playing: JobRunner) -> None:
-        job = playing.job
+    async def _play(self, runner: JobRunner) -> None:
+        job = runner.job
         about = {"job": job.id, "attempt": job.attempt, "tournament": job.tournament_id}
         log.info("Playing %s.", job.agent, extra=about)
         try:
-            await playing.play()
+            await runner.play()
         except asyncio.CancelledError:
             await self._services.journal.drained()
         try:
-            state = await asyncio.shield(self._services.db(_give_back, playing))
+            state = await asyncio.shield(self._services.db(_give_back, runner))
             log.info("Gave back %s: %s.", job.agent, state or "lost", extra=about)
         except Exception:
             log.exception("Could not give job %s back; its lease will run out.", job.id)
 
-    def _forget(self, playing: JobRunner, _: object) -> None:
-        del self._playing[playing]
+    def _forget(self, runner: JobRunner, _: object) -> None:
+        del self._runners[runner]
         self._job_ended.set()
 
     async def _heartbeat(self) -> None:
-        notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._playing}
+        notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._runners}
         if notes:
             await self._services.read_withdrawn()
-            signals = await self._services.db(_beat, self.name, notes)
-            for playing in self._playing:
-                playing.heed(signals.get(playing.lease, Signal.LOST))
+            instructions = await self._services.db(_beat, self.name, notes)
+            for runner in self._runners:
+                runner.heed(instructions.get(runner.lease, Instruction.LOST))
 
 
 async def _survive(step: Coroutine[object, object, None]) -> None:
@@ -169,15 +169,15 @@ async def _run_check(check: Check, db: Database) -> None:
 
 
 @transaction.atomic
-def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[Lease, Signal]:
+def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[Lease, Instruction]:
     held = limits.still_held(notes)
     jobs.renew(worker, [lease.job_id for lease in held])
     for lease in held:
         records.note_progress(lease, *notes[lease])
-    return limits.signals(held)
+    return limits.instructions(held)
 
 
-def _give_back(playing: JobRunner) -> str | None:
-    records.note_quirks(playing.lines)
-    records.note_progress(playing.lease, "", playing.progress.answered)
-    return jobs.release(playing.job, playing.stall)
+def _give_back(runner: JobRunner) -> str | None:
+    records.note_quirks(runner.connections)
+    records.note_progress(runner.lease, "", runner.progress.answered)
+    return jobs.release(runner.job, runner.stall)

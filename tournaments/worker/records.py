@@ -15,8 +15,8 @@ from tournaments.worker.connections import Connection, EndpointConfig
 
 
 @dataclass(slots=True)
-class Progress:
-    """Shown on pages and never scored, so it is written with the heartbeat."""
+class JobProgress:
+    """A job's progress is only shown on pages, so it is written with the heartbeat."""
 
     status: str = ""
     answered: Counter[int] = field(default_factory=Counter)
@@ -25,7 +25,7 @@ class Progress:
         self.status = f"Downloading {what}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
 
 
-def wirings(job: Job) -> list[EndpointConfig]:
+def endpoint_configs(job: Job) -> list[EndpointConfig]:
     board = job.tournament.board
     if not detector_shipped(board):
         raise RuntimeError(f"this worker lacks {board.detector} {board.detector_version}")
@@ -36,7 +36,7 @@ def wirings(job: Job) -> list[EndpointConfig]:
 
 
 def open_runs(job: Job) -> list[OpenRun]:
-    """In the order of their ids, which rivals share, so that they come to a match together."""
+    """List the job's runs in an order that rivals share, so that they reach a match together."""
     rows = list(jobs.open_runs(job).order_by("round_id", "id").values_list("id", "round_id"))
     rounds = Round.objects.in_bulk({round_id for _, round_id in rows})
     rivals = {}
@@ -56,8 +56,8 @@ def note_progress(lease: jobs.Lease, status: str, answered: Mapping[int, int]) -
         Run.objects.filter(id=run_id, answered__lt=count).update(answered=count)
 
 
-def note_quirks(lines: list[Connection]) -> None:
-    for line in lines:
-        if line.caller.quirks != line.wiring.target.quirks:
-            learnt = sorted(line.caller.quirks)
-            Endpoint.objects.filter(id=line.wiring.endpoint_id).update(quirks=learnt)
+def note_quirks(connections: list[Connection]) -> None:
+    for connection in connections:
+        if connection.caller.quirks != connection.config.target.quirks:
+            learnt = sorted(connection.caller.quirks)
+            Endpoint.objects.filter(id=connection.config.endpoint_id).update(quirks=learnt)

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from matches.cases import Case, Verdict
 from matches.referee.run import Place
@@ -15,18 +14,12 @@ from roster.protocols.meter import is_metered
 from roster.strategies.seat import Snapshot
 from tournaments.worker.connections import Connection
 from tournaments.worker.journal import StepTaken
+from tournaments.worker.leased_job import Halted, LeasedJob
 from tournaments.worker.rivals import Behind
-
-if TYPE_CHECKING:
-    from tournaments.worker.job_runner import JobRunner
 
 LONGEST_POLL = 0.5
 RIVAL_PATIENCE_SECONDS = 30
 NOT_SENT = Reply("", Usage(), 0.0, calls=0, failure=WITHDRAWN)
-
-
-class Halted(Exception):
-    """The job starts no more calls. Those in flight end, and are saved."""
 
 
 class Parked(Exception):
@@ -34,91 +27,90 @@ class Parked(Exception):
 
 
 class WorkerBackend:
-    def __init__(self, playing: "JobRunner", run: OpenRun) -> None:
-        self._playing = playing
+    def __init__(self, leased: LeasedJob, run: OpenRun) -> None:
+        self._leased = leased
         self._run = run
         self._answered: set[int] = set()
 
     async def call(
         self, place: Place, member: int, prompt: Prompt, *, optional: bool, overlapped: bool
     ) -> Called:
-        playing = self._playing
-        line = playing.lines[member]
+        leased = self._leased
+        connection = leased.connections[member]
         # The slot is held until the reply is saved, so a crash loses only the calls in flight.
-        await line.slots.take(self._run.id)
+        await connection.slots.take(self._run.id)
         try:
-            await playing.services.pace()
-            if playing.halted:
+            await leased.services.pace()
+            if leased.halted:
                 raise Halted
             if self._withdrawn(place[0]):
                 await self.save(place, step := Called(member, NOT_SENT, 0.0, overlapped))
                 return step
-            reply = await self._ask(line, place, prompt, optional)
-            price = line.wiring.price
+            reply = await self._ask(connection, place, prompt, optional)
+            price = connection.config.price
             step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
             await self.save(place, step)
         except Exception as error:
             # A team may have another member to turn to. If not, the run's failure halts the job.
-            if not (isinstance(error, Stalled) and len(playing.lines) > 1):
-                playing.halt(error)
+            if not (isinstance(error, Stalled) and len(leased.connections) > 1):
+                leased.halt(error)
             raise
         finally:
-            line.slots.give_back()
+            connection.slots.give_back()
         return step
 
     async def judge(self, position: int, case: Case) -> Verdict:
         if self._withdrawn(position):
             return Verdict(0.0, WITHDRAWN)
-        try:
-            return await self._playing.judge(case)
-        except Stalled as error:
-            raise RuntimeError(f"the judge's endpoint failed: {error}") from None
+        return await self._leased.score(case)
 
     async def save(self, place: Place, step: StepData) -> None:
-        playing, agent = self._playing, self._playing.job.agent
-        freezes = None if agent.played or not playing.job.tournament.rated else agent.id
+        leased, agent = self._leased, self._leased.job.agent
+        freezes = None if agent.played or not leased.job.tournament.rated else agent.id
         agent.played = True
-        await playing.write(
-            StepTaken(playing.lease, self._run.id, place, step, playing.wirings, freezes)
+        await leased.write(
+            StepTaken(leased.lease, self._run.id, place, step, leased.connections, freezes)
         )
 
     async def rivals(self, answered: int) -> tuple[Snapshot, ...]:
-        playing, question = self._playing, (self._run.rival_ids, answered)
+        leased, question = self._leased, (self._run.rival_ids, answered)
         wait, patience = 0.005, time.monotonic() + RIVAL_PATIENCE_SECONDS
-        while isinstance(seen := await playing.services.rivals(question), Behind):
-            if playing.halted:
+        while isinstance(seen := await leased.services.rivals(question), Behind):
+            if leased.halted:
                 raise Halted
             # A job that has set a run aside must end soon, as a rival may be waiting for that run.
-            doubtful = seen is Behind.QUEUED or playing.stall is not None
+            doubtful = seen is Behind.QUEUED or leased.stall is not None
             if seen is Behind.STALLED or (doubtful and time.monotonic() > patience):
                 raise Parked
-            playing.lanes.give_back()
+            leased.lanes.give_back()
             try:
                 await asyncio.sleep(wait := min(2 * wait, LONGEST_POLL))
             finally:
-                playing.lanes.take_now()
+                leased.lanes.take_now()
         return seen
 
     def answered(self, position: int) -> None:
         self._answered.add(position)
-        self._playing.progress.answered[self._run.id] = len(self._answered)
+        self._leased.progress.answered[self._run.id] = len(self._answered)
 
     def _withdrawn(self, position: int) -> bool:
-        return self._run.task_ids[position] in self._playing.services.withdrawn
+        return self._run.task_ids[position] in self._leased.services.withdrawn
 
-    async def _ask(self, line: Connection, place: Place, prompt: Prompt, optional: bool) -> Reply:
-        first_tries, key = self._playing.job.first_tries, f"{self._run.id} {place}"
+    async def _ask(
+        self, connection: Connection, place: Place, prompt: Prompt, optional: bool
+    ) -> Reply:
+        first_tries, key = self._leased.job.first_tries, f"{self._run.id} {place}"
         began = time.time()
         try:
-            reply = await line.caller.ask(prompt)
+            reply = await connection.caller.ask(prompt)
         except Stalled as error:
             if optional:
                 return Reply("", Usage(), time.time() - began, calls=0, failure=str(error))
-            if not is_metered(line.wiring.target):
+            if not is_metered(connection.config.target):
                 first_tries.setdefault(key, began)
             raise
         if key not in first_tries:
             return reply
         # It had the task during the stall, so it pays for that time, up to what a call may take.
-        waited = min(time.time() - first_tries.pop(key), line.wiring.timeout)
+        waited = min(time.time() - first_tries.pop(key), connection.config.timeout)
         return replace(reply, seconds=max(reply.seconds, waited))

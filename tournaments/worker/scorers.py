@@ -58,7 +58,7 @@ class ThreadScorer:
         self._thread.shutdown(cancel_futures=True)
 
 
-class Judge:
+class ScoringBatcher:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._fewest = max(2, batch_size(scorer.detector))
@@ -89,7 +89,7 @@ class Judge:
         self._scorer.close()
 
     async def _judge_alone(self, case: Case) -> Verdict:
-        """So that an answer which breaks the detector holds up no other."""
+        """Score one answer, so that one which breaks the detector holds up no other."""
         return (await self._judge_batch([case]))[0]
 
     async def _judge_batch(self, cases: list[Case]) -> list[Verdict]:

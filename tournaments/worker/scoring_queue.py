@@ -36,7 +36,7 @@ class Batch(BaseModel):
     reply_to: str
 
 
-class Outcome(BaseModel):
+class BatchResult(BaseModel):
     verdicts: list[Verdict] = []
     seconds: float = 0
     error: str = ""
@@ -56,21 +56,21 @@ class QueueScorer:
         self._closed = threading.Event()
 
     async def prepare(self, progress: Progress) -> None:
-        """An empty batch, so that no call is paid for until some worker can score its reply."""
+        """Send an empty batch, so that no call is paid for until some worker can score its reply."""
         if not self._prepared:
             await self.score([])
             self._prepared = True
 
     async def score(self, cases: list[Case]) -> Scored:
-        outcome = await unattended(self._exchange, cases)
-        if outcome.error:
-            raise (ModelUnavailable if outcome.unavailable else DetectorError)(outcome.error)
-        return outcome.verdicts, outcome.seconds
+        result = await unattended(self._exchange, cases)
+        if result.error:
+            raise (ModelUnavailable if result.unavailable else DetectorError)(result.error)
+        return result.verdicts, result.seconds
 
     def close(self) -> None:
         self._closed.set()
 
-    def _exchange(self, cases: list[Case]) -> Outcome:
+    def _exchange(self, cases: list[Case]) -> BatchResult:
         batch = Batch(
             detector=self.detector.name,
             version=self.detector.version,
@@ -80,37 +80,37 @@ class QueueScorer:
         wait, give_up = settings.SCORING_SECONDS, time.monotonic() + PATIENCE_SECONDS
         while (left := give_up - time.monotonic()) > 0 and not self._closed.is_set():
             try:
-                if outcome := self._ask(batch, min(wait, left)):
-                    return outcome
+                if result := self._ask(batch, min(wait, left)):
+                    return result
                 wait *= 2
             except (redis.RedisError, OperationalError) as error:
                 log.warning("Waiting for Redis: %s", error)
                 self._closed.wait(1)
         raise ModelUnavailable("No scoring worker is answering.")
 
-    def _ask(self, batch: Batch, seconds: float) -> Outcome | None:
+    def _ask(self, batch: Batch, seconds: float) -> BatchResult | None:
         # `argsrepr` keeps a private set's passages out of Celery's logs and events.
         message = [batch.model_dump(mode="json")]
         current_app.send_task("tournaments.worker.celery_tasks.score", message, argsrepr="(batch)")
         end = time.monotonic() + seconds
         while time.monotonic() < end and not self._closed.is_set():
             if reply := _redis().blpop([batch.reply_to], timeout=1):
-                return Outcome.model_validate_json(reply[1])
+                return BatchResult.model_validate_json(reply[1])
         return None
 
 
 def serve(message: object) -> None:
-    """The scoring worker's side."""
+    """Score a batch on a scoring worker, and send the result back."""
     batch = Batch.model_validate(message)
     try:
         verdicts, seconds = _score(batch)
-        outcome = Outcome(verdicts=verdicts, seconds=seconds)
+        result = BatchResult(verdicts=verdicts, seconds=seconds)
     except Exception as error:
         log.exception("The detector %s failed.", batch.detector)
         unavailable = isinstance(error, ModelUnavailable)
-        outcome = Outcome(error=str(error) or repr(error), unavailable=unavailable)
+        result = BatchResult(error=str(error) or repr(error), unavailable=unavailable)
     with _redis().pipeline() as reply:
-        reply.rpush(batch.reply_to, outcome.model_dump_json())
+        reply.rpush(batch.reply_to, result.model_dump_json())
         reply.expire(batch.reply_to, PATIENCE_SECONDS)
         reply.execute()
 

@@ -42,7 +42,7 @@ class LimitsForm(CapForm):
 
 
 class AgentForm(CapForm):
-    """With a part for each strategy and each place in a team. Only the parts in use must be valid.
+    """The form has a part for each strategy and team member. Only those in use must be valid.
 
     `before` is the agent that is being changed, whose name stays.
     """

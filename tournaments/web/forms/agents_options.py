@@ -36,7 +36,7 @@ class OptionsForm(forms.Form):
 
 
 def _plain(option: Schema, definitions: dict[str, Schema]) -> Schema:
-    """Without references, and without None as an alternative."""
+    """Return an option's schema without references, and without None as an alternative."""
     kinds = [kind for kind in option.get("anyOf", []) if kind.get("type") != "null"]
     option = kinds[0] | option if len(kinds) == 1 else option
     return definitions.get(option.get("$ref", "").rpartition("/")[2], {}) | option
@@ -68,7 +68,7 @@ def _field(name: str, option: Schema) -> forms.Field:
 
 
 class _Storable(json.JSONDecoder):
-    """Python's own overflows on deep nesting, and takes NUL and NaN, which PostgreSQL does not."""
+    """Python's decoder overflows on deep nesting, and takes NUL and NaN, unlike PostgreSQL."""
 
     def decode(self, s: str, *_: object) -> Any:
         if s.count("[") + s.count("{") > MOST_BRACKETS or "\\u0000" in s:

@@ -92,7 +92,7 @@ class BoardForm(PlainForm):
         return dict(_criterion(line) for line in text.splitlines() if line.strip())
 
     def rules(self, admin: User) -> dict[str, Any]:
-        """The arguments of `make_board`. Raises `Refused` if they do not go together."""
+        """Return the arguments of `make_board`, or raise `Refused` if they do not go together."""
         data = self.cleaned_data
         try:
             rules = Rules.model_validate({key: data[key] for key in RULES & data.keys()})
@@ -106,7 +106,7 @@ class BoardForm(PlainForm):
         return board | rules.model_dump()
 
     def _judge(self, admin: User) -> Endpoint | None:
-        """Like any endpoint given on the site, it has an owner and may not be a private address."""
+        """A judge given on the site has an owner, and may not be at a private address."""
         data = self.cleaned_data
         if self.previous and data.get("keep_judge"):
             return self.previous.judge

@@ -108,7 +108,7 @@ class ScheduleForm(PlainForm):
 
 
 class ConfirmationForm(forms.Form):
-    """Made with each estimate, so that confirming that estimate twice schedules once."""
+    """Each estimate has a key, so that confirming it twice schedules once."""
 
     key = forms.UUIDField(widget=forms.HiddenInput)
 

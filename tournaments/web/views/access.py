@@ -17,7 +17,7 @@ View = Callable[..., HttpResponse]
 
 
 def user_of(request: HttpRequest) -> User:
-    """In a view behind one of the guards below."""
+    """Return the user of a view that is behind one of the guards below."""
     return cast(User, request.user)
 
 
@@ -45,7 +45,7 @@ def admins_only(view: View) -> View:
 
 
 def own_agent(request: HttpRequest, agent_id: int) -> Agent:
-    """Being an admin does not help. To anyone but its owner, the agent does not exist."""
+    """Find the user's own agent. To anyone else, even an admin, it does not exist."""
     return get_object_or_404(Agent, id=agent_id, owner=user_of(request))
 
 

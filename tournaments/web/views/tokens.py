@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from roster.errors import Refused
 from tournaments.models import Token
 from tournaments.web import tokens
-from tournaments.web.forms.tokens import TokenForm
+from tournaments.web.forms.accounts import TokenForm
 from tournaments.web.views.access import signed_in, user_of
 
 

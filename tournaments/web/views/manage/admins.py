@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from tournaments import site_controls
-from tournaments.web.forms.admins import AdminForm
+from tournaments.web.forms.accounts import AdminForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show
 

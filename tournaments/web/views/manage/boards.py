@@ -40,7 +40,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
 
 @admins_only
 def new(request: HttpRequest, slug: str | None = None) -> HttpResponse:
-    """From nothing, or from the rules of the board `slug`."""
+    """Make a board from nothing, or from the rules of the board `slug`."""
     starter.install()
     previous = get_object_or_404(LISTED, slug=slug, imported=False) if slug else None
     form = BoardForm(request.POST or None, previous, request.GET.get("tasks", ""))

@@ -43,7 +43,7 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
 
 
 def valid(form: BaseForm) -> dict[str, Any]:
-    """The data of a form that has no page of its own to show its errors on."""
+    """Return the data of a form that has no page of its own to show its errors on."""
     if not form.is_valid():
         faults = (f"{field.label}: {error}" for field in form for error in field.errors)
         raise Refused(" ".join(faults))

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from tournaments.models import Spend, Tournament
-from tournaments.queue import monitoring, spending
+from tournaments.queue import monitoring
 from tournaments.web.views.access import admins_only
 from tournaments.web.views.manage.common import page_of, show
 
@@ -17,7 +17,7 @@ LATEST_EVENTS = 8
 
 @admins_only
 def dashboard(request: HttpRequest) -> HttpResponse:
-    by = asked if (asked := request.GET.get("by", "")) in spending.GROUPINGS else "agent"
+    by = asked if (asked := request.GET.get("by", "")) in monitoring.SPEND_GROUPINGS else "agent"
     days = asked if (asked := request.GET.get("days", "")) in PERIODS else "30"
     spend = Spend.objects.all()
     if days != "all":
@@ -26,11 +26,11 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         request,
         "dashboard",
         by=by,
-        groupings=list(spending.GROUPINGS),
+        groupings=list(monitoring.SPEND_GROUPINGS),
         days=days,
         periods=PERIODS,
-        total=spending.total(spend),
-        page=page_of(request, spending.grouped(spend, by)),
+        total=monitoring.total_spend(spend),
+        page=page_of(request, monitoring.grouped_spend(spend, by)),
         queue=monitoring.queue_depth(),
         workers=page_of(request, monitoring.workers(), "workers"),
         events=monitoring.events()[:LATEST_EVENTS],

@@ -1,4 +1,4 @@
-"""Naming a user to make an admin."""
+"""The forms for making an admin and an API token."""
 
 from django import forms
 from django.contrib.auth.models import User
@@ -16,3 +16,7 @@ class AdminForm(PlainForm):
         if user is None:
             raise forms.ValidationError("Nobody has that username. They must sign up first.")
         return user
+
+
+class TokenForm(PlainForm):
+    name = forms.CharField(max_length=60, help_text="Such as where it will be used.")
