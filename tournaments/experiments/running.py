@@ -38,7 +38,7 @@ def play(spec: ExperimentFile, experiment: Experiment, show: Show) -> dict[str, 
         finally:  # no deadline may pass while the part waits for its next turn
             live = unfinished(experiment).filter(id=part.id)
             live.update(state=Tournament.State.PAUSED, paused=timezone.now())
-        stalled |= stalls(part)
+        stalled |= stalls(part, waits_for_rival=False)
     return stalled
 
 

@@ -84,6 +84,8 @@ class Job(models.Model):
     detail = models.TextField(blank=True)
     # The stall is the site's fault, such as a failed download, and never counts against the agent.
     our_fault = models.BooleanField(default=False)
+    # With vision on, it is stalled only because a rival is.
+    waits_for_rival = models.BooleanField(default=False)
     stalls = models.PositiveIntegerField(default=0)
     # Null on a stalled job means that only its owner or an admin can set it going.
     retry_at = models.DateTimeField(null=True, blank=True)

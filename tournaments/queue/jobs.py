@@ -44,9 +44,12 @@ class Stall:
     detail: str = ""
     our_fault: bool = False
     needs_owner: bool = False
+    waits_for_rival: bool = False
 
 
-RIVAL_STALLED = Stall("It waits for a rival that is not playing.", our_fault=True)
+RIVAL_STALLED = Stall(
+    "It waits for a rival that is not playing.", our_fault=True, waits_for_rival=True
+)
 
 
 def waiting() -> QuerySet[Job]:
@@ -137,6 +140,7 @@ def release(job: Job, stall: Stall | None) -> str | None:
             "status": stall.status[:300],
             "detail": stall.detail,
             "our_fault": stall.our_fault,
+            "waits_for_rival": stall.waits_for_rival,
             "stalls": job.stalls + 1,
             "retry_at": None if stall.needs_owner else timezone.now() + wait,
         }
@@ -178,7 +182,7 @@ def wake(jobs: QuerySet[Job]) -> int:
     stalled = jobs.filter(state=Job.State.STALLED)
     tournament_ids = set(stalled.values_list("tournament_id", flat=True))
     if count := _requeue(stalled):
-        rivals = Job.objects.filter(tournament__in=tournament_ids, status=RIVAL_STALLED.status)
+        rivals = Job.objects.filter(tournament__in=tournament_ids, waits_for_rival=True)
         _requeue(rivals.filter(state=Job.State.STALLED))
         woken.send(Job)
     return count

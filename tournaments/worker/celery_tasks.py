@@ -5,7 +5,7 @@ import threading
 
 from celery import shared_task
 from django.db import transaction
-from django.db.models.instructions import post_save
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 from kombu.exceptions import OperationalError
 

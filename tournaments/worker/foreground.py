@@ -28,12 +28,12 @@ def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> N
     tournament.refresh_from_db()
 
 
-def stalls(tournament: Tournament) -> dict[str, str]:
+def stalls(tournament: Tournament, **where: object) -> dict[str, str]:
     """Return a line about each stalled agent, by its name. It may quote the endpoint."""
-    stalled = tournament.jobs.filter(state=Job.State.STALLED).select_related("agent")
-    # With vision, an agent also stalls by waiting for a rival that has.
-    causes = stalled.filter(our_fault=False) or stalled
-    return {job.agent.name: f"{job.agent} is stalled: {job.detail or job.status}" for job in causes}
+    stalled = tournament.jobs.filter(state=Job.State.STALLED, **where).select_related("agent")
+    return {
+        job.agent.name: f"{job.agent} is stalled: {job.detail or job.status}" for job in stalled
+    }
 
 
 def require_finished(tournament: Tournament) -> None:

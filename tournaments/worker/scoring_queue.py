@@ -56,7 +56,7 @@ class QueueScorer:
         self._closed = threading.Event()
 
     async def prepare(self, progress: Progress) -> None:
-        """Send an empty batch, so that no call is paid for until some worker can score its reply."""
+        """Send an empty batch, so that no call is paid for until a worker can score its reply."""
         if not self._prepared:
             await self.score([])
             self._prepared = True
