@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 MASHQ = [sys.executable, str(ROOT / "manage.py")]
-PASSAGES = ROOT / "matches" / "starter" / "news.jsonl"
+PASSAGES = ROOT / "matches" / "tasks" / "starter" / "news.jsonl"
 COMMANDS = [
     "--help",
     "standings --board main",
