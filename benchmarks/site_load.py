@@ -55,11 +55,6 @@ def rows(env, folder, endpoint_url, concurrency, floods):
             load = Load.of(_wrk(site + path, 32))
             trivial = trivial or load
             yield f"`{path}`", load, f"{load.rate / trivial.rate:.0%} of trivial"
-        for path in floods:
-            flood = _wrk(site + path, 64, "--script", folder / "flood.lua")
-            load = Load.of(_wrk(site + "/", 4))
-            remark = f"{Load.of(flood).failed:,} refused; peak {_peak_megabytes(server):.0f} MB"
-            yield f"`/` in a flood of `{path}beta=…`", load, remark
         for path in DOWNLOADS if floods else []:
             with _unread(site, path):
                 yield (
@@ -67,6 +62,11 @@ def rows(env, folder, endpoint_url, concurrency, floods):
                     Load.of(_wrk(site + "/", 4)),
                     "",
                 )
+        for path in floods:
+            flood = _wrk(site + path, 64, "--script", folder / "flood.lua")
+            load = Load.of(_wrk(site + "/", 4))
+            remark = f"{Load.of(flood).failed:,} refused; peak {_peak_megabytes(server):.0f} MB"
+            yield f"`/` in a flood of `{path}beta=…`", load, remark
 
 
 @contextmanager
