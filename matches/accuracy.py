@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-FOLDER = Path(__file__).with_name("measured")
+FOLDER = Path(__file__).parent / "detectors" / "measured"
 
 
 @dataclass(frozen=True, slots=True)
