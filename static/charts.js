@@ -28,7 +28,8 @@ function annotations(frame, layout) {
   return [...(given.annotations ?? []), ...(labels.length ? place(labels, layout) : [])];
 }
 
-// Each label takes the first free side of its point. One with no free side is left to the tooltip.
+// Each label takes the first free side of its point on which no other mark is nearer to it.
+// One with no such side is left to the tooltip.
 function place(labels, { width, height, margin, xaxis, yaxis, font }) {
   ruler.font = `${font.size}px ${font.family}`;
   const area = { right: width - margin.l - margin.r, bottom: height - margin.t - margin.b };
@@ -46,7 +47,8 @@ function place(labels, { width, height, margin, xaxis, yaxis, font }) {
     for (const [across, up, gap] of SIDES) {
       const [xshift, yshift] = [across * (wide / 2 + gap), up * (LABEL.height / 2 + gap)];
       const spot = box(points[i][0] + xshift, points[i][1] - yshift, wide, LABEL.height);
-      if (inside(spot, area) && !taken.some((other, j) => j !== i && overlap(spot, other))) {
+      const nearest = points.every((point, j) => covered[j] || distance(spot, point) >= distance(spot, points[i]));
+      if (nearest && inside(spot, area) && !taken.some((other, j) => j !== i && overlap(spot, other))) {
         taken.push(spot);
         return { text, x, y, xshift, yshift, showarrow: false, borderpad: 0, xanchor: "center", yanchor: "middle" };
       }
@@ -57,6 +59,10 @@ function place(labels, { width, height, margin, xaxis, yaxis, font }) {
 
 function box(x, y, width, height) {
   return { left: x - width / 2, right: x + width / 2, top: y - height / 2, bottom: y + height / 2 };
+}
+
+function distance(a, [x, y]) {
+  return Math.hypot(Math.max(a.left - x, 0, x - a.right), Math.max(a.top - y, 0, y - a.bottom));
 }
 
 function inside(a, area) {

@@ -27,19 +27,33 @@ form.addEventListener("change", (event) => {
   if (event.target.type === "search") event.stopImmediatePropagation();
 }, true);
 
-form.addEventListener("click", (event) => {
+// A click must not first leave a weight's field: the results that this fetches would replace
+// whatever is being clicked. The click takes the typed weight along instead.
+document.addEventListener("mousedown", (event) => {
+  const typing = document.activeElement.matches("#alpha, #beta");
+  if (typing && event.target.closest("a, button, label, [type=checkbox]")) event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
   const preset = event.target.closest(".presets button");
-  const link = event.target.closest('a[href^="?"]');
+  const link = event.target.closest("a[href]");
+  if (link && new URLSearchParams(link.search).has("beta")) takeWeights(link);
   if (preset) {
     event.preventDefault();
     betaField.value = preset.value;
     showBeta({ moveSlider: true });
     form.requestSubmit();
-  } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+  } else if (link?.matches('#explore [href^="?"]') && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     follow(link);
   }
 });
+
+function takeWeights(link) {
+  const params = new URLSearchParams(link.search);
+  for (const name of ["alpha", "beta"]) params.set(name, document.getElementById(name).value.replace(",", "."));
+  link.setAttribute("href", link.getAttribute("href").replace(/\?[^#]*/, `?${params}`));
+}
 
 // Sent from #results, which outlives every swap, so that a click made during one is not lost.
 async function follow(link) {
@@ -47,6 +61,21 @@ async function follow(link) {
   await htmx.ajax("GET", form.getAttribute("action") + link.search, { source: "#results" });
   if (pagedList) document.getElementById(pagedList).scrollIntoView();
 }
+
+// A wide table stays scrolled to the columns that were in view.
+const tables = () => [...form.querySelectorAll("#results .scroll")];
+let scrolled = [];
+form.addEventListener("htmx:beforeSwap", () => (scrolled = tables().map((table) => table.scrollLeft)));
+form.addEventListener("htmx:afterSwap", () => tables().forEach((table, i) => (table.scrollLeft = scrolled[i] ?? 0)));
+
+// However often its keys are pressed, one use of the slider is one step for Back.
+let keyed = null;
+slider.addEventListener("keydown", () => (keyed ??= { recorded: false }));
+for (const end of ["blur", "pointerdown"]) slider.addEventListener(end, () => (keyed = null));
+document.addEventListener("htmx:beforeHistoryUpdate", ({ detail }) => {
+  if (keyed?.recorded) detail.history.type = "replace";
+  if (keyed) keyed.recorded = true;
+});
 
 function report(text) {
   const notice = Object.assign(document.createElement("p"), { className: "notice error" });
@@ -57,6 +86,7 @@ function report(text) {
 form.addEventListener("htmx:beforeSwap", ({ detail }) => detail.xhr.status === 200 && report(""));
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   form.addEventListener(failure, () => report("The site did not answer, so these results are out of date. Try again."));
+  document.addEventListener(failure, ({ target }) => target.id === "progress" && target.querySelector(".offline")?.removeAttribute("hidden"));
 }
 
 // A preset writes to the field, so it needs no value of its own in the request.

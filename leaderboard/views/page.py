@@ -1,6 +1,6 @@
 """Serves a page that follows the visitor's α and β: whole, or to htmx as the part that changes."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,7 @@ from roster.errors import Refused
 Context = dict[str, Any]
 
 PRESETS = {"Free": "0", "Light": "0.01", "Heavy": "0.1", "Steep": "1"}
+MOST_RETRIES = 12
 _SHARED = ("alpha", "beta", "system", "unverified", "retired", "prices")
 # Requests from these elements are not steps that Back should retrace.
 _PASSING = ("slider", "refresh")
@@ -95,15 +96,15 @@ def explore(
     A setting that is refused gets a 400 with the reason, above results that still hold.
     """
     htmx, problem = HtmxDetails(request), ""
-    try:
-        ctx = PageContext.read(board, request.GET)
-        context |= build(ctx)
-    except Refused as error:
-        problem = str(error)
-        if htmx:
-            return _refusal(request, problem)
-        ctx = PageContext.read(board, QueryDict())
-        context |= build(ctx)
+    for asked in _fallbacks(request.GET):
+        try:
+            ctx = PageContext.read(board, asked)
+            context |= build(ctx)
+            break
+        except Refused as error:
+            if htmx or not asked:
+                return _refusal(request, str(error))
+            problem = problem or str(error)
     context |= {"board": board, "query": ctx.query, "params": ctx.params, "setting": ctx.setting}
     context |= {"agents_url": ctx.agents_url, "fragment": fragment}
     here = context.setdefault("here", request.path)
@@ -115,6 +116,14 @@ def explore(
         response = render(request, page, context, status=400 if problem else 200)
     patch_vary_headers(response, ["HX-Request"])
     return response
+
+
+def _fallbacks(asked: QueryDict) -> Iterator[QueryDict]:
+    """The parameters as asked, then without each in turn, then the weights alone, then none."""
+    names = list(asked)
+    choices = [names, *([n for n in names if n != bad] for bad in names[:MOST_RETRIES])]
+    for kept in (*choices, ["alpha", "beta"], []):
+        yield QueryDict(urlencode({n: asked.getlist(n) for n in kept}, doseq=True))
 
 
 def _refusal(request: HttpRequest, problem: str) -> HttpResponse:

@@ -1,4 +1,5 @@
 import re
+import time
 from itertools import combinations
 
 import pytest
@@ -97,7 +98,69 @@ def test_standings_appear_by_themselves(page):
     Tournament.objects.update(state="finished")
     expect(names(page)).to_have_text(["thorough", "lean", "weak"])
     expect(page.locator(".point")).to_have_count(3)
-    expect(page.locator("#progress")).to_have_count(0)
+    expect(page.locator("#progress")).to_be_hidden()
+
+
+def test_progress_appears_by_itself_keeps_the_focus_and_says_when_it_is_stale(page, faults):
+    board = trio()
+    page.goto("/")
+    make_tournament(board, state="running")
+    page.locator("#progress-tournament").focus()
+    with page.expect_response(re.compile("/progress/")):
+        page.evaluate("document.getElementById('progress').dataset.old = 1")
+    expect(page.locator("#progress:not([data-old]) #progress-tournament")).to_be_focused()
+    page.context.set_offline(True)
+    expect(page.locator("#progress .offline")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator("#progress .offline")).to_be_hidden()
+    faults.clear()
+
+
+@pytest.mark.parametrize("latency", [0, 0.12])
+def test_a_typed_beta_and_the_click_after_it_both_take_effect(page, latency):
+    trio()
+    page.goto("/boards/news/")
+    page.route(re.compile("beta="), lambda route: time.sleep(latency) or route.continue_())
+    for beta, target, address in [
+        ("0.1", "#axis-tokens", "/?alpha=1&beta=0.1&axis=tokens"),
+        ("0.2", "#sort-mean_h", "/?alpha=1&beta=0.2&axis=tokens&sort=-mean_h"),
+        ("0.3", "#tabs >> text=Compare", "/compare/?alpha=1&beta=0.3"),
+    ]:
+        page.fill("#beta", beta)
+        page.click(target, delay=80)
+        expect(page).to_have_url(f"/boards/news{address}")
+        expect(page.locator("#beta")).to_have_value(beta)
+
+
+@pytest.mark.parametrize("page", [DESKTOP, PHONE], indirect=True, ids=["desktop", "phone"])
+def test_the_view_stays_where_it_is_through_a_change(page):
+    crowd(30)
+    page.goto("/")
+    expect(page.locator(".point")).to_have_count(30)
+    for target, chosen in {
+        "#axis-tokens": "#axis-tokens[aria-current]",
+        "#sort-mean_h": "[aria-sort] #sort-mean_h",
+    }.items():
+        page.locator(target).evaluate(
+            "each => each.scrollIntoView({block: 'center', inline: 'center'})"
+        )
+        before = boxes(page, target)
+        page.click(target)
+        expect(page.locator(chosen)).to_be_visible()
+        page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+        assert boxes(page, target)[0] == pytest.approx(before[0], abs=30)
+
+
+def test_moving_the_slider_by_keys_is_one_step_back(page):
+    trio()
+    page.goto("/boards/news/")
+    for _ in range(3):
+        page.locator("#slider").press("ArrowRight")
+        expect(page).to_have_url(f"/boards/news/?alpha=1&beta={page.input_value('#beta')}")
+    page.go_back()
+    expect(page).to_have_url("/boards/news/")
 
 
 @pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)

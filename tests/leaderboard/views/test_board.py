@@ -256,3 +256,10 @@ def test_account_and_error_pages_share_the_frame(client):
     for url, status in (("/accounts/login/", 200), ("/boards/missing/", 404)):
         response = client.get(url)
         assert (response.status_code, "site.css" in response.text) == (status, True)
+
+
+@pytest.mark.parametrize("bad", ["axis=x", "alpha=-1", "sort=x&show=x"])
+def test_a_bad_parameter_leaves_a_good_beta(client, db, bad):
+    trio()
+    response = client.get(f"/boards/news/?beta=0.1&{bad}")
+    assert (response.status_code, listed(response)[0]) == (400, "lean")

@@ -35,13 +35,13 @@ def test_progress_shows_before_any_standings(client, tournament):
         assert 'hx-trigger="every' in response.text
 
 
-def test_the_panel_announces_new_results_and_stops_at_the_end(client, tournament):
+def test_the_panel_announces_new_results_and_empties_at_the_end(client, tournament):
     board, url = tournament.board, "/boards/news/progress/"
     assert "HX-Trigger" not in client.get(url, {"stamp": board.stamp}, headers=HTMX)
     restamp(board.id)
     assert "results-changed" in client.get(url, {"stamp": board.stamp}, headers=HTMX)["HX-Trigger"]
     Tournament.objects.update(state="finished")
-    assert not client.get(url).text.strip()
+    assert not text(client.get(url))
     ended = client.get(f"{tournament.get_absolute_url()}progress/", {"state": "running"})
     assert ended["HX-Refresh"] == "true"
 
