@@ -120,6 +120,8 @@ class Board(models.Model):
     # The season before it, or the board whose answers it scores again.
     previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     closed = models.BooleanField(default=False)
+    # Dollars. If it is set, each agent catches up by itself on approval, for no more than this.
+    catch_up_budget = models.FloatField(null=True, blank=True)
     # Its fresh tasks as `rounds.recount` last found them, for pages. Drawing counts them anew.
     tasks_left = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
@@ -151,6 +153,8 @@ class Round(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
     # Its first entrants are done. Until then no visitor sees its tasks or answers.
     over = models.BooleanField(default=False)
+    # Visitors could read its tasks before their set was made private again.
+    was_public = models.BooleanField(default=False, db_default=False)
     stamp = models.UUIDField(default=uuid.uuid4)
 
     def __str__(self) -> str:

@@ -3,11 +3,14 @@
 import random
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from matches.detector_versions import needs_answers
 from matches.models import Board, Purpose, Round, Run, Task, TaskSet
 from roster.errors import Refused
+
+PUBLIC = Q(board__task_set__public=True) | Q(was_public=True)
+"""Matches the rounds whose tasks anyone could read, or will once they are over."""
 
 
 def fresh_tasks(board: Board) -> list[int]:
@@ -69,6 +72,21 @@ def drawn_by(boards: Iterable[Board]) -> set[int]:
     return {task for task_ids in rounds.values_list("task_ids", flat=True) for task in task_ids}
 
 
+def tasks_seen_in(rounds: Q, board: Board) -> set[int]:
+    """Return the board's tasks that were in those rounds, on any board and from any set."""
+    passages = board.task_set.tasks.exclude(text_digest="").values("text_digest")
+    copies = Task.objects.filter(Q(task_set=board.task_set) | Q(text_digest__in=passages))
+    seen = Round.objects.filter(rounds, board__task_set__in=copies.values("task_set"))
+    drawn = {task for task_ids in seen.values_list("task_ids", flat=True) for task in task_ids}
+    if not drawn:
+        return drawn
+    # To a summariser, two questions on one passage are the same task.
+    digests = ["text_digest"] + ["question_digest"] * (board.kind != "summary")
+    content = {id_: tuple(same) for id_, *same in copies.values_list("id", *digests)}
+    known = {content[id_] for id_ in drawn if id_ in content and content[id_][0]}
+    return drawn | {id_ for id_, same in content.items() if same in known}
+
+
 def earlier_seasons(board: Board) -> list[Board]:
     """The latest first."""
     return [board.previous, *earlier_seasons(board.previous)] if board.previous else []
@@ -92,8 +110,10 @@ def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
     fresh, size = enough_tasks(board, count), board.tasks_per_match
     _note_left(board, len(fresh) - count * size)
     random.Random(seed).shuffle(fresh)
-    # What an earlier season has published is drawn only when nothing else is left.
-    drawn = sorted(fresh, key=drawn_by(earlier_seasons(board)).__contains__)
+    # What an agent's maker may have read is drawn only when nothing else is left.
+    sent_out = Exists(Run.objects.filter(round=OuterRef("id"), agent__owner__isnull=False))
+    read = PUBLIC | Q(sent_out) | Q(board__in=earlier_seasons(board))
+    drawn = sorted(fresh, key=tasks_seen_in(read & ~Q(board=board), board).__contains__)
     names = board.rounds.filter(purpose=Purpose.RATED).values_list("name", flat=True)
     before = max(map(int, names), default=0)
     return Round.objects.bulk_create(

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from leaderboard.ratings.noise import MIN_TASKS, t95
 from leaderboard.ratings.results import Ints, Results
@@ -44,6 +44,9 @@ def _completion(board: Board, *only: Q) -> dict[int, float]:
     done, missed = Run.State.DONE, Run.State.MISSED
     runs = Run.objects.filter(round__board=board, rated=True, state__in=[done, missed])
     runs = runs.filter(*only)
+    if board.vision == "off":  # a missed round is forgiven once the agent has caught up on it
+        again = runs.filter(state=done, round=OuterRef("round"), agent=OuterRef("agent"))
+        runs = runs.filter(Q(state=done) | ~Exists(again.filter(label=OuterRef("label"))))
     counts = runs.values_list("agent").annotate(Count("id"), done=Count("id", filter=Q(state=done)))
     return {agent: finished / due for agent, due, finished in counts}
 

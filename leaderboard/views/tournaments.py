@@ -18,6 +18,7 @@ from leaderboard.standings.snapshot import Snapshot
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import progress
+from matches.models import Run
 from tournaments.models import Tournament
 from tournaments.queue import monitoring
 
@@ -71,11 +72,14 @@ def crosstable(
     own = snapshot.recent.get(("runs", tournament.id), partial(_own_runs, snapshot, tournament))
 
     def among_own(rows: Ints) -> Ints:
-        pairs = snapshot.results.pairs
-        return np.asarray(rows[own[pairs.first[rows]] & own[pairs.second[rows]]])
+        """A match belongs to the tournament of its later run, which may have been catching up."""
+        pairs, ids = snapshot.results.pairs, snapshot.results.runs.id
+        first, second = pairs.first[rows], pairs.second[rows]
+        return np.asarray(rows[own[np.where(ids[first] > ids[second], first, second)]])
 
     def add_up() -> dict[int, Record]:
-        rows = np.flatnonzero(own.take(snapshot.results.pairs.first))
+        pairs = snapshot.results.pairs
+        rows = np.flatnonzero(own.take(pairs.first) | own.take(pairs.second))
         return totals_in(snapshot, among_own(rows), weights)
 
     def records(row_ids: list[int], column_ids: list[int]) -> list[list[Record | None]]:
@@ -89,8 +93,6 @@ def crosstable(
 
 
 def _own_runs(snapshot: Snapshot, tournament: Tournament) -> Bools:
-    """Which of the board's runs are those of its entrants in its rounds."""
-    entrants = list(tournament.jobs.values_list("agent_id", flat=True))
-    rounds = list(tournament.rounds.values_list("id", flat=True))
-    runs = snapshot.results.runs
-    return np.isin(runs.round, rounds) & np.isin(runs.agent, entrants)
+    """Mark the runs that the tournament played, among all those of the board."""
+    own = Run.objects.filter(job__tournament=tournament).values_list("id", flat=True)
+    return np.isin(snapshot.results.runs.id, list(own))

@@ -18,7 +18,7 @@ from matches.models import Board
 from roster.models import Agent
 from tournaments import site_controls
 from tournaments.models import Tournament
-from tournaments.scheduling import round_robin
+from tournaments.scheduling import catch_up, round_robin
 from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
 
 
@@ -33,8 +33,7 @@ class AdminBearer(Bearer):
 router = Router(tags=["Admins"], auth=AdminBearer(), throttle=limits.WITH_TOKEN)
 
 
-class NewTournament(BaseModel, extra="forbid"):
-    rounds: RoundCount
+class Terms(BaseModel, extra="forbid"):
     name: str = Field("", max_length=100, pattern=r"^\P{Cc}*$")
     agents: list[int] | None = Field(
         None, max_length=10_000, fail_fast=True, description="By default, every one that can play."
@@ -54,6 +53,25 @@ class NewTournament(BaseModel, extra="forbid"):
         }
 
 
+class NewTournament(Terms):
+    rounds: RoundCount
+
+
+class NewCatchUp(Terms):
+    rounds: RoundCount | None = Field(
+        None, description="Only so many of the latest. By default, all."
+    )
+
+
+class Backlog(BaseModel):
+    agent: schemas.Entrant
+    rounds: int = Field(description="The earlier rounds that it lacks and may play.")
+    calls: float = Field(description="Estimated for those rounds, as is `usd`.")
+    usd: float | None
+    barred_rounds: int
+    reason: str = Field(description="Why it may not play the barred rounds.")
+
+
 @router.get("/manage/boards/{slug}/entrants", response=replies(list[schemas.Entrant]))
 @paginate(Pages)
 def entrants(request: HttpRequest, slug: str) -> list[Agent]:
@@ -68,6 +86,46 @@ def schedule_tournament(request: HttpRequest, slug: str, plan: NewTournament) ->
     details = plan.details() | {"actor": caller(request)}
     made = round_robin.schedule_once(key, board, agents, plan.rounds, **details)
     return Status(201, made)
+
+
+@router.get("/manage/boards/{slug}/catch-up", response=replies(list[Backlog]))
+@paginate(Pages)
+def backlogs(request: HttpRequest, slug: str) -> list[Backlog]:
+    """The approved agents that lack earlier rounds, and what catching up would cost."""
+    board = _open_board(request, slug)
+    found = catch_up.backlogs(board, list(round_robin.eligible(board)))
+    shares = catch_up.estimate(board, found)
+    return [
+        Backlog(
+            agent=schemas.Entrant.model_validate(each.agent),
+            rounds=len(each.rounds),
+            calls=shares[each.agent.id].calls if each.rounds else 0,
+            usd=shares[each.agent.id].usd if each.rounds else 0,
+            barred_rounds=each.barred,
+            reason=each.reason,
+        )
+        for each in found
+    ]
+
+
+@router.post("/manage/boards/{slug}/catch-up", response=replies(schemas.TournamentDetail, 201))
+def schedule_catch_up(request: HttpRequest, slug: str, plan: NewCatchUp) -> Status[Tournament]:
+    """Have agents play the earlier rounds that they lack. Nobody else is called."""
+    board = _open_board(request, slug)
+    details = plan.details() | {"key": plan.key.hex if plan.key else "", "actor": caller(request)}
+    agents = round_robin.entrants(board, plan.agents)
+    return Status(201, catch_up.schedule(board, agents, plan.rounds, **details))
+
+
+class OnApproval(BaseModel, extra="forbid"):
+    budget: Budget | None = Field(description="Dollars for each agent. Null turns it off.")
+
+
+@router.post("/manage/boards/{slug}/catch-up/on-approval", response=replies(OnApproval))
+def set_catch_up_budget(request: HttpRequest, slug: str, rule: OnApproval) -> OnApproval:
+    """Have each agent catch up by itself when it is approved, on the latest rounds that fit."""
+    catch_up.set_budget(_open_board(request, slug), caller(request), rule.budget)
+    return rule
 
 
 class Access(BaseModel, extra="forbid"):

@@ -55,6 +55,14 @@ def set_public(task_set: TaskSet, public: bool) -> None:
     """Publish a set, or take it back. Either way, no cached page of its boards is sent again."""
     if TaskSet.objects.filter(id=task_set.id).exclude(public=public).update(public=public):
         restamp_boards(task_set=task_set)
+        shown = Round.objects.filter(board__task_set=task_set, over=True)
+        if public:  # a submitter's own server that is catching up could now read ahead
+            own_servers = Run.objects.filter(agent__owner__isnull=False, agent__metered=False)
+            own_servers.filter(round__in=shown, state=Run.State.OPEN).update(
+                state=Run.State.DROPPED
+            )
+        else:
+            shown.update(was_public=True)
     task_set.public = public
 
 

@@ -52,11 +52,12 @@ TABLE = {
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
-        hide-board show-board
+        hide-board show-board catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
+        api-1:backlogs api-1:schedule_catch_up api-1:set_catch_up_budget
         api-1:schedule_tournament api-1:set_access""",
     NOBODY: "first-admin api-1:api-root",
 }

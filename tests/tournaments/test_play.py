@@ -143,7 +143,7 @@ def test_an_edit_makes_a_new_version_only_after_the_agent_has_played(tmp_path):
         play(with_model("second"))
     versions = Agent.objects.filter(name="a").order_by("version")
     assert [(a.model, a.state) for a in versions] == [("first", "retired"), ("second", "approved")]
-    assert Run.objects.filter(state="done").count() == 8
+    assert Run.objects.filter(state="done").count() == 6  # the new version alone played again
 
 
 def test_a_key_is_read_from_the_environment_and_never_stored(tmp_path, monkeypatch):

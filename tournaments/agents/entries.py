@@ -13,7 +13,9 @@ from roster.versions import Definition, versions_of
 from tournaments import notices
 from tournaments.agents import practice
 from tournaments.queue import jobs, limits
+from tournaments.scheduling import catch_up
 from tournaments.scheduling.controls import log
+from tournaments.scheduling.round_robin import pass_seats
 
 State = Agent.State
 ACTIVE = (State.DRAFT, State.PENDING, State.APPROVED, State.REJECTED)
@@ -95,7 +97,15 @@ def approve(agent: Agent, admin: User) -> None:
     agent.move_to(State.APPROVED)
     retire_earlier(agent, ACTIVE)
     log(admin, f"Approved {agent}.")
-    notices.tell_owner(agent, f"{agent} is approved", "It can be entered in the next tournament.")
+    boards = ", ".join(
+        str(tournament.board)
+        for tournament in catch_up.on_approval(agent)
+        if not tournament.board.hidden
+    )
+    news = (
+        f"It is catching up on {boards}." if boards else "It can be entered in the next tournament."
+    )
+    notices.tell_owner(agent, f"{agent} is approved", news)
 
 
 @transaction.atomic
@@ -150,6 +160,8 @@ def _require_funds(agent: Agent) -> None:
 
 def retire_earlier(agent: Agent, states: Sequence[str]) -> None:
     for earlier in versions_of(agent).filter(version__lt=agent.version, state__in=states):
+        if agent.state == State.APPROVED:
+            pass_seats(earlier, agent)
         _retire(earlier, f"Replaced by version {agent.version}.")
 
 

@@ -121,7 +121,7 @@ def forecast(agent: Agent) -> Forecast | None:
     board = practice.open_boards().first()
     if board is None or not agent.team:
         return None
-    latest = board.tournaments.filter(purpose=Purpose.RATED).order_by("id").last()
+    latest = board.tournaments.filter(purpose=Purpose.RATED, catch_up=False).order_by("id").last()
     rounds = (latest.rounds.count() if latest else 0) or USUAL_ROUNDS
     field = eligible(board).exclude(name=agent.name).count() + 1
     (share,) = estimate(board, [agent], rounds, field).shares

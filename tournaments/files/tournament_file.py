@@ -1,13 +1,12 @@
 """A tournament file: its keys, and the board and tournament that it stands for."""
 
-import hashlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from django.db import transaction
 from pydantic import model_validator
 
-from matches.boards import create_board, require_open, set_hidden
+from matches.boards import create_board, set_hidden
 from matches.models import Board, TaskSet
 from matches.tasks.importing import free_slug
 from matches.tasks.sets import set_public
@@ -17,10 +16,9 @@ from roster.protocols.urls import origin
 from roster.specs import EndpointSpec, enrol
 from roster.submissions import names_taken
 from tournaments.files.reader import RULES, PlayFile
+from tournaments.files.series import bring_up_to_date
 from tournaments.files.tasks import file_named, import_file, set_named
-from tournaments.models import Tournament
-from tournaments.scheduling import controls
-from tournaments.scheduling.round_robin import incompatibility, schedule
+from tournaments.models import Job, Tournament
 
 
 class TournamentFile(PlayFile):
@@ -56,30 +54,10 @@ def set_up(
 ) -> tuple[Tournament, list[str]]:
     """Schedule or resume the file's tournament. Returns it, with notes on the tasks left out."""
     board, agents, notes = enter_field(spec, folder)
-    # The same entrants, rounds and seed on a board are the same tournament.
-    identity = (sorted(agent.id for agent in agents), spec.rounds, spec.seed, spec.name)
-    fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()
-    called_off = (Tournament.State.CANCELLED, Tournament.State.VOID)
-    tournament = (
-        board.tournaments.filter(fingerprint=fingerprint).exclude(state__in=called_off).last()
-    )
-    if tournament is None:
-        details: dict[str, Any] = {"name": spec.name, "seed": spec.seed, "fingerprint": fingerprint}
-        tournament = schedule(
-            board,
-            agents,
-            spec.rounds,
-            time_allowed=spec.time_allowed,
-            budget=spec.budget,
-            **details,
-        )
-    elif tournament.state in Tournament.LIVE:
-        require_open(board)
-        if problem := next(filter(None, (incompatibility(board, agent) for agent in agents)), ""):
-            raise Refused(problem)
-        controls.restart(tournament, spec.time_allowed, spec.budget)
+    tournament = bring_up_to_date(spec, board, agents)
     if need_keys and tournament.state in Tournament.LIVE:
-        spec.require_keys([agent.name for agent in agents])
+        playing = tournament.jobs.exclude(state=Job.State.DONE)
+        spec.require_keys(set(playing.values_list("agent__name", flat=True)))
     return tournament, notes
 
 

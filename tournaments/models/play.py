@@ -39,8 +39,11 @@ class Tournament(models.Model):
     seed = models.BigIntegerField(default=0)
     # Only a rated tournament has a public page.
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
-    # Identifies the tournament file that it came from, so that playing it again resumes it.
+    # Shared by the tournaments of one file, or set by a request that must schedule only once.
     fingerprint = models.CharField(max_length=64, blank=True)
+
+    # Some of its rounds were drawn by earlier tournaments.
+    catch_up = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.SCHEDULED)
     starts = models.DateTimeField(default=timezone.now)

@@ -131,6 +131,10 @@ def open_runs(job: Job) -> QuerySet[Run]:
 def release(job: Job, stall: Stall | None) -> str | None:
     """Give a job back, done, stalled or waiting. Returns which, or None if its lease was lost."""
     changes: dict[str, object] = {"state": Job.State.WAITING, "status": "", "detail": ""}
+    held = Job.objects.filter(Lease(job.id, job.attempt).held)
+    # Locked first, so that runs which are being added to the job are seen.
+    if not held.select_for_update().exists():
+        return None
     if not open_runs(job).exists():
         changes["state"] = Job.State.DONE
     elif stall:
@@ -144,16 +148,13 @@ def release(job: Job, stall: Stall | None) -> str | None:
             "stalls": job.stalls + 1,
             "retry_at": None if stall.needs_owner else timezone.now() + wait,
         }
-    held = Job.objects.filter(Lease(job.id, job.attempt).held)
-    released = bool(
-        held.update(
-            since=timezone.now(), worker="", lease_ends=None, first_tries=job.first_tries, **changes
-        )
+    held.update(
+        since=timezone.now(), worker="", lease_ends=None, first_tries=job.first_tries, **changes
     )
     news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
-    if released and stall and news and changes["state"] == Job.State.STALLED:
+    if stall and news and changes["state"] == Job.State.STALLED:
         notices.stalled(job, stall.detail or stall.status)
-    return str(changes["state"]) if released else None
+    return str(changes["state"])
 
 
 def release_all(worker: str) -> None:

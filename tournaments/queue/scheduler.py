@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from matches.models import Run, restamp
+from matches.models import Board, Run, restamp
 from matches.rounds import close_rounds
 from roster.models import Agent
 from tournaments import notices
@@ -57,8 +57,9 @@ def _end_hopeless_jobs(now: datetime) -> None:
     unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
     idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.STALLED))
     for job in idle.filter(overdue | unwanted).select_related("tournament"):
-        blameless = job.our_fault or job.tournament.state in CALLED_OFF
-        give_up(job, Run.State.DROPPED if blameless else Run.State.MISSED)
+        failing = job.state == Job.State.STALLED and not job.our_fault
+        missed = failing and job.tournament.state not in CALLED_OFF
+        give_up(job, Run.State.MISSED if missed else Run.State.DROPPED)
 
 
 @transaction.atomic
@@ -66,9 +67,13 @@ def give_up(job: Job, run_state: str) -> None:
     """End a job that nobody has touched since it was read, leaving its open runs unrated."""
     unchanged = Job.objects.filter(id=job.id, state=job.state, attempt=job.attempt)
     if unchanged.update(state=Job.State.DONE, since=timezone.now(), retry_at=None):
-        round_ids = list(jobs.open_runs(job).values_list("round_id", flat=True))
-        restamp(job.tournament.board_id, round_ids)
-        jobs.open_runs(job).update(state=run_state)
+        end_runs(job.tournament.board_id, jobs.open_runs(job), run_state)
+
+
+def end_runs(board_id: int, open_runs: QuerySet[Run], state: str) -> None:
+    if round_ids := set(open_runs.values_list("round_id", flat=True)):
+        restamp(board_id, round_ids)
+        open_runs.update(state=state)
         close_rounds(round_ids)
 
 
@@ -78,7 +83,9 @@ def finish_tournaments() -> None:
     played = Tournament.objects.filter(~Exists(unfinished), state__in=Tournament.LIVE)
     for tournament in played:
         with transaction.atomic():
-            ending = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+            # Locked as when runs are added, and in that order, so that none is added unseen.
+            Board.objects.select_for_update().get(id=tournament.board_id)
+            ending = played.filter(id=tournament.id)
             if ending.update(state=Tournament.State.FINISHED, finished=timezone.now()):
                 restamp(tournament.board_id)
                 notices.results(tournament)

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Avg, Count, Max
 from django.db.models.functions import Length
 
-from matches import scoring
-from matches.models import Board, Run
+from matches.models import Answer, Board, Run
 from roster import strategies
 from roster.calls import Usage
-from roster.models import Agent
+from roster.models import Agent, Endpoint
 from roster.targets import price_of
 from tournaments.models import Tournament
 
@@ -84,30 +84,71 @@ def left_to_play(tournament: Tournament) -> Estimate:
 
 
 def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[Share]:
-    """Estimate so many runs of each agent."""
+    """Estimate so many runs of each agent, on the board's passages and at today's prices."""
     sample = board.task_set.tasks.order_by("id")[:200]
     characters = sample.aggregate(mean=Avg(Length("text"), default=0))["mean"]
-    guess = Usage(round(characters / 4) + INSTRUCTION_TOKENS, ANSWER_TOKENS)
+    prompt = _prompt_tokens(board.kind, characters)
     done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
     latest = done.values("agent").annotate(latest=Max("id")).values("latest")
-    last_runs = dict(Run.objects.filter(id__in=latest).values_list("agent_id", "measures"))
+    answers = Answer.objects.filter(run__in=latest).values("run")
+    means = answers.annotate(
+        tasks=Count("id"),
+        characters=Avg(Length("task__text")),
+        **{f"mean_{cost}": Avg(cost) for cost in ("calls", "tokens", "seconds", "usd")},
+    )
+    by_run = {row["run"]: row for row in means}
+    facts = Run.objects.filter(id__in=by_run).values("id", "agent", "usage", "round__board__kind")
+    last = {row["agent"]: {**row, **by_run[row["id"]]} for row in facts}
     size = board.tasks_per_match
-    return [_share(a, last_runs.get(a.id), guess, count * size) for a, count in runs.items()]
+    return [
+        _share(agent, last.get(agent.id), prompt, count * size) for agent, count in runs.items()
+    ]
 
 
-def _share(agent: Agent, measures: bytes | memoryview | None, guess: Usage, tasks: int) -> Share:
-    if measures:
-        per_task = scoring.unpack(measures).mean(axis=0).tolist()
-        wanted = (scoring.CALLS, scoring.TOKENS, scoring.SECONDS, scoring.USD)
-        calls, tokens, seconds, usd = (per_task[column] for column in wanted)
+def _prompt_tokens(kind: str, characters: float) -> float:
+    return INSTRUCTION_TOKENS + (0 if kind == "qa-hidden" else characters / 4)
+
+
+def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int) -> Share:
+    """`last` describes the agent's latest run, and `prompt` is a task's tokens on this board."""
+    dearest, billed = agent.team[-1], None
+    if last:
+        calls, seconds = last["mean_calls"], last["mean_seconds"]
+        usage = _scaled_usage(agent, last, prompt)
+        tokens = sum(sent + received for _, sent, received in usage)
+        if last["mean_usd"] is not None and last["mean_tokens"]:
+            billed = last["mean_usd"] * tokens / last["mean_tokens"]
     else:
         calls = strategies.build(agent.strategy, agent.options).calls_per_task
-        tokens, seconds, usd = calls * (guess.input + guess.output), calls * CALL_SECONDS, math.nan
-    endpoint = agent.team[-1]
-    if math.isnan(usd) and (price := price_of(endpoint)):
-        usd = price.dollars(guess) * tokens / (guess.input + guess.output)
-    at_once = 1 if endpoint.protocol == "local" else min(endpoint.concurrency, tasks)
-    dollars = None if math.isnan(usd) else usd * tasks
+        usage = [(dearest, calls * prompt, calls * ANSWER_TOKENS)]
+        tokens, seconds = calls * (prompt + ANSWER_TOKENS), calls * CALL_SECONDS
+    priced = [
+        price.dollars(Usage(round(sent), round(received)))
+        for endpoint, sent, received in usage
+        if (price := price_of(endpoint))
+    ]
+    usd = sum(priced) if len(priced) == len(usage) else billed
+    at_once = 1 if dearest.protocol == "local" else min(dearest.concurrency, tasks)
+    dollars = None if usd is None else usd * tasks
     return Share(
-        agent, calls * tasks, tokens * tasks, dollars, seconds * tasks / at_once, bool(measures)
+        agent, calls * tasks, tokens * tasks, dollars, seconds * tasks / at_once, bool(last)
     )
+
+
+def _scaled_usage(
+    agent: Agent, last: dict[str, Any], prompt: float
+) -> list[tuple[Endpoint, float, float]]:
+    """Return the tokens that a task would send to and receive from each endpoint that it used."""
+    team, count = {str(each.id): each for each in agent.team}, last["tasks"]
+    before = _prompt_tokens(last["round__board__kind"], last["characters"])
+    usage = [
+        (team.get(id_, agent.team[-1]), sent / count, received / count)
+        for id_, (sent, received, *_) in last["usage"].items()
+    ]
+    if not usage:
+        sent = last["mean_tokens"] * before / (before + ANSWER_TOKENS)
+        usage = [(agent.team[-1], sent, last["mean_tokens"] - sent)]
+    # Each call carries the passage once. A shorter one shrinks a prompt by no more than its share.
+    all_sent = sum(sent for _, sent, _ in usage) or 1
+    scale = max(1 + last["mean_calls"] * (prompt - before) / all_sent, min(prompt / before, 1))
+    return [(endpoint, sent * scale, received) for endpoint, sent, received in usage]

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from matches.boards import require_open
 from matches.models import Board
 from roster.errors import Refused
 from tournaments import notices
-from tournaments.models import Event, Recurrence, Tournament
+from tournaments.models import Event, Job, Recurrence, Tournament
 from tournaments.scheduling.controls import log
 from tournaments.scheduling.round_robin import (
     TIME_ALLOWED,
@@ -88,7 +89,10 @@ def start_due(now: datetime) -> None:
 def _start(recurrence: Recurrence) -> None:
     board = recurrence.board
     try:
-        if recurrence.tournament_set.filter(state__in=Tournament.LIVE).exists():
+        # An entrant that keeps stalling has until its deadline, and delays nobody else.
+        before = recurrence.tournament_set.filter(state__in=Tournament.LIVE)
+        unfinished = Job.objects.filter(tournament__in=before).exclude(state=Job.State.DONE)
+        if unfinished.filter(Q(stalls=0) | Q(tournament__state=Tournament.State.PAUSED)).exists():
             raise Refused("The one before it has not ended.")
         schedule(
             board,

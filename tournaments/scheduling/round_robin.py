@@ -1,13 +1,14 @@
 """Setting up a round robin."""
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.template.defaultfilters import pluralize
 from django.urls import reverse_lazy
 from django.utils import timezone
 from pydantic import Field
@@ -19,7 +20,7 @@ from roster import strategies
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments import notices
-from tournaments.models import Event, Job, Tournament
+from tournaments.models import Job, Tournament
 from tournaments.scheduling import supply
 from tournaments.scheduling.pairings import Lineups, lineups
 
@@ -34,36 +35,43 @@ Budget = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 @transaction.atomic
 def schedule(
+    board: Board, agents: Sequence[Agent], rounds: int, actor: User | None = None, **details: Any
+) -> Tournament:
+    """Schedule a round robin on fresh tasks. `details` are those of `new_tournament`."""
+    tournament = new_tournament(board, **details)
+    add_rounds(tournament, agents, rounds, actor)
+    return tournament
+
+
+def new_tournament(
     board: Board,
-    agents: Sequence[Agent],
-    rounds: int,
     *,
-    seed: int,
     name: str = "",
     starts: datetime | None = None,
     time_allowed: timedelta = TIME_ALLOWED,
-    actor: User | None = None,
-    **details: Any,
+    **fields: Any,
 ) -> Tournament:
-    check_field(board, agents, rounds)
-    drawn = draw_rounds(board, rounds, seed)
+    """Make a tournament that has no entrants yet. Give it some in the same transaction."""
+    require_open(board)
+    number = board.tournaments.filter(purpose=Purpose.RATED, catch_up=False).count() + 1
     starts = starts or timezone.now()
-    tournament = Tournament.objects.create(
-        board=board,
-        name=name or f"Tournament {board.tournaments.filter(purpose=Purpose.RATED).count() + 1}",
-        seed=seed,
-        starts=starts,
-        deadline=starts + time_allowed,
-        **details,
-    )
-    enter(tournament, drawn, agents)
     restamp(board.id)
-    text = f"Scheduled {tournament} on {board}: {len(agents)} agents, {rounds} rounds."
-    Event.objects.create(actor=actor, tournament=tournament, text=text)
+    return board.tournaments.create(
+        name=name or f"Tournament {number}", starts=starts, deadline=starts + time_allowed, **fields
+    )
+
+
+def add_rounds(
+    tournament: Tournament, agents: Sequence[Agent], rounds: int, actor: User | None = None
+) -> None:
+    board = tournament.board
+    check_field(board, agents, rounds)
+    enter(tournament, draw_rounds(board, rounds, tournament.seed), agents)
+    size = f"{len(agents)} agents, {rounds} round{pluralize(rounds)}"
+    tournament.events.create(actor=actor, text=f"Scheduled {tournament} on {board}: {size}.")
     if supply.running_out().filter(id=board.id).exists():
         warning = f"The board {board} is running out of tasks: {board.tasks_left} are left."
         notices.tell_admins(warning, reverse_lazy("task-set", args=[board.task_set.slug]))
-    return tournament
 
 
 @transaction.atomic
@@ -82,9 +90,9 @@ def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agen
     """With vision off, an entrant's one run in a round serves all its matches there."""
     board = tournament.board
     tournament.rounds.add(*rounds)
-    jobs = Job.objects.bulk_create(Job(tournament=tournament, agent=agent) for agent in agents)
+    jobs = jobs_for(tournament, agents)
     if len(agents) < 2 or (board.vision == "off" and board.players_per_match == 2):
-        Run.objects.bulk_create(_run(round_, job) for round_ in rounds for job in jobs)
+        Run.objects.bulk_create(new_run(round_, job) for round_ in rounds for job in jobs)
         return
     schedule = lineups(len(agents), board.players_per_match, len(rounds), tournament.seed)
     for round_, matches in zip(rounds, schedule, strict=True):
@@ -92,7 +100,17 @@ def enter(tournament: Tournament, rounds: Sequence[Round], agents: Sequence[Agen
         round_.save(update_fields=["lineups"])
 
 
-def _run(round_: Round, job: Job) -> Run:
+def jobs_for(tournament: Tournament, agents: Sequence[Agent]) -> list[Job]:
+    """Return each agent's job, made if it is new and put back in the queue if it was done."""
+    own = tournament.jobs.filter(agent__in=agents)
+    entered = {job.agent_id: job for job in own.select_for_update().order_by("id")}
+    own.filter(state=Job.State.DONE).update(state=Job.State.WAITING, since=timezone.now())
+    new = [Job(tournament=tournament, agent=agent) for agent in agents if agent.id not in entered]
+    entered |= {job.agent_id: job for job in Job.objects.bulk_create(new)}
+    return [entered[agent.id] for agent in agents]
+
+
+def new_run(round_: Round, job: Job) -> Run:
     return Run(round=round_, job=job, agent_id=job.agent_id, rated=job.tournament.rated)
 
 
@@ -100,9 +118,24 @@ def _seat(round_: Round, jobs: Sequence[Job], matches: Lineups, *, shared: bool)
     seats = [
         [(0 if shared else m, entrant) for entrant in match] for m, match in enumerate(matches)
     ]
-    runs = {seat: _run(round_, jobs[seat[1]]) for match in seats for seat in match}
+    runs = {seat: new_run(round_, jobs[seat[1]]) for match in seats for seat in match}
     Run.objects.bulk_create(runs.values())
     return [[runs[seat].id for seat in match] for match in seats]
+
+
+def pass_seats(earlier: Agent, successor: Agent) -> None:
+    """Give a new version the earlier one's place in each tournament that it has not begun.
+
+    A place in a catch-up is not passed on, as the new version may have no right to those rounds.
+    """
+    ahead = Tournament.objects.filter(state__in=Tournament.LIVE, purpose=Purpose.RATED)
+    unbegun = earlier.jobs.filter(tournament__in=ahead.filter(catch_up=False), attempt=0)
+    for job in unbegun.select_for_update(of=["self"]).select_related("tournament__board"):
+        if not incompatibility(job.tournament.board, successor):
+            Job.objects.filter(id=job.id).update(agent=successor)
+            job.runs.update(agent=successor)
+            text = f"{successor} takes the place of {earlier} in {job.tournament}."
+            job.tournament.events.create(text=text)
 
 
 def eligible(board: Board) -> QuerySet[Agent]:
@@ -140,9 +173,16 @@ def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
             f"A tournament on {board} needs at least {board.players_per_match} agents, "
             f"which is its players_per_match."
         )
-    runs = rounds * len(agents) * (1 if board.vision == "off" else len(agents) - 1)
+    check_size(rounds * len(agents) * (1 if board.vision == "off" else len(agents) - 1))
+    check_agents(board, agents)
+
+
+def check_size(runs: int) -> None:
     if runs > MOST_RUNS:
         raise Refused(f"That is {runs:,} runs; the limit is {MOST_RUNS:,}. Play fewer rounds.")
+
+
+def check_agents(board: Board, agents: Iterable[Agent]) -> None:
     for agent in agents:
         if agent.state != Agent.State.APPROVED:
             raise Refused(f"{agent} cannot play: it is {agent.get_state_display().lower()}.")

@@ -11,7 +11,7 @@ TOURNAMENTS_AHEAD = 2
 
 def with_supply(boards: QuerySet[Board]) -> QuerySet[Board]:
     """Mark each open board as `running_out` if it cannot play its last tournament twice more."""
-    played = Tournament.objects.filter(board=OuterRef("id"), purpose=Purpose.RATED)
+    played = Tournament.objects.filter(board=OuterRef("id"), catch_up=False, purpose=Purpose.RATED)
     sizes = played.annotate(size=Count("rounds")).filter(size__gt=0).order_by("-id")
     rounds = Coalesce(Subquery(sizes.values("size")[:1]), 1)
     short = Q(tasks_left__lt=TOURNAMENTS_AHEAD * rounds * F("tasks_per_match"))

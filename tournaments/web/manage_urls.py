@@ -34,6 +34,8 @@ urlpatterns = [
     path("boards/<slug:slug>/judge-key/", boards.judge_key, name="judge-key"),
     path("schedule/", schedule.choose_board, name="schedule"),
     path("schedule/<slug:slug>/", schedule.schedule, name="schedule-on"),
+    path("schedule/<slug:slug>/catch-up/", schedule.start_catch_up, name="catch-up"),
+    path("schedule/<slug:slug>/on-approval/", schedule.set_catch_up_budget, name="catch-up-budget"),
     path("recurrences/", schedule.recurring, name="recurrences"),
     path("recurrences/<int:recurrence_id>/stop/", schedule.stop, name="stop-recurrence"),
     *(

@@ -1,5 +1,7 @@
 """Who plays a tournament, when, and within what limits."""
 
+import uuid
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
 from typing import Any
@@ -115,3 +117,33 @@ class ConfirmationForm(forms.Form):
 
 class BudgetForm(PlainForm):
     budget = _budget_field("")
+
+
+class CatchUpForm(PlainForm):
+    """The page lists the agents with their costs, so the form needs no estimate of its own."""
+
+    agents = forms.TypedMultipleChoiceField(
+        coerce=int, error_messages={"required": "Tick at least one."}
+    )
+    latest = forms.IntegerField(
+        label="Only the latest rounds",
+        min_value=1,
+        required=False,
+        help_text="Optional: how many. Fewer cost less, and give a wider rank range.",
+    )
+    budget = _budget_field("Optional. Reaching it pauses the catch-up.")
+    key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
+
+    def __init__(self, data: Any, agents: Iterable[Agent]) -> None:
+        super().__init__(data, auto_id="catch_up_%s")
+        field = self.fields["agents"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(agent.id, str(agent)) for agent in agents]
+
+
+class ApprovalBudgetForm(PlainForm):
+    budget = number(
+        "budget",
+        "Budget for each newly approved agent, in dollars",
+        "It plays the latest rounds that fit. Leave it empty to start no catch-up on approval.",
+    )

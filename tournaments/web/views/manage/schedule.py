@@ -1,6 +1,7 @@
 """Scheduling: a form, an estimate, and then the tournament or the recurrence."""
 
 import uuid
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -10,10 +11,17 @@ from django.views.decorators.http import require_POST
 from matches.boards import playable
 from matches.models import Board
 from matches.rounds import enough_tasks
+from roster.errors import Refused
+from roster.models import Agent
 from tournaments.models import Recurrence
-from tournaments.scheduling import recurrences, round_robin
-from tournaments.scheduling.estimates import estimate
-from tournaments.web.forms.schedule import ConfirmationForm, ScheduleForm
+from tournaments.scheduling import catch_up, recurrences, round_robin
+from tournaments.scheduling.estimates import Estimate, estimate
+from tournaments.web.forms.schedule import (
+    ApprovalBudgetForm,
+    CatchUpForm,
+    ConfirmationForm,
+    ScheduleForm,
+)
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.boards import LISTED
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show, valid
@@ -36,10 +44,55 @@ def schedule(request: HttpRequest, slug: str) -> HttpResponse:
         with refusals_on(form):
             step = _confirm if "key" in request.POST else _estimate
             return step(request, board, form)
-    misfits = round_robin.eligible(board).count() - len(form.field)
+    agents = list(round_robin.eligible(board).prefetch_related("members__endpoint"))
     return show(
-        request, "schedule", board=board, form=form, misfits=misfits, playable=playable(board)
+        request,
+        "schedule",
+        board=board,
+        form=form,
+        incompatible=len(agents) - len(form.field),
+        playable=playable(board),
+        catching_up=_catching_up(board, agents),
     )
+
+
+def _catching_up(board: Board, agents: list[Agent]) -> dict[str, Any]:
+    backlogs = catch_up.backlogs(board, agents)
+    shares = catch_up.estimate(board, backlogs)
+    return {
+        "able": [(each, shares[each.agent.id]) for each in backlogs if each.rounds],
+        "unable": [each for each in backlogs if not each.rounds],
+        "total": Estimate(0, list(shares.values())),
+        "form": CatchUpForm(None, []),
+        "on_approval": ApprovalBudgetForm(
+            initial={"budget": board.catch_up_budget}, auto_id="approval_%s"
+        ),
+    }
+
+
+@admins_only
+@require_POST
+def start_catch_up(request: HttpRequest, slug: str) -> HttpResponse:
+    board = get_object_or_404(LISTED, slug=slug)
+    able = round_robin.entrants(board)
+    try:
+        data = valid(CatchUpForm(request.POST, able))
+        agents = [agent for agent in able if agent.id in data["agents"]]
+        details = {"key": data["key"].hex, "actor": user_of(request), "budget": data["budget"]}
+        return redirect(catch_up.schedule(board, agents, data["latest"], **details))
+    except Refused as error:
+        messages.error(request, str(error))
+        return redirect("schedule-on", slug)
+
+
+@admins_only
+@require_POST
+def set_catch_up_budget(request: HttpRequest, slug: str) -> HttpResponse:
+    board = get_object_or_404(LISTED, slug=slug)
+    with reported(request, "Saved."):
+        budget = valid(ApprovalBudgetForm(request.POST))["budget"]
+        catch_up.set_budget(board, user_of(request), budget)
+    return redirect("schedule-on", slug)
 
 
 def _estimate(request: HttpRequest, board: Board, form: ScheduleForm) -> HttpResponse:
