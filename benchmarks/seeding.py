@@ -5,7 +5,6 @@ python -m benchmarks.seeding large --agents 500 --rounds 8 --tasks 250 --answers
 
 import argparse
 import os
-from itertools import chain
 
 import django
 import numpy as np
@@ -14,12 +13,15 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
 django.setup()
 
 from django.db import connection, transaction  # noqa: E402
+from django.db.models import Max  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from benchmarks.ratings_worlds import World  # noqa: E402
 from mashq.database import prepare  # noqa: E402
 from matches import bulk, scoring  # noqa: E402
-from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp  # noqa: E402
+from matches.detector_versions import DetectorSpec, version_for  # noqa: E402
+from matches.models import Answer, Board, Round, Run, Score, Scorecard, Task, TaskSet, restamp  # noqa: E402
+from matches.runs import NewAnswer  # noqa: E402
 from roster.models import Agent  # noqa: E402
 from tournaments.models import Job, Tournament  # noqa: E402
 
@@ -32,6 +34,7 @@ def seed(slug, measures, *, answers=False):
     """
     task_set = TaskSet.objects.create(public=True, slug=slug)
     board = Board.objects.create(slug=slug, task_set=task_set, tasks_per_match=measures.shape[2])
+    board.rank_by(version_for(board, DetectorSpec("lexical")))
     agents = Agent.objects.bulk_create(
         Agent(scope=slug, name=f"agent-{i:03}", model=f"model-{i // 3}", strategy="single")
         for i in range(measures.shape[1])
@@ -43,12 +46,15 @@ def seed(slug, measures, *, answers=False):
             Job(tournament=tournament, agent=a, state="done") for a in agents
         )
         runs = Run.objects.bulk_create(
-            Run(round=round_, job=job, agent=job.agent, state=Run.State.DONE, answered=len(own),
-                measures=scoring.pack(own))
-            for job, own in zip(jobs, rows, strict=True)
-        )  # fmt: skip
+            Run(round=round_, job=job, agent=job.agent, state="done", answered=rows.shape[1])
+            for job in jobs
+        )
+        Scorecard.objects.bulk_create(
+            Scorecard(run=run, version=board.version, measures=scoring.pack(own))
+            for run, own in zip(runs, rows, strict=True)
+        )
         if answers:
-            _insert_answers(chain.from_iterable(map(_answers, runs)))
+            _insert_answers(runs, rows, board.version.id)
     restamp(board.id)
     return board
 
@@ -67,21 +73,30 @@ def _add_round(board, number, length):
     return round_
 
 
-def _insert_answers(rows):
-    columns = ["run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS]
+def _insert_answers(runs, measures, version_id):
+    first = (Answer.objects.aggregate(last=Max("id"))["last"] or 0) + 1
+    places = [(run.id, task_id) for run in runs for task_id in run.round.task_ids]
+    rows = measures.reshape(-1, len(scoring.FIELDS)).tolist()
+    answers = (
+        (*place, "An answer.", "", *row[2:]) for place, row in zip(places, rows, strict=True)
+    )
+    _insert(Answer, NewAnswer._fields, answers)
+    ids = Answer.objects.filter(id__gte=first).order_by("id").values_list("id", flat=True)
+    scores = [
+        (id_, version_id, h, bool(valid), "", "[]", False)
+        for id_, (h, valid, *_) in zip(ids, rows, strict=True)
+    ]
+    _insert(Score, ("answer_id", "version_id", *Score.FIELDS), scores)
+
+
+def _insert(model, columns, rows):
     if connection.vendor != "postgresql":
-        bulk.insert(Answer, columns, rows)
+        bulk.insert(model, columns, rows)
         return
-    command = f"COPY {Answer._meta.db_table} ({', '.join(columns)}) FROM STDIN"
+    command = f"COPY {model._meta.db_table} ({', '.join(columns)}) FROM STDIN"
     with connection.cursor() as cursor, cursor.copy(command) as copy:
         for row in rows:
             copy.write_row(row)
-
-
-def _answers(run):
-    rows = scoring.unpack(run.measures).tolist()
-    for task_id, (h, valid, *costs) in zip(run.round.task_ids, rows, strict=True):
-        yield (run.id, task_id, "An answer.", "", "[]", h, bool(valid), *costs)
 
 
 def main():

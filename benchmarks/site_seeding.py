@@ -18,7 +18,6 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from mashq.database import prepare
-from matches.detector_versions import detector_of
 from matches.models import Task
 from matches.rounds import recount
 from matches.tasks import starter
@@ -33,9 +32,6 @@ ROUNDS, FRESH_ROUNDS, AGENTS_PER_OWNER = 8, 12, 5
 def seed_site(agents, tasks):
     rng = np.random.default_rng(0)
     board = seed("main", World.random(agents, rng).play(ROUNDS, tasks, rng), answers=True)
-    board.detector = "lexical"
-    board.detector_version = detector_of(board).version
-    board.save()
     starter.install()
     _add_fresh_tasks(board, FRESH_ROUNDS * tasks)
     field = list(Agent.objects.order_by("id"))

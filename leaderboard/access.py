@@ -6,7 +6,9 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
+from leaderboard.analysis.detectors import with_scores
 from matches.models import Board, Purpose, Round, Run
+from roster.errors import Refused
 from tournaments.models import Tournament
 from tournaments.web import tokens
 
@@ -20,30 +22,40 @@ def is_admin(request: HttpRequest) -> bool:
 
 def boards_for(request: HttpRequest) -> QuerySet[Board]:
     """A hidden board exists only for admins."""
-    boards = Board.objects.select_related("task_set")
+    boards = Board.objects.select_related("task_set", "ranked_by__judge")
     return boards if is_admin(request) else boards.filter(hidden=False)
 
 
 def tournaments_for(request: HttpRequest) -> QuerySet[Tournament]:
-    rated = Tournament.objects.filter(purpose=Purpose.RATED).select_related("board__task_set")
+    rated = Tournament.objects.filter(purpose=Purpose.RATED).select_related(
+        "board__task_set", "board__ranked_by__judge"
+    )
     return rated if is_admin(request) else rated.filter(board__hidden=False)
 
 
 def board_or_404(request: HttpRequest, slug: str) -> Board:
-    return get_object_or_404(boards_for(request), slug=slug)
+    return as_asked(request, get_object_or_404(boards_for(request), slug=slug))
+
+
+def as_asked(request: HttpRequest, board: Board) -> Board:
+    """Return the board with the scores that the parameter `scores` names, if it holds them."""
+    try:
+        return with_scores(board, request.GET.get("scores", ""))
+    except Refused:
+        raise Http404 from None
 
 
 def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:
-    """The runs in the order asked for, if they are all of one finished, public match."""
-    finished = Run.objects.filter(state=Run.State.DONE, round__purpose=Purpose.RATED)
-    found = finished.select_related("agent").prefetch_related("round__board__task_set").in_bulk(ids)
+    """The runs in the order asked for, with their scores, if they are all of one rated match."""
+    round_ = get_object_or_404(Round, runs=ids[0], purpose=Purpose.RATED)
+    round_.board = as_asked(request, get_object_or_404(boards_for(request), id=round_.board_id))
+    finished = round_.runs.scored(round_.board.ranked_by_id).filter(state=Run.State.DONE)
+    found = finished.select_related("agent").in_bulk(ids)
     runs = [found[id_] for id_ in ids if id_ in found]
-    rounds, agents = {run.round_id for run in runs}, {run.agent_id for run in runs}
-    hidden = any(run.round.board.hidden for run in runs) and not is_admin(request)
-    if len(rounds) == 1 and len(agents) == len(ids) and not hidden:
-        lineups = runs[0].round.lineups
-        if len(ids) == 2 if lineups is None else set(ids) in map(set, lineups):
-            return runs
+    lineups = round_.lineups
+    met = len(ids) == 2 if lineups is None else set(ids) in map(set, lineups)
+    if met and len({run.agent_id for run in runs}) == len(ids):
+        return runs
     raise Http404
 
 

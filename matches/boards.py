@@ -1,21 +1,32 @@
 """Making boards, and deciding whether one can still be played on."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from matches.detector_versions import detector_of, detector_shipped
+from django.db import transaction
+
+from matches.detector_versions import DetectorSpec, detector_of, version_for
 from matches.models import Board, Purpose, TaskSet
 from matches.rounds import recount
 from roster.errors import Refused
+from roster.models import Endpoint
 
 
-def create_board(slug: str, task_set: TaskSet, detector: str = "default", **rules: Any) -> Board:
-    """Make a board, pinned to the detector's version of today. Call it in a transaction."""
-    board = Board(slug=slug, task_set=task_set, detector=detector, **rules)
+@transaction.atomic
+def create_board(
+    slug: str,
+    task_set: TaskSet,
+    detector: str = "default",
+    judge: Endpoint | None = None,
+    detector_options: Mapping[str, object] | None = None,
+    **rules: Any,
+) -> Board:
+    """Make a board that ranks by today's version of the detector. A judge's row is copied."""
+    board = Board.objects.create(slug=slug, task_set=task_set, **rules)
     try:
-        board.detector_version = detector_of(board).version
-    except ValueError as error:
+        board.rank_by(version_for(board, DetectorSpec(detector, judge, detector_options or {})))
+    except Refused as error:
         raise Refused(f"detector: {error}") from None
-    board.save()
     recount([board])
     if not board.tasks_left:
         needs = "a passage of 100 words or more" if board.kind == "summary" else "a question"
@@ -31,22 +42,19 @@ def set_hidden(board: Board, hidden: bool) -> None:
     board.save(update_fields=["hidden"])
 
 
-def outdated(board: Board) -> bool:
-    """Its detector's version is no longer shipped, which closes it."""
-    return bool(board.detector) and not board.imported and not detector_shipped(board)
-
-
 def playable(board: Board) -> bool:
-    return not (board.imported or board.closed or outdated(board))
+    return not (board.imported or board.closed)
 
 
 def require_open(board: Board) -> None:
     if board.imported:
         raise Refused(f"The board {board} holds imported results, so nothing is played on it.")
-    if not detector_shipped(board):
-        raise Refused(
-            f"The board {board} is closed: version {board.detector_version} of its detector, "
-            f"{board.detector}, is no longer shipped. Start a new board."
-        )
     if board.closed:
         raise Refused(f"The board {board} is closed. Start a new board.")
+    try:
+        detector_of(board)
+    except Refused as error:
+        raise Refused(
+            f"The board {board} cannot score answers. {error} To move it to another detector, "
+            f"run: mashq rescore --board {board} --detector NAME --adopt"
+        ) from None

@@ -1,7 +1,7 @@
 """What the referee judges and what it finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Kind = Literal["summary", "qa", "qa-hidden", "open"]
@@ -61,6 +61,9 @@ class Verdict:
     claims: tuple[Claim, ...] = ()
     abstained: bool = False
     """Whether the answer says that its question cannot be answered."""
+    words: int | None = field(default=None, compare=False)
+    copied: float | None = field(default=None, compare=False)
+    """The answer's length, and the share of it that is copied. The referee adds both."""
 
     @property
     def valid(self) -> bool:

@@ -1,14 +1,16 @@
-"""The detector that a board has pinned."""
+"""From a detector's name to the detector, and to the version of it by which a board scores."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Self
 
 from matches import detectors
 from matches.detectors import Detector, plugins
 from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint
-from matches.models import Board
+from matches.models import Board, DetectorVersion
 from roster.errors import Refused
 from roster.models import Endpoint
 from roster.protocols import PROTOCOLS, needs_model
@@ -25,6 +27,10 @@ class DetectorSpec:
     name: str
     judge: Endpoint | None = None
     options: Mapping[str, object] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, version: DetectorVersion) -> Self:
+        return cls(version.name, version.judge, version.options)
 
     @property
     def needs_answers(self) -> bool:
@@ -49,22 +55,37 @@ def _reachable(judge: Endpoint) -> JudgeEndpoint:
 
 
 def detector_of(board: Board) -> Detector:
-    """From its `detector`, `judge` and `detector_options`. Raises ValueError if they do not fit."""
-    if needs_answers(board) and board.kind == "summary":
-        raise Refused("The detector 'reference' judges answers to questions, not summaries.")
-    by_rubric = board.detector_options.get("rubric") or board.detector in plugins.installed()
-    if board.kind == "open" and not by_rubric:
-        raise Refused("Open-ended answers go beyond the passage: use 'judge', with a rubric.")
-    return DetectorSpec(board.detector, board.judge, board.detector_options).detector()
+    """Return today's version of the board's detector, which may be newer than its scores."""
+    return DetectorSpec.of(board.version).detector()
 
 
-def detector_shipped(board: Board) -> bool:
+def outdated(board: Board) -> bool:
+    """Say whether its stored answers must be scored again before the board plays on."""
     try:
-        return detector_of(board).version == board.detector_version
-    except ValueError:
+        return detector_of(board).version != board.detector_version
+    except Refused:  # its scores were imported, or its plug-in is gone
         return False
 
 
+def version_for(board: Board, spec: DetectorSpec) -> DetectorVersion:
+    """Return the board's row for today's version of that detector, which is stored if it is new."""
+    if spec.needs_answers and board.kind == "summary":
+        raise Refused("The detector 'reference' judges answers to questions, not summaries.")
+    by_rubric = spec.options.get("rubric") or spec.name in plugins.installed()
+    if board.kind == "open" and not by_rubric:
+        raise Refused("Open-ended answers go beyond the passage: use 'judge', with a rubric.")
+    version, _ = board.versions.get_or_create(
+        name=spec.name, version=spec.detector().version, defaults={"options": dict(spec.options)}
+    )
+    if spec.judge and (spec.judge.pk is None or spec.judge.pk != version.judge_id):
+        own = copy.copy(spec.judge)
+        own.pk = version.judge_id
+        own.save()
+        version.judge = own
+        version.save(update_fields=["judge"])
+    return version
+
+
 def needs_answers(board: Board) -> bool:
-    """Whether it can rate only the tasks that have reference answers."""
+    """Say whether it can rate only the tasks that have reference answers."""
     return DetectorSpec(board.detector).needs_answers

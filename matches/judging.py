@@ -1,10 +1,13 @@
 """The referee's verdict on answers: the checks, then the detector."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matches.cases import Case, Verdict
 from matches.checks import LONGEST_ANSWER, fault
+from matches.checks.copying import copied_share
 from matches.detectors import Detector
+from matches.text import word_count
 from roster.reasoning import strip_reasoning
 
 _UNSCORED = Verdict(0.0)
@@ -35,10 +38,13 @@ def _judge_batch(detector: Detector, cases: Sequence[Case], skip_invalid: bool) 
     wanted = [i for i, reason in enumerate(reasons) if not (reason and skip_invalid)]
     scored = dict(zip(wanted, detector.score([cut[i] for i in wanted]), strict=True))
     found = (scored.get(i, _UNSCORED) for i in range(len(cases)))
-    return [
-        Verdict(verdict.faithfulness, reason or verdict.reason, verdict.claims)
-        for verdict, reason in zip(found, reasons, strict=True)
-    ]
+    return list(map(finished, found, cut, reasons))
+
+
+def finished(verdict: Verdict, case: Case, reason: str) -> Verdict:
+    """Add what the checks found to a detector's verdict."""
+    words, copied = word_count(case.answer), copied_share(case.brief.source, case.answer)
+    return replace(verdict, reason=reason or verdict.reason, words=words, copied=copied)
 
 
 def _readable(answer: str) -> str:

@@ -3,8 +3,10 @@
 A match has no row: it is two or more finished runs that their round sets against each other.
 """
 
+import copy
 import uuid
 from collections.abc import Iterable
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.signals import post_save
@@ -79,7 +81,7 @@ class Task(models.Model):
 
 
 class Board(models.Model):
-    """One leaderboard. Its rules are fixed when it is made."""
+    """One leaderboard. Its rules are fixed when it is made, all but its detector."""
 
     KINDS = {
         "summary": "Summaries",
@@ -98,11 +100,8 @@ class Board(models.Model):
     slug = models.SlugField(max_length=60, unique=True)
     task_set = models.ForeignKey(TaskSet, models.PROTECT, related_name="boards")
     kind = models.CharField(max_length=12, choices=KINDS, default="summary")
-    detector = models.CharField(max_length=60, blank=True)
-    detector_version = models.CharField(max_length=60, blank=True)
-    # For a detector that asks a model: which one, and what else the detector is told.
-    judge = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True, related_name="+")
-    detector_options = models.JSONField(default=dict, blank=True)
+    # The scores that its standings and its play go by. Null only while the board is being made.
+    ranked_by = models.ForeignKey("DetectorVersion", models.SET_NULL, null=True, related_name="+")
     tasks_per_match = models.PositiveIntegerField(default=20)
     review_budget = models.PositiveSmallIntegerField(default=3)
     vision = models.CharField(max_length=10, choices=VISIONS, default="off")
@@ -115,8 +114,6 @@ class Board(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
     # To anyone but an admin it does not exist. So it is with every board that is not rated.
     hidden = models.BooleanField(default=False)
-    # Withdrawn tasks that some run has skipped. Restoring them cannot make them count here.
-    skipped = models.ManyToManyField(Task, related_name="+")
     # The season before it, or the board whose answers it scores again.
     previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     closed = models.BooleanField(default=False)
@@ -128,17 +125,82 @@ class Board(models.Model):
     # Replaced in the same transaction as anything that can change the standings; see `restamp`.
     stamp = models.UUIDField(default=uuid.uuid4)
 
+    second_opinion = False
+    """Whether this object is from `scored_by`, and shows scores that the board does not rank by."""
+
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def version(self) -> "DetectorVersion":
+        assert self.ranked_by
+        return self.ranked_by
+
+    @property
+    def detector(self) -> str:
+        return self.version.name
+
+    @property
+    def detector_version(self) -> str:
+        return self.version.version
+
+    @property
+    def judge(self) -> Endpoint | None:
+        return self.version.judge
 
     @property
     def weights(self) -> Weights:
         return Weights(self.alpha, self.beta)
 
+    def rank_by(self, version: "DetectorVersion") -> None:
+        self.ranked_by = version
+        self.save(update_fields=["ranked_by"])
+        restamp(self.id)
+        self.refresh_from_db(fields=["stamp"])
+
+    def scored_by(self, version: "DetectorVersion") -> Self:
+        """Return a copy, not to be saved, through which every reader sees that version's scores."""
+        seen = copy.copy(self)
+        seen.ranked_by, seen.second_opinion = version, version.id != self.ranked_by_id
+        return seen
+
+    def runs(self) -> models.QuerySet[Any]:
+        """Return its runs that have scores, each with its `measures` and `traits`."""
+        return Run.objects.scored(self.ranked_by_id)
+
+    def answers(self) -> models.QuerySet[Any]:
+        """Return its answers that have a score, each with the fields of that `Score`."""
+        return Answer.objects.scored(self.ranked_by_id)
+
     def withdrawn_tasks(self) -> set[int]:
-        """The ids of the tasks that count in none of this board's runs."""
+        """Return the ids of the tasks that count in none of this board's runs."""
         tasks = Task.objects.filter(task_set_id=self.task_set_id, withdrawn=True)
-        return set(tasks.values_list("id", flat=True).union(self.skipped.values_list("id")))
+        skipped = DetectorVersion.skipped.through.objects.filter(detectorversion=self.ranked_by_id)
+        return set(tasks.values_list("id", flat=True).union(skipped.values_list("task")))
+
+
+class DetectorVersion(models.Model):
+    """One version of a detector, by which a board holds scores."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="versions")
+    # Both are empty where the scores were imported.
+    name = models.CharField(max_length=60, blank=True)
+    version = models.CharField(max_length=60, blank=True)
+    # For a detector that asks a model: which one, and what else the detector is told.
+    # No agent and no other board shares the endpoint's row, so changing it moves nobody else.
+    judge = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True, related_name="+")
+    options = models.JSONField(default=dict, blank=True)
+    # Tasks on which some answer has no real score. They count for nobody, even once restored.
+    skipped = models.ManyToManyField(Task, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["board", "name", "version"], name="one_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.judge}" if self.judge else self.name or "imported scores"
 
 
 class Round(models.Model):
@@ -161,6 +223,13 @@ class Round(models.Model):
         return f"round {self.name}"
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def scored(self, version: object = models.F("round__board__ranked_by")) -> models.QuerySet[Any]:
+        """Keep the runs that have a `Scorecard` of that version, and give them its fields."""
+        fields = {name: models.F(f"scorecards__{name}") for name in ("measures", "traits")}
+        return self.filter(scorecards__version=version).annotate(**fields)
+
+
 class Run(models.Model):
     """One agent's play through a round."""
 
@@ -180,14 +249,16 @@ class Run(models.Model):
     label = models.CharField(max_length=100, blank=True)
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     answered = models.PositiveIntegerField(default=0)
-    # The numbers of its answers in the order of `Round.task_ids`, as `scoring.pack` writes them.
-    # Set once, with the answers, so that a board loads without reading those.
-    measures = models.BinaryField(default=bytes)
     # Tokens by endpoint, {id: [input, output, cache read, cache write]}, to price it again.
     usage = models.JSONField(default=dict, blank=True)
     # Some token count in it is our estimate.
     estimated = models.BooleanField(default=False)
     finished = models.DateTimeField(null=True, blank=True)
+
+    objects = RunQuerySet.as_manager()
+    # Only on a run from `scored`.
+    measures: bytes
+    traits: bytes
 
 
 class Step(models.Model):
@@ -206,26 +277,72 @@ class Step(models.Model):
         ]
 
 
+class AnswerQuerySet(models.QuerySet["Answer"]):
+    def scored(
+        self, version: object = models.F("run__round__board__ranked_by")
+    ) -> models.QuerySet[Any]:
+        """Keep the answers that have a `Score` of that version, and give them its fields."""
+        fields = {name: models.F(f"scores__{name}") for name in Score.FIELDS}
+        return self.filter(scores__version=version).annotate(**fields)
+
+
 class Answer(models.Model):
     """What a finished run handed in for one task, and all that it cost to get there."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, related_name="+")
     text = models.TextField(blank=True)
-    valid = models.BooleanField()
-    reason = models.TextField(blank=True)
-    h = models.FloatField()
+    # Why there is no answer for any detector to read, such as a call that timed out.
+    failure = models.TextField(blank=True)
     calls = models.FloatField()
     tokens = models.FloatField()
     reviews = models.FloatField()
     seconds = models.FloatField()
     usd = models.FloatField(null=True, blank=True)
-    # Per sentence: [[start, end], support, [[start, end] in the passage, ...]].
-    claims = models.JSONField(default=list, blank=True)
+
+    objects = AnswerQuerySet.as_manager()
+    # Only on an answer from `scored`.
+    h: float
+    valid: bool
+    reason: str
+    claims: list[Any]
+    abstained: bool
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "task"], name="one_answer")]
-        indexes = [models.Index(fields=["task"], condition=models.Q(valid=False), name="refused")]
+
+
+class Score(models.Model):
+    """What one detector version made of one answer."""
+
+    FIELDS = ("h", "valid", "reason", "claims", "abstained")
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="scores", db_index=False)
+    version = models.ForeignKey(DetectorVersion, models.CASCADE, related_name="+", db_index=False)
+    h = models.FloatField()
+    valid = models.BooleanField()
+    reason = models.TextField(blank=True)
+    # Per sentence: [[start, end], support, [[start, end] in the passage, ...]].
+    claims = models.JSONField(default=list, blank=True)
+    abstained = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "version"], name="one_score")]
+        indexes = [models.Index(fields=["answer"], condition=models.Q(valid=False), name="invalid")]
+
+
+class Scorecard(models.Model):
+    """A run's scores by one detector version, packed so that a board loads without its answers."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="scorecards", db_index=False)
+    version = models.ForeignKey(DetectorVersion, models.CASCADE, related_name="scorecards")
+    # Both have a row for each of `Round.task_ids`, as `scoring.pack` writes it. Their columns are
+    # `scoring.FIELDS` and `scoring.TRAITS`. Scores stored by release 0.1.0 have no traits.
+    measures = models.BinaryField()
+    traits = models.BinaryField(default=bytes)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "version"], name="one_scorecard")]
 
 
 def restamp(board_id: int, round_ids: Iterable[int] = ()) -> None:

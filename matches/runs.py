@@ -1,21 +1,49 @@
 """Reading a run's state from the database, and writing what the referee found."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.utils import timezone
 
 from matches import scoring
 from matches.bulk import as_json, insert
 from matches.cases import Brief, Verdict
-from matches.models import Answer, Board, Run, Step, Task, restamp
-from matches.referee.run import Place
+from matches.models import (
+    Answer,
+    Board,
+    DetectorVersion,
+    Run,
+    Score,
+    Scorecard,
+    Step,
+    Task,
+    restamp,
+)
+from matches.referee.run import SUPPORTED, Place
 from matches.referee.steps import StepData, read_step
-from matches.referee.task_result import TaskResult
+from matches.referee.task_result import UNSCORED, WITHDRAWN, TaskResult
 from matches.rounds import close_rounds
 
-ANSWER_COLUMNS = ("run_id", "task_id", "text", "reason", "claims", *scoring.FIELDS)
+RUNS_AT_ONCE = 200
+_COSTS = scoring.FIELDS[scoring.CALLS :]
+
+Verdicts = Mapping[int, Mapping[int, Verdict]]
+"""By the ids of a run and of a task. A run's are in the order of its round's tasks."""
+
+
+class NewAnswer(NamedTuple):
+    """The columns of an `Answer`."""
+
+    run_id: int
+    task_id: int
+    text: str
+    failure: str
+    calls: float
+    tokens: float
+    reviews: float
+    seconds: float
+    usd: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,28 +71,67 @@ def save_steps(steps: Iterable[tuple[int, Place, StepData]]) -> None:
     insert(Step, ("run_id", "position", "number", "kind", "data"), rows)
 
 
-def finish_runs(board_id: int, finished: Sequence[tuple[OpenRun, Sequence[TaskResult]]]) -> None:
-    """Store the answers of runs on one board, which makes their matches count."""
+def finish_runs(board: Board, finished: Sequence[tuple[OpenRun, Sequence[TaskResult]]]) -> None:
+    """Store the answers of runs on one board with their scores, which makes their matches count."""
     round_ids = {run.round_id for run, _ in finished}
     # First, because its lock on the board lets only one worker at a time ask if a round is over.
-    restamp(board_id, round_ids)
-    for run, outcomes in finished:
-        numbers = [_numbers(outcome) for outcome in outcomes]
+    restamp(board.id, round_ids)
+    verdicts = {}
+    for run, results in finished:
         still_open = Run.objects.filter(id=run.id, state=Run.State.OPEN).update(
             state=Run.State.DONE,
-            answered=len(outcomes),
-            measures=scoring.pack([[math.nan if x is None else x for x in row] for row in numbers]),
-            usage=_usage(run, outcomes),
-            estimated=any(step.reply.estimated for o in outcomes for step in o.paid),
+            answered=len(results),
+            usage=_usage(run, results),
+            estimated=any(step.reply.estimated for each in results for step in each.paid),
             finished=timezone.now(),
         )
         if still_open:
-            answers = zip(run.task_ids, outcomes, numbers, strict=True)
-            rows = [(run.id, task, *_words(outcome), *row) for task, outcome, row in answers]
-            insert(Answer, ANSWER_COLUMNS, rows)
-            skipped = [task for task, o in zip(run.task_ids, outcomes, strict=True) if o.skipped]
-            Board(id=board_id).skipped.add(*skipped)
+            by_task = dict(zip(run.task_ids, map(_unless_withdrawn, results), strict=True))
+            store_answers(
+                NewAnswer(
+                    run.id, task, r.text, r.failure, r.calls, r.tokens, r.reviews, r.seconds, r.usd
+                )
+                for task, r in by_task.items()
+            )
+            verdicts[run.id] = {task: result.verdict for task, result in by_task.items()}
+    store_scores(board.version, verdicts)
     close_rounds(round_ids)
+
+
+def store_answers(answers: Iterable[NewAnswer]) -> None:
+    insert(Answer, NewAnswer._fields, answers)
+
+
+def store_scores(version: DetectorVersion, verdicts: Verdicts) -> None:
+    """Give stored answers their scores, and their runs a scorecard. The caller restamps."""
+    run_ids, skipped = list(verdicts), set()
+    for start in range(0, len(run_ids), RUNS_AT_ONCE):
+        some = run_ids[start : start + RUNS_AT_ONCE]
+        rows = Answer.objects.filter(run__in=some).values_list("run", "task", "id", *_COSTS)
+        answers = {row[:2]: row[2:] for row in rows}
+        scores, cards = [], []
+        for run_id in some:
+            measures = []
+            for task_id, v in verdicts[run_id].items():
+                answer_id, *costs = answers[run_id, task_id]
+                scores.append(
+                    (answer_id, version.id, v.h, v.valid, v.reason, _claims(v), v.abstained)
+                )
+                measures.append((v.h, v.valid, *costs))
+                if v.reason in UNSCORED:
+                    skipped.add(task_id)
+            traits = list(map(_traits, verdicts[run_id].values()))
+            cards.append((run_id, version.id, scoring.pack(measures), scoring.pack(traits)))
+        insert(Score, ("answer_id", "version_id", *Score.FIELDS), scores)
+        insert(Scorecard, ("run_id", "version_id", "measures", "traits"), cards)
+    version.skipped.add(*skipped)
+
+
+def _unless_withdrawn(result: TaskResult) -> TaskResult:
+    """An agent that was denied a call gave no answer that could count, whatever it handed in."""
+    if any(step.reply.failure == WITHDRAWN for step in result.paid):
+        return replace(result, failure=WITHDRAWN, verdict=Verdict(0.0, WITHDRAWN))
+    return result
 
 
 def _usage(run: OpenRun, outcomes: Sequence[TaskResult]) -> dict[str, list[int]]:
@@ -76,14 +143,10 @@ def _usage(run: OpenRun, outcomes: Sequence[TaskResult]) -> dict[str, list[int]]
     return totals
 
 
-def _numbers(o: TaskResult) -> tuple[float | None, ...]:
-    return o.verdict.h, o.verdict.valid, o.calls, o.tokens, o.reviews, o.seconds, o.usd
+def _claims(verdict: Verdict) -> str:
+    return as_json([(c.span, round(c.support, 3), c.evidence) for c in verdict.claims])
 
 
-def _words(outcome: TaskResult) -> tuple[str, str, str]:
-    return outcome.text, outcome.verdict.reason, as_json(stored_claims(outcome.verdict))
-
-
-def stored_claims(verdict: Verdict) -> list[tuple[object, ...]]:
-    """As `Answer.claims` holds them."""
-    return [(claim.span, round(claim.support, 3), claim.evidence) for claim in verdict.claims]
+def _traits(verdict: Verdict) -> tuple[float | None, ...]:
+    doubted = any(claim.support < SUPPORTED for claim in verdict.claims) if verdict.claims else None
+    return verdict.words, verdict.copied, doubted, verdict.abstained

@@ -18,6 +18,8 @@ FIELDS = ("h", "valid", "calls", "tokens", "reviews", "seconds", "usd")
 H, VALID, CALLS, TOKENS, REVIEWS, SECONDS, USD = range(len(FIELDS))
 COSTS = slice(CALLS, USD)
 COST_NAMES = FIELDS[COSTS]
+TRAITS = ("words", "copied", "unsupported", "abstained")
+"""What else is kept of an answer: its length, its copied share, and two flags. NaN is unknown."""
 DRAW = 1e-12
 MAX_WEIGHT = 1e6
 
@@ -48,13 +50,13 @@ def _typed(name: str, text: str | None, default: float) -> float:
         raise Refused(f"{name} must be a number such as 0.01, not {text[:30]!r}") from None
 
 
-def pack(measures: ArrayLike) -> bytes:
-    """The stored form: little-endian doubles, row by row. An unknown price is NaN."""
+def pack(measures: object) -> bytes:
+    """The stored form: little-endian doubles, row by row. An unknown, None, becomes NaN."""
     return np.asarray(measures, dtype="<f8").tobytes()
 
 
-def unpack(stored: bytes | memoryview) -> Floats:
-    return np.frombuffer(stored, dtype="<f8").reshape(-1, len(FIELDS))
+def unpack(stored: bytes | memoryview, columns: tuple[str, ...] = FIELDS) -> Floats:
+    return np.frombuffer(stored, dtype="<f8").reshape(-1, len(columns))
 
 
 def charged(measures: Floats) -> Floats:

@@ -30,8 +30,6 @@ def make_board(
     previous = rules.get("previous")
     if previous and not previous.closed:
         close_board(previous, actor)
-    if judge:
-        judge.save()
     board = create_board(slug, task_set, judge=judge, **rules)
     log(actor, f"Made the board {board}{f', the season after {previous}' if previous else ''}.")
     return board

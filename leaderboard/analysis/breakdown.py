@@ -80,7 +80,7 @@ def _labelling(facet: str, label_of: dict[int, str], rounds: dict[int, list[int]
 
 
 def _measure(snapshot: Snapshot, labellings: list[_Labelling], ids: list[int]) -> list[Breakdown]:
-    played = played_by(snapshot.board_id, ids, snapshot.withdrawn)
+    played = played_by(snapshot.board_id, ids, snapshot.loaded)
     counted = np.isin(played.id, snapshot.results.runs.id)
     measures = played.measures[np.repeat(counted, played.tasks)]
     agents = np.repeat(np.searchsorted(ids, played.agent[counted]), played.tasks[counted])

@@ -60,7 +60,7 @@ def _compared(
     snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
 ) -> Comparison:
     sign = 1 if agent_id < rival_id else -1
-    played = loading.played_by(snapshot.board_id, [agent_id, rival_id], snapshot.withdrawn)
+    played = loading.played_by(snapshot.board_id, [agent_id, rival_id], snapshot.loaded)
     run, position, gaps = task_gaps(played, snapshot.results, pairs)
     task = np.unique(snapshot.results.runs.round[run] << 32 | position, return_inverse=True)[1]
     h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)

@@ -9,7 +9,7 @@ import numpy as np
 
 from leaderboard.standings.memo import Memo
 from matches import scoring
-from matches.models import Board, Run, Step
+from matches.models import Board, Step
 from matches.referee.steps import Noted
 from roster.calibration import calibration_error
 from roster.models import Agent
@@ -78,11 +78,13 @@ class Summary:
 
 def summary(board: Board, team: Agent) -> Summary | None:
     """A summary of the team's latest `MOST_TASKS` or so rated tasks, or None if it has none."""
-    return _summaries.get((board.stamp, team.id), lambda: _summarise(_work(board, team), team))
+    return _summaries.get(
+        (board.stamp, board.ranked_by_id, team.id), lambda: _summarise(_work(board, team), team)
+    )
 
 
 def _work(board: Board, team: Agent) -> list[TeamTask]:
-    finished = team.runs.filter(round__board=board, rated=True, state=Run.State.DONE)
+    finished = board.runs().filter(agent=team, rated=True)
     latest = finished.order_by("-id")[: max(MOST_TASKS // board.tasks_per_match, 1)]
     rows = latest.values_list("id", "round__task_ids", "measures")
     runs = {id_: (task_ids, scoring.unpack(measures)) for id_, task_ids, measures in rows}

@@ -12,7 +12,7 @@ from leaderboard.ratings.paired import PairedTest
 from leaderboard.standings.memo import Memo
 from matches.models import Board
 from tournaments.experiments.design import Design, Setting
-from tournaments.models import Experiment, SecondScore
+from tournaments.models import Experiment
 
 TABLES = {"agents": AgentRow, "pairs": PairRow, "changes": ChangeRow}
 _SETTING_COLUMNS = {name: f"setting_{name}" for name in Setting.model_fields}
@@ -67,8 +67,7 @@ class ExperimentReport:
 def report_of(experiment: Experiment) -> ExperimentReport:
     boards = experiment.design.boards
     stamps = Board.objects.filter(slug__in=boards).values_list("stamp", flat=True)
-    rescored = SecondScore.objects.filter(run__round__board__slug__in=boards).count()
-    key = (experiment.id, experiment.updated, frozenset(stamps), rescored)
+    key = (experiment.id, experiment.updated, frozenset(stamps))
     return _recent.get(key, lambda: _report(experiment))
 
 

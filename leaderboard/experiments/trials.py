@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.ratings.results import Ints
 from matches import scoring
-from matches.models import Board
+from matches.models import DetectorVersion
 from matches.scoring import Floats
 from tournaments.experiments.design import Place
 from tournaments.models import Experiment
@@ -28,17 +28,16 @@ Trials = dict[Place, dict[int, TrialRun]]
 def load_trials(experiment: Experiment, detector: str) -> Trials:
     """Read the runs as one of the experiment's detectors scores them, less withdrawn tasks."""
     design = experiment.design
-    runs, measures = design.finished_runs(), "measures"
-    if detector != design.detector:
-        runs = runs.filter(second_scores__detector=design.second_version)
-        measures = "second_scores__measures"
-    boards = Board.objects.filter(slug__in=design.boards)
-    withdrawn = list({task for board in boards for task in board.withdrawn_tasks()})
+    first = detector == design.detector
+    runs = design.finished_runs().scored() if first else design.second_scores()
+    versions = DetectorVersion.objects.filter(board__slug__in=design.boards, name=detector)
+    tasks = experiment.task_set.tasks.filter(withdrawn=True).values_list("id", flat=True)
+    withdrawn = [*tasks, *versions.exclude(skipped=None).values_list("skipped", flat=True)]
     where = ("round__board__slug", "agent__name", "round__name")
-    rows = runs.values_list(*where, "id", "round__task_ids", measures, "estimated")
+    rows = runs.values_list(*where, "id", "round__task_ids", "measures", "estimated")
     trials: Trials = defaultdict(dict)
-    for board, agent, trial, run_id, tasks, stored, estimated in rows.iterator():
-        if (kept := np.isin(tasks, withdrawn, invert=True)).any():
-            run = TrialRun(run_id, np.array(tasks)[kept], scoring.unpack(stored)[kept], estimated)
+    for board, agent, trial, run_id, ids, stored, estimated in rows.iterator():
+        if (kept := np.isin(ids, withdrawn, invert=True)).any():
+            run = TrialRun(run_id, np.array(ids)[kept], scoring.unpack(stored)[kept], estimated)
             trials[Place(board=board, agent=agent)][int(trial)] = run
     return dict(trials)

@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard.access import why_withheld
 from leaderboard.standings import cache
 from matches import scoring
-from matches.models import Answer, Board, Purpose, Round, Run, Task
+from matches.models import Board, Purpose, Round, Run, Task
 
 Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
@@ -60,10 +60,13 @@ class _RoundRows:
         for start in range(0, len(run_ids), RUNS_AT_ONCE):
             some = run_ids[start : start + RUNS_AT_ONCE]
             words = self._words(some)
+            stored = dict(
+                self._round.board.runs().filter(id__in=some).values_list("id", "measures")
+            )
             for run in Run.objects.filter(id__in=some).select_related("agent").order_by("id"):
                 # One with no standing yet is still needed, as the rival in an unfinished match.
                 agent = agents.get(run.agent_id) or {"agent": f"{run.agent} [{run.agent_id}]"}
-                answers = list(self._answers(run, words))
+                answers = list(self._answers(run, stored.get(run.id), words))
                 for match in self._matches[run.id] if self._round.lineups is not None else [{}]:
                     start_of_row = {"round": self._round.name, **match, **agent}
                     yield from (start_of_row | answer for answer in answers)
@@ -71,17 +74,19 @@ class _RoundRows:
     def _words(self, run_ids: list[int]) -> dict[tuple[int, int], Record]:
         if not self._shown:
             return {}
-        answers = Answer.objects.filter(run__in=run_ids).exclude(text="")
+        answers = self._round.board.answers().filter(run__in=run_ids).exclude(text="")
         rows = answers.values_list("run_id", "task_id", "text", "reason")
         return {(run, task): {"reason": reason, "text": text} for run, task, text, reason in rows}
 
-    def _answers(self, run: Run, words: dict[tuple[int, int], Record]) -> Iterator[Record]:
-        if run.state != Run.State.DONE:
+    def _answers(
+        self, run: Run, stored: bytes | None, words: dict[tuple[int, int], Record]
+    ) -> Iterator[Record]:
+        if run.state != Run.State.DONE or not stored:
             state = Run.State.MISSED if run.state == Run.State.MISSED else Run.State.DROPPED
             blank = dict.fromkeys(scoring.FIELDS)
             yield from ({"task": key, **blank, "state": state.value} for *_, key in self._tasks)
             return
-        measures = scoring.unpack(run.measures).tolist()
+        measures = scoring.unpack(stored).tolist()
         for position, task_id, key in self._tasks:
             numbers = dict(zip(scoring.FIELDS, measures[position], strict=True))
             numbers["valid"] = bool(numbers["valid"])

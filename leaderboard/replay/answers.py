@@ -14,7 +14,8 @@ def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[
     """For each (position, task id), the task and every run's answer to it."""
     ids = [task_id for _, task_id in tasks]
     known = Task.objects.in_bulk(ids)
-    answers = {(a.run_id, a.task_id): a for a in Answer.objects.filter(run__in=runs, task__in=ids)}
+    scored = runs[0].round.board.answers().filter(run__in=runs, task__in=ids)
+    answers = {(a.run_id, a.task_id): a for a in scored}
     drafts = _drafts(runs, [position for position, _ in tasks])
     return [
         {

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from leaderboard.replay.highlights import highlights
 from leaderboard.replay.timeline import TimelineStep
 from leaderboard.templatetags.figures import UNKNOWN, amount
-from matches.cases import Verdict
+from matches.cases import Claim, Verdict
 from matches.models import Run, Step
 from matches.referee.steps import (
     Called,
@@ -37,19 +37,20 @@ def headline(entry: TimelineStep, step: StepData) -> str:
         case Called():
             return "Call failed" if step.reply.failure and not step.reply.decision else "Model call"
         case Reviewed():
-            return f"{'Review' if any(entry.costs) else 'Draft'} scored: {_result(step.verdict)}"
+            what = "Review" if any(entry.costs) else "Draft"
+            return f"{what} scored: {_result(step.verdict.h, step.verdict.valid)}"
         case Noted():
             return f"Decision: {step.decision}"
         case HandedIn():
-            return f"Handed in: {_result(step.verdict)}"
+            return f"Handed in: {_result(*entry.answer or (0, False))}"
         case Revealed():
             return "Revealed to rivals"
         case Looked():
             return "Looked at rivals"
 
 
-def _result(verdict: Verdict) -> str:
-    return f"H {verdict.h:.3f}" if verdict.valid else "non-answer"
+def _result(h: float, valid: bool) -> str:
+    return f"H {h:.3f}" if valid else "non-answer"
 
 
 class Scene:
@@ -89,7 +90,7 @@ class Scene:
                 rows = [(name, self._public(value)) for name, value in detail_rows(step.details)]
                 return {"reason": self._public(step.reason), "details": rows}
             case HandedIn():
-                return self._judged(self._handed_in(step), step.verdict)
+                return self._handed_in(step)
         return {}
 
     def _member(self, member: int) -> str:
@@ -109,11 +110,15 @@ class Scene:
             return {}
         return {"before": best.verdict.h, "diff": word_diff(best.text, step.text)}
 
-    def _handed_in(self, step: HandedIn) -> str:
+    def _handed_in(self, step: HandedIn) -> dict[str, Any]:
         """The step holds no text. That of an answer replaced later is known if it was scored."""
         if self._siblings.filter(kind=HandedIn.kind, number__gt=self._row.number).exists():
-            return next((d.text for d in self._drafts[::-1] if d.verdict == step.verdict), "")
-        return self._run.answers.get(task=self._run.round.task_ids[self._row.position]).text
+            text = next((d.text for d in self._drafts[::-1] if d.verdict == step.verdict), "")
+            return self._judged(text, step.verdict)
+        round_ = self._run.round
+        final = round_.board.answers().get(run=self._run, task=round_.task_ids[self._row.position])
+        claims = tuple(Claim(span, support, ()) for span, support, *_ in final.claims)
+        return self._judged(final.text, Verdict(final.h, final.reason, claims))
 
     @cached_property
     def _drafts(self) -> list[Reviewed]:

@@ -1,6 +1,6 @@
 """The order in which a match's steps are played back, and what each adds to the score."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import attrgetter
@@ -10,6 +10,7 @@ from django.db.models import Count
 
 from matches.models import Step
 from matches.referee.steps import Called, HandedIn, Reviewed
+from matches.scoring import VALID, Floats, H
 
 MOST_STEPS = 10_000
 
@@ -47,10 +48,11 @@ class Timeline:
     """Whether it covers the whole match, and not only its first tasks."""
 
 
-def timeline(run_ids: Sequence[int], counted: Collection[int]) -> Timeline:
+def timeline(run_ids: Sequence[int], counted: Sequence[int], measures: Floats) -> Timeline:
     """Runs take turns, a task each, which puts every reveal before the look that sees it.
 
-    `counted` holds the positions of the tasks that are not withdrawn.
+    `counted` holds the positions of the tasks that are not withdrawn, and `measures` each run's
+    scores on them. A final answer shows those, which may be a later detector's.
     """
     steps = Step.objects.filter(run_id__in=run_ids)
     sizes = steps.values_list("position").annotate(Count("id")).order_by("position")
@@ -61,7 +63,11 @@ def timeline(run_ids: Sequence[int], counted: Collection[int]) -> Timeline:
     for run_id, *row in early.values_list("run", "id", "position", "kind", *_FIGURES)[:MOST_STEPS]:
         by_run[run_id].append(row)
     runs = (_staged(list(_entries(side, rows))) for side, rows in enumerate(by_run.values()))
-    entries = [entry for run in runs for entry in run if entry.position in counted]
+    row_of = {position: row for row, position in enumerate(counted)}
+    entries = [entry for run in runs for entry in run if entry.position in row_of]
+    for (side, position), last in {(e.side, e.position): e for e in entries if e.answer}.items():
+        h, valid = measures[side, row_of[position], [H, VALID]].tolist()
+        last.answer = h, bool(valid)
     return Timeline(sorted(entries, key=attrgetter("stage")), max(totals, default=0) <= MOST_STEPS)
 
 

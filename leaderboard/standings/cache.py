@@ -27,8 +27,8 @@ _loading: defaultdict[int, Lock] = defaultdict(Lock)
 
 
 def snapshot(board: Board) -> Snapshot:
-    """The board as the database has it now, however old the `board` object is."""
-    key, stamp = (board.id, board.created), _stamp(board)
+    """The board as the database has it now, by the detector version that `board` names."""
+    key, stamp = (board.id, board.created, board.ranked_by_id), _stamp(board)
     with _loading[board.id]:
         with _lock:
             known_stamp, known = _boards.get(key, (None, None))

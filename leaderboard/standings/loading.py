@@ -21,26 +21,28 @@ class Loaded:
     results: Results
     stamps: dict[int, str]  # of the rounds, as they were before their runs were read
     withdrawn: set[int]
+    version: int | None  # the id of the detector version whose scores they are
 
 
 def load(board: Board, before: Loaded | None = None) -> Loaded:
     """Read the rated rounds, or only those that have changed since `before`."""
     rounds = Round.objects.filter(board=board, purpose=Purpose.RATED)
     stamps = dict(rounds.values_list("id", Cast("stamp", TextField())))
-    withdrawn = board.withdrawn_tasks()
+    version, withdrawn = board.ranked_by_id, board.withdrawn_tasks()
     if before and before.withdrawn == withdrawn:
         changed = {id_ for id_, _ in stamps.items() - before.stamps.items()}
         if len(changed) <= MAX_CHANGED:
-            fresh = read(rounds.filter(id__in=changed), withdrawn)
+            fresh = read(version, rounds.filter(id__in=changed), withdrawn)
             kept = np.fromiter(stamps.keys() - changed, np.int64)
-            return Loaded(before.results.updated(kept, fresh), stamps, withdrawn)
-    return Loaded(read(rounds.filter(id__lte=max(stamps, default=0)), withdrawn), stamps, withdrawn)
+            return Loaded(before.results.updated(kept, fresh), stamps, withdrawn, version)
+    results = read(version, rounds.filter(id__lte=max(stamps, default=0)), withdrawn)
+    return Loaded(results, stamps, withdrawn, version)
 
 
-def played_by(board_id: int, agent_ids: list[int], withdrawn: set[int]) -> Played:
+def played_by(board_id: int, agent_ids: list[int], loaded: Loaded) -> Played:
     """Read unrated runs too, since one that a snapshot counts may have been made void since."""
     rounds = Round.objects.filter(board=board_id)
-    return _played(rounds, withdrawn, Q(agent__in=agent_ids))
+    return _played(loaded.version, rounds, loaded.withdrawn, Q(agent__in=agent_ids))
 
 
 def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int, list[int]]:
@@ -54,17 +56,17 @@ def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int
     }
 
 
-def read(rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Results:
+def read(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Results:
     """`only` narrows the runs."""
-    played = _played(rounds, withdrawn, Q(rated=True), *only)
+    played = _played(version, rounds, withdrawn, Q(rated=True), *only)
     # After the runs, so that no run is taken for one of a round in which all meet.
     lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")
     return measure(played, {id_: matches for id_, matches in lineups if matches is not None})
 
 
-def _played(rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Played:
+def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Played:
     positions = _counted_positions(rounds, withdrawn)
-    runs = Run.objects.filter(*only, round__in=rounds, state=Run.State.DONE)
+    runs = Run.objects.scored(version).filter(*only, round__in=rounds, state=Run.State.DONE)
     columns = runs.order_by("round", "agent").values_list(
         "id", "round", "agent", "estimated", "measures"
     )

@@ -25,16 +25,18 @@ def milestone(board: Board, number: object) -> Tournament:
 def snapshot(board: Board, tournament: Tournament) -> Snapshot:
     """The board at a tournament's end, less any task withdrawn or tournament made void since."""
     present = cache.snapshot(board)
-    return present.earlier.get(tournament.id, lambda: _load(board, tournament, present.withdrawn))
+    return present.earlier.get(tournament.id, lambda: _load(board, tournament))
 
 
-def _load(board: Board, tournament: Tournament, withdrawn: set[int]) -> Snapshot:
-    settled = _settled(tournament)
-    results = read(board.rounds.all(), withdrawn, settled)
+def _load(board: Board, tournament: Tournament) -> Snapshot:
+    """It keeps the scores that the board ranked by then, whatever it has moved to since."""
+    version = tournament.scored_by or board.version
+    settled, withdrawn = _settled(tournament), board.scored_by(version).withdrawn_tasks()
+    results = read(version.id, board.rounds.all(), withdrawn, settled)
     agents, active = profiles(board, results, settled), _retired_later(board, tournament)
     for profile in agents:
         profile["retired"] &= profile["agent_id"] not in active
-    return Snapshot(board.id, Loaded(results, {}, withdrawn), agents)
+    return Snapshot(board.id, Loaded(results, {}, withdrawn, version.id), agents)
 
 
 def _settled(tournament: Tournament) -> Q:

@@ -20,6 +20,10 @@ _MEANS = ("mean_h", "answer_rate", *scoring.FIELDS[scoring.CALLS :])
 def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
     """A profile of each agent that has finished or missed a rated run that fits `only`, by id."""
     completion = _completion(board, *only)
+    if board.second_opinion:  # which may have scored only some of the agents
+        completion = {
+            id_: completion.get(id_, 1.0) for id_ in np.unique(results.runs.agent).tolist()
+        }
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
     agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))
     measured = _measured(results, np.array(ids, int))

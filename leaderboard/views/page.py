@@ -24,7 +24,7 @@ Context = dict[str, Any]
 
 PRESETS = {"Free": "0", "Light": "0.01", "Heavy": "0.1", "Steep": "1"}
 MOST_RETRIES = 12
-_SHARED = ("alpha", "beta", "system", "unverified", "retired", "prices")
+_SHARED = ("alpha", "beta", "system", "unverified", "retired", "prices", "scores")
 # Requests from these elements are not steps that Back should retrace.
 _PASSING = ("slider", "refresh")
 

@@ -19,6 +19,7 @@ def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> Http
         as_of = milestone(board, tournament_id)
     except Refused:
         raise Http404 from None
+    board = board.scored_by(as_of.scored_by or board.version)
     page, fragment = "leaderboard/past.html", "leaderboard/tabs/board.html"
     return explore(request, board, page, fragment, partial(_results, as_of), as_of=as_of)
 

@@ -28,7 +28,7 @@ def replay(
     runs: Sequence[Run], positions: list[int], measures: Floats, visible: bool, ctx: PageContext
 ) -> Context | None:
     """The last step is the result, taken from `measures`. Imported runs have no steps to play."""
-    played = _timeline(runs, positions)
+    played = _timeline(runs, positions, measures)
     if not played.steps:
         return None
     last = len(played.steps) + 1
@@ -57,9 +57,10 @@ def replay(
     }
 
 
-def _timeline(runs: Sequence[Run], positions: list[int]) -> Timeline:
-    ids, counted = tuple(run.id for run in runs), frozenset(positions)
-    return _timelines.get((runs[0].round.stamp, ids, counted), lambda: timeline(ids, counted))
+def _timeline(runs: Sequence[Run], positions: list[int], measures: Floats) -> Timeline:
+    ids, round_ = tuple(run.id for run in runs), runs[0].round
+    key = (round_.stamp, round_.board.ranked_by_id, ids, tuple(positions))
+    return _timelines.get(key, lambda: timeline(ids, positions, measures))
 
 
 def _link(ctx: PageContext, step: int) -> str:

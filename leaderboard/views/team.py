@@ -14,7 +14,7 @@ from leaderboard.charts.cost_quality import cost_quality
 from leaderboard.standings import cache
 from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
-from matches.models import Answer
+from matches.models import Board
 from roster.models import Agent
 from roster.strategies.compete import Compete
 from roster.versions import Definition
@@ -52,13 +52,13 @@ def _results(agent: Agent, insider: bool, staff: bool, ctx: PageContext) -> Cont
         "summary": summary,
         "splits": {"Mode": summary.modes, "Domain": summary.domains},
         "page": page,
-        "flags": _flags(list(page), staff),
+        "flags": _flags(ctx.board, list(page), staff),
         **_pareto(agent, ctx),
     }
 
 
-def _flags(flagged: Sequence[teams.TeamTask], staff: bool) -> list[Context]:
-    answers = Answer.objects.filter(
+def _flags(board: Board, flagged: Sequence[teams.TeamTask], staff: bool) -> list[Context]:
+    answers = board.answers().filter(
         run__in={work.run_id for work in flagged}, task__in={work.task_id for work in flagged}
     )
     found = {

@@ -38,7 +38,12 @@ class StandingsParams(FieldParams):
 @paginate(Pages)
 def boards(request: HttpRequest) -> QuerySet[Board]:
     """The boards, oldest first."""
-    return boards_for(request).filter(purpose=Purpose.RATED).order_by("id")
+    return (
+        boards_for(request)
+        .filter(purpose=Purpose.RATED)
+        .prefetch_related("versions__judge")
+        .order_by("id")
+    )
 
 
 @router.get("/boards/{slug}", response=replies(schemas.Board))

@@ -10,6 +10,7 @@ from ninja.pagination import LimitOffsetPagination
 from ninja.security import HttpBearer
 
 from leaderboard.access import boards_for
+from leaderboard.analysis.detectors import with_scores
 from leaderboard.standings.query import StandingsQuery
 from matches.models import Board
 from tournaments.web import tokens
@@ -45,6 +46,7 @@ class WeightsParams(Schema):
 class FieldParams(WeightsParams):
     unverified: str = Field("false", description="`true` ranks provisional agents too.")
     retired: str = Field("false", description="`true` lists retired agents too.")
+    scores: str = Field("", description="The id or name of one of the board's `versions`.")
     prices: str = Field("stored", description="`stored` or `today`, for dollars.")
 
 
@@ -61,5 +63,5 @@ def caller(request: HttpRequest) -> User:
 
 def find_board(request: HttpRequest, slug: str) -> Board:
     if slug.isprintable() and (board := boards_for(request).filter(slug=slug).first()):
-        return board
+        return with_scores(board, request.GET.get("scores", "") if request.method == "GET" else "")
     raise HttpError(404, f"There is no board {slug[:60]!r}.")

@@ -23,6 +23,13 @@ else:
     Profile = create_model("Profile", __base__=Schema, **{k: _ROW[k] for k in _OF_AGENT.split()})
 
 
+class DetectorVersion(Schema):
+    id: int
+    name: str
+    version: str
+    judge: str | None = Field(None, alias="judge.model")
+
+
 class Board(Schema):
     slug: str
     kind: str
@@ -30,6 +37,7 @@ class Board(Schema):
     public_tasks: bool = Field(alias="task_set.public")
     detector: str
     detector_version: str
+    versions: list[DetectorVersion] = Field(description="All whose scores it holds.")
     tasks_per_match: int
     review_budget: int
     vision: str

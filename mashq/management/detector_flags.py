@@ -16,11 +16,10 @@ from roster.specs import EndpointSpec
 _JUDGE_FIELDS = ("url", "model", "protocol", "key_env", "concurrency")
 
 
-def add_detector_flags(parser: ArgumentParser, *, required: bool = False) -> None:
+def add_detector_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--detector",
         default="default",
-        required=required,
         metavar="NAME",
         help=f"one of {', '.join(detectors.names())}".replace("%", "%%"),
     )

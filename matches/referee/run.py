@@ -162,6 +162,7 @@ class MeteredDesk:
             await self._backend.save(place, step)
         assert isinstance(step, HandedIn)
         self.outcome.text, self.outcome.verdict = draft.text, step.verdict
+        self.outcome.failure = draft.failure
         self._backend.answered(self._position)
 
     async def note(self, decision: str, reason: str, **details: JsonValue) -> Mapping[str, object]:

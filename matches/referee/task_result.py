@@ -9,6 +9,8 @@ from roster.strategies.seat import Costs
 
 UNANSWERED = Verdict(0.0, "No answer was handed in.")
 WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
+UNSCORED = {WITHDRAWN}
+"""The reasons that are no fault of an answer's. Its task then counts for nobody."""
 
 
 @dataclass(slots=True)
@@ -17,17 +19,14 @@ class TaskResult:
 
     text: str = ""
     verdict: Verdict = UNANSWERED
+    failure: str = UNANSWERED.reason
+    """Why there is no answer for a detector to read; empty if there is one."""
     calls: int = 0
     tokens: int = 0
     reviews: int = 0
     seconds: float = 0.0
     usd: float | None = 0.0
     paid: list[Called] = field(default_factory=list)
-
-    @property
-    def skipped(self) -> bool:
-        """Whether a call or a verdict was left out, because the task was withdrawn."""
-        return WITHDRAWN in (self.verdict.reason, *(step.reply.failure for step in self.paid))
 
     def charge(self, steps: Sequence[Called]) -> None:
         """Add calls that were made in parallel."""

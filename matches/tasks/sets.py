@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from matches.models import Answer, Round, Run, Task, TaskSet, restamp_boards
-from matches.referee.task_result import WITHDRAWN
+from matches.referee.task_result import UNSCORED
 from matches.rounds import drawn_by, recount
 
 PRACTICE_TASKS = 3
@@ -77,11 +77,15 @@ def set_withdrawn(task: Task, withdrawn: bool) -> None:
     recount_boards(task.task_set)
 
 
+def _refused() -> QuerySet[Any]:
+    return Answer.objects.scored().filter(valid=False).exclude(reason__in=UNSCORED)
+
+
 def most_refused(task_set: TaskSet) -> QuerySet[Any, int]:
     """The ids of rated tasks with a non-answer, by how many agents gave one."""
-    refused = Answer.objects.filter(
-        valid=False, task__task_set=task_set, task__practice=False, task__withdrawn=False
-    ).exclude(reason=WITHDRAWN)
+    refused = _refused().filter(
+        task__task_set=task_set, task__practice=False, task__withdrawn=False
+    )
     counted = refused.values("task").annotate(agents=Count("run__agent", distinct=True))
     return counted.order_by("-agents", "task").values_list("task", flat=True)
 
@@ -97,7 +101,7 @@ class Refusals:
 
 def refusals(task_ids: Collection[int]) -> dict[int, Refusals]:
     found = {task_id: Refusals(len(agents)) for task_id, agents in _asked(task_ids).items()}
-    refused = Answer.objects.filter(task__in=task_ids, valid=False).exclude(reason=WITHDRAWN)
+    refused = _refused().filter(task__in=task_ids)
     agents = Count("run__agent", distinct=True)
     for task_id, count in refused.values_list("task").annotate(count=agents):
         found[task_id].refused = count

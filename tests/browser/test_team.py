@@ -26,7 +26,7 @@ def test_a_team_is_entered_from_the_form(page, board, mock):
     agent = Agent.objects.get()
     assert [each.model for each in agent.team] == ["m", "large"]
     assert (agent.options["mode"], agent.options["escalate"]) == ("collaborative", True)
-    answers = practice.finished_run(practice.latest(agent)).answers.all()
+    answers = practice.finished_run(practice.latest(agent)).answers.scored()
     assert [answer.valid and answer.calls >= 7 for answer in answers] == [True] * 3
 
 

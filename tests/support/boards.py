@@ -5,8 +5,10 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from matches import scoring
-from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp
+from matches.cases import Verdict
+from matches.detector_versions import DetectorSpec, version_for
+from matches.models import Board, Round, Run, Task, TaskSet, restamp
+from matches.runs import NewAnswer, store_answers, store_scores
 from roster.models import Agent
 from tournaments.models import Job
 
@@ -17,9 +19,12 @@ def measures(h, n=4, *, valid=1, calls=1, tokens=100, reviews=0, seconds=1, usd=
     return np.column_stack([np.broadcast_to(np.asarray(c, float), n) for c in columns])
 
 
-def make_board(slug="news", **rules):
-    task_set = TaskSet.objects.create(slug=slug, public=True)
-    return Board.objects.create(slug=slug, task_set=task_set, **rules)
+def make_board(slug="news", detector="", task_set=None, **rules):
+    task_set = task_set or TaskSet.objects.create(slug=slug, public=True)
+    board = Board.objects.create(slug=slug, task_set=task_set, **rules)
+    spec = DetectorSpec(detector)
+    board.rank_by(version_for(board, spec) if detector else board.versions.create())
+    return board
 
 
 def make_tournament(board, name="Tournament", state="finished"):
@@ -54,16 +59,12 @@ def add_round(board, runs, *, tournament=None, together=False, over=True):
 
 def _add_run(round_, tasks, name, rows):
     agent, _ = Agent.objects.get_or_create(scope=round_.board.slug, name=name)
-    run = round_.runs.create(
-        agent=agent, state=Run.State.DONE, answered=len(rows), measures=scoring.pack(rows)
-    )
-    Answer.objects.bulk_create(
-        Answer(
-            run=run,
-            task=task,
-            text=f"Answer of {name} to {task.key}.",
-            **dict(zip(scoring.FIELDS, [None if np.isnan(x) else x for x in row], strict=True)),
-        )
-        for task, row in zip(tasks, rows.tolist(), strict=True)
-    )
+    run = round_.runs.create(agent=agent, state=Run.State.DONE, answered=len(rows))
+    answers, verdicts = [], {}
+    for task, (h, valid, *costs, usd) in zip(tasks, rows.tolist(), strict=True):
+        text, price = f"Answer of {name} to {task.key}.", None if np.isnan(usd) else usd
+        answers.append(NewAnswer(run.id, task.id, text, "", *costs, price))
+        verdicts[task.id] = Verdict(h, "" if valid else "It is invalid.")
+    store_answers(answers)
+    store_scores(round_.board.version, {run.id: verdicts})
     return run

@@ -22,10 +22,11 @@ def record(players, tasks=2, **rules):
             outcomes = pool.submit(backend.play, strategy, tasks, **rules).result()
         run = round_.runs.get(agent__name=name)
         run.answers.all().delete()
+        run.scorecards.all().delete()
         Run.objects.filter(id=run.id).update(state="open")
         save_steps((run.id, place, step) for place, step in backend.steps.items())
         playing = OpenRun(run.id, round_.id, round_.task_ids, [0] * len(backend.prices), [])
-        finish_runs(board.id, [(playing, outcomes)])
+        finish_runs(board, [(playing, outcomes)])
     return match_url(round_, *players)
 
 

@@ -32,17 +32,22 @@ def respond(body):
     return error(401) if body["model"] == "stalled" else summariser(body)
 
 
+def agents_at(url):
+    return [
+        {"name": "plain", "url": url, "input_price": 1, "output_price": 2},
+        {"name": "sloppy", "url": url, "strategy": "best-of-n", "options": {"n": 2}},
+        {"name": "reviewer", "url": url, "model": "sloppy", "strategy": "q-agent"},
+        {"name": "stalled", "url": url},
+    ]
+
+
 def store(folder):
     home, kept = folder / "home", folder / "kept"
     env = environment(home)
     with MockEndpoint(respond) as mock:
-        agents = [
-            {"name": "plain", "url": mock.url, "input_price": 1, "output_price": 2},
-            {"name": "sloppy", "url": mock.url, "strategy": "best-of-n", "options": {"n": 2}},
-            {"name": "reviewer", "url": mock.url, "model": "sloppy", "strategy": "q-agent"},
-        ]
+        *agents, stalled = agents_at(mock.url)
         assert not mashq(env, "play", write_tournament(folder, agents, vision=True)).returncode
-        agents.append({"name": "stalled", "url": mock.url})
+        agents.append(stalled)
         assert mashq(env, "play", write_tournament(folder, agents, rounds=1)).returncode
     assert not mashq(env, "shell", "-c", ADD_A_SUBMITTED_AGENT).returncode
     kept.mkdir()

@@ -85,7 +85,7 @@ def test_failing_on_some_tasks_gives_non_answers(tmp_path):
 
     with MockEndpoint(respond) as mock:
         rows = play(write_tournament(tmp_path, singles(mock, "picky", "a"), rounds=4))
-    failed = {a.task.key for a in Answer.objects.filter(valid=False)}
+    failed = {a.task.key for a in Answer.objects.scored().filter(valid=False)}
     assert failed == {f"p{n}" for n in map(number_in, mock.requests) if n and n % 4 == 0} != set()
     assert rows["picky"]["answer_rate"] == 1 - len(failed) / 16
 

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from matches.boards import create_board
-from matches.detector_versions import detector_shipped
+from matches.detector_versions import detector_of
 from matches.models import Board, Purpose, Run, TaskSet
 from matches.rounds import practice_tasks
 from matches.tasks import starter
@@ -62,10 +62,18 @@ def open_boards() -> QuerySet[Board]:
     return Board.objects.filter(ours, closed=False, imported=False).order_by("hidden", "-id")
 
 
+def _scores_today(board: Board) -> bool:
+    """A practice run should neither wait for a board's rescoring nor set one off."""
+    try:
+        return detector_of(board).version == board.detector_version
+    except Refused:
+        return False
+
+
 def practice_board(agent: Agent) -> Board:
     """Find the newest open board whose tasks a stranger may see, at no cost to the operator."""
-    for board in open_boards().filter(task_set__public=True, judge=None):
-        if detector_shipped(board) and not incompatibility(board, agent) and practice_tasks(board):
+    for board in open_boards().filter(task_set__public=True, ranked_by__judge=None):
+        if _scores_today(board) and not incompatibility(board, agent) and practice_tasks(board):
             return board
     starter.install()
     task_set = TaskSet.objects.get(slug=starter.SLUG)

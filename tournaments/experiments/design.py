@@ -1,10 +1,12 @@
 """What an experiment compares and where its runs are kept: all that reading its results needs."""
 
-from django.db.models import QuerySet
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
 from pydantic import BaseModel, ConfigDict
 
 from matches.cases import Kind
-from matches.models import Run
+from matches.models import DetectorVersion, Run, RunQuerySet
 from roster.strategies.seat import Vision
 
 
@@ -60,8 +62,15 @@ class Design(Frozen):
     def detectors(self) -> list[str]:
         return [name for name in (self.detector, self.second_detector) if name]
 
-    def finished_runs(self) -> QuerySet[Run]:
+    def finished_runs(self) -> RunQuerySet:
         """A round is named by its trial's number. Those of a longer, earlier design stay out."""
         trials = [str(number + 1) for number in range(self.trials)]
         runs = Run.objects.filter(round__board__slug__in=self.boards, round__name__in=trials)
         return runs.filter(state=Run.State.DONE)
+
+    def second_scores(self) -> QuerySet[Any]:
+        """Return the finished runs that the second detector has scored, with its `measures`."""
+        name, _, version = self.second_version.partition(" ")
+        versions = DetectorVersion.objects.filter(board=OuterRef("round__board"))
+        second = versions.filter(name=name, version=version).values("id")
+        return self.finished_runs().scored(Subquery(second))

@@ -3,16 +3,19 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from matches.detector_versions import DetectorSpec, outdated
+from matches.models import Board, Purpose
 from roster.errors import Refused
 from tournaments.experiments.file import ExperimentFile
 from tournaments.models import Experiment, Tournament
 from tournaments.queue import limits
-from tournaments.scheduling import controls
+from tournaments.scheduling import controls, rescoring
+from tournaments.worker import foreground
 from tournaments.worker.foreground import AGAIN, Show, play_to_end, stalls
 
 
 def unfinished(experiment: Experiment) -> QuerySet[Tournament]:
-    live = _parts(experiment).filter(state__in=Tournament.LIVE)
+    live = _parts(experiment).filter(purpose=Purpose.EXPERIMENT, state__in=Tournament.LIVE)
     return live.select_related("board__task_set").order_by("id")
 
 
@@ -40,6 +43,34 @@ def play(spec: ExperimentFile, experiment: Experiment, show: Show) -> dict[str, 
             live.update(state=Tournament.State.PAUSED, paused=timezone.now())
         stalled |= stalls(part, waits_for_rival=False)
     return stalled
+
+
+def score_again(spec: ExperimentFile, experiment: Experiment, show: Show) -> None:
+    """Put all its runs on one version of its detector, and score them with the second detector."""
+    design = experiment.design
+    boards = Board.objects.filter(slug__in=design.boards).order_by("id")
+    if len({board.detector_version for board in boards}) > 1:
+        for board in filter(outdated, boards):
+            _rescore(
+                spec,
+                experiment,
+                rescoring.start(board, DetectorSpec.of(board.version), adopt=True),
+                show,
+            )
+    if design.second_detector:
+        unscored = design.finished_runs().exclude(id__in=design.second_scores().values("id"))
+        for board in boards.filter(id__in=unscored.values("round__board")):
+            _rescore(
+                spec, experiment, rescoring.start(board, spec.choice(design.second_detector)), show
+            )
+
+
+def _rescore(spec: ExperimentFile, experiment: Experiment, part: Tournament, show: Show) -> None:
+    if spec.budget is not None and part.scored_by and part.scored_by.judge:
+        left = spec.budget - _spent(experiment) + limits.spent(job__tournament=part)
+        controls.restart(part, rescoring.TIME_ALLOWED, left)
+    play_to_end(part, show)
+    foreground.require_finished(part)
 
 
 def require_finished(spec: ExperimentFile, experiment: Experiment, stalled: dict[str, str]) -> None:

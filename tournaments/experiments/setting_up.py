@@ -81,7 +81,7 @@ class _Boards:
     def _fits(self, board: Board) -> bool:
         """A board fits if it has the file's judge, and its trials have the tasks dealt today."""
         wanted = self._spec.choice(self._spec.detector)
-        if (str(board.judge), board.detector_options) != (str(wanted.judge), wanted.options):
+        if (str(board.judge), board.version.options) != (str(wanted.judge), wanted.options):
             return False
         dealt = dict(board.rounds.values_list("name", "task_ids"))
         return all(dealt.get(str(n), hand) == hand for n, hand in enumerate(self.hands(board), 1))
@@ -116,11 +116,9 @@ def _board(spec: ExperimentFile, slug: str, stage: Stage, task_set: TaskSet) -> 
     """The board is closed from the start, so that no other tournament is ever put on it."""
     choice = spec.choice(spec.detector)
     if board := Board.objects.filter(slug=slug).first():
-        if spec.judge and board.judge_id:
-            Endpoint.objects.filter(id=board.judge_id).update(**spec.judge.model_dump())
+        if spec.judge and board.judge:
+            Endpoint.objects.filter(id=board.judge.id).update(**spec.judge.model_dump())
         return board
-    if choice.judge:
-        choice.judge.save()
     judging: dict[str, Any] = {"judge": choice.judge, "detector_options": choice.options}
     rules = stage.rules.model_dump()
     return create_board(

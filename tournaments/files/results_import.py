@@ -6,7 +6,6 @@ file may be imported twice, or in parts in any order, and give the same board.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,8 +15,9 @@ from django.utils import timezone
 from matches import scoring
 from matches.boards import set_hidden
 from matches.bulk import as_json, insert, update
-from matches.models import Answer, Board, Round, Run, Task, TaskSet, restamp
-from matches.runs import ANSWER_COLUMNS
+from matches.cases import Verdict
+from matches.models import Board, Round, Run, Task, TaskSet, restamp
+from matches.runs import NewAnswer, store_answers, store_scores
 from matches.tasks.importing import check_slug, free_slug
 from matches.tasks.sets import set_public
 from roster.errors import Refused
@@ -26,6 +26,7 @@ from tournaments.files.results_file import Entrant, Results, RoundKey, RunRows
 from tournaments.models import Job, Tournament
 
 UNNAMED = "Imported results"
+INVALID = "The file marks it as invalid."
 
 
 @dataclass(slots=True)
@@ -67,12 +68,15 @@ def _board(slug: str, results: Results) -> Board:
     if board and board.closed:
         raise Refused(f"The board {slug} is closed.")
     sizes = Counter(len(runs[0].rows) for m in results.matches.values() for runs in m.values())
-    return board or Board.objects.create(
-        slug=slug,
-        task_set=TaskSet.objects.create(slug=free_slug(f"{slug}-results")),
-        tasks_per_match=sizes.most_common(1)[0][0],
-        imported=True,
-    )
+    if board is None:
+        board = Board.objects.create(
+            slug=slug,
+            task_set=TaskSet.objects.create(slug=free_slug(f"{slug}-results")),
+            tasks_per_match=sizes.most_common(1)[0][0],
+            imported=True,
+        )
+        board.rank_by(board.versions.create())
+    return board
 
 
 class _Import:
@@ -121,7 +125,9 @@ class _Import:
                 by_id[round_.id] = sitting = _Sitting(round_, tournament)
                 key = RoundKey(tournament.name, round_.name)
                 sittings.setdefault(key, {})[frozenset(round_.task_ids)] = sitting
+        stored = dict(self.board.runs().values_list("id", "measures"))
         for run in Run.objects.filter(round__board=self.board):
+            run.measures = stored.get(run.id, b"")
             by_id[run.round_id].runs[run.agent_id, run.label] = run
         return sittings
 
@@ -184,8 +190,8 @@ class _Import:
                 state=player.state,
                 estimated=player.estimated,
                 answered=len(rows),
-                measures=scoring.pack(measures),
             )
+            run.measures = scoring.pack(measures)
             self.new_runs.append((run, rows))
             self.done.answers += len(rows)
         elif not np.array_equal(scoring.unpack(run.measures), measures, equal_nan=True):
@@ -205,26 +211,26 @@ class _Import:
         insert(Tournament.rounds.through, ("tournament_id", "round_id"), links)
         Job.objects.bulk_create(job for job in self.jobs.values() if not job.id)
         Run.objects.bulk_create((run for run, _ in self.new_runs), batch_size=5000)
-        insert(Answer, ANSWER_COLUMNS, self._answers())
+        self._store_answers()
         update(Round, "lineups", [(_lineups(s), s.round.id) for s in sittings if s.lineups])
         restamp(self.board.id, stored)
 
-    def _answers(self) -> Iterator[tuple[object, ...]]:
+    def _store_answers(self) -> None:
+        answers, verdicts = [], dict[int, dict[int, Verdict]]()
         for run, rows in self.new_runs:
             numbers = self.results.measures[rows].tolist()
             for task_id, row, found in zip(run.round.task_ids, rows, numbers, strict=False):
-                h, valid, *costs, usd = found
-                words = self.results.words.get(row, ("", ""))
-                yield (
-                    run.id,
-                    task_id,
-                    *words,
-                    "[]",
-                    h,
-                    bool(valid),
-                    *costs,
-                    None if math.isnan(usd) else usd,
+                h, valid, calls, tokens, reviews, seconds, usd = found
+                text, reason = self.results.words.get(row, ("", ""))
+                price = None if math.isnan(usd) else usd
+                answers.append(
+                    NewAnswer(run.id, task_id, text, "", calls, tokens, reviews, seconds, price)
                 )
+                verdicts.setdefault(run.id, {})[task_id] = Verdict(
+                    h, "" if valid else reason or INVALID
+                )
+        store_answers(answers)
+        store_scores(self.board.version, verdicts)
 
 
 def _lineups(sitting: _Sitting) -> str:

@@ -65,7 +65,7 @@ def _new_board(spec: TournamentFile, task_set: TaskSet) -> Board:
     return create_board(
         spec.board,
         task_set,
-        judge=spec.judge and Endpoint.objects.create(**spec.judge.model_dump()),
+        judge=spec.judge and Endpoint(**spec.judge.model_dump()),
         detector_options=spec.detector_options,
         **spec.model_dump(include=RULES),
     )
@@ -74,11 +74,17 @@ def _new_board(spec: TournamentFile, task_set: TaskSet) -> Board:
 def _check_rules(spec: TournamentFile, board: Board) -> None:
     if board.imported:
         raise Refused(f"board: {board} holds imported results. Name another board.")
-    if spec.rubric is not None and spec.rubric != board.detector_options.get("rubric"):
+    if spec.rubric is not None and spec.rubric != board.version.options.get("rubric"):
         raise Refused(f"rubric: the board {board} was made with another. Name a new board.")
     if spec.judge and board.judge:
         _update_judge(board, board.judge, spec.judge)
-    for key in sorted(RULES & spec.model_fields_set):
+    # The board may have moved to another detector since the file was written.
+    moved = (
+        {"detector"}
+        if board.versions.filter(id__lt=board.version.id, name=spec.detector)
+        else set()
+    )
+    for key in sorted(RULES & spec.model_fields_set - moved):
         if getattr(spec, key) != getattr(board, key):
             raise Refused(
                 f"{key}: the board {board} was made with {getattr(board, key)!r}, and its rules "

@@ -1,6 +1,6 @@
 from tournaments.models.checks import Check
-from tournaments.models.experiments import Experiment, SecondScore
-from tournaments.models.play import Job, Recurrence, Tournament
+from tournaments.models.experiments import Experiment
+from tournaments.models.play import Job, Recurrence, Rescoring, Tournament
 from tournaments.models.records import Event, Heartbeat, Notice, Spend
 from tournaments.models.tokens import Token
 
@@ -12,7 +12,7 @@ __all__ = [
     "Job",
     "Notice",
     "Recurrence",
-    "SecondScore",
+    "Rescoring",
     "Spend",
     "Token",
     "Tournament",

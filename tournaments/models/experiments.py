@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from django.db import models
 from django.urls import reverse
 
-from matches.models import Run, TaskSet
+from matches.models import TaskSet
 
 if TYPE_CHECKING:
     from tournaments.experiments.design import Design
@@ -33,15 +33,3 @@ class Experiment(models.Model):
         from tournaments.experiments.design import Design  # pydantic would slow every command
 
         return Design.model_validate(self.stored_design)
-
-
-class SecondScore(models.Model):
-    """A run's measures, with H and validity as another detector finds them."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="second_scores", db_index=False)
-    # Its name and version.
-    detector = models.CharField(max_length=130)
-    measures = models.BinaryField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "detector"], name="one_second_score")]

@@ -1,10 +1,12 @@
 """Tournaments, and the jobs through which workers play them."""
 
+from functools import cached_property
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from matches.models import Board, Purpose, Round
+from matches.models import Board, DetectorVersion, Purpose, Round, Run
 from roster.models import Agent
 
 
@@ -39,6 +41,9 @@ class Tournament(models.Model):
     seed = models.BigIntegerField(default=0)
     # Only a rated tournament has a public page.
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
+    # For a rescoring, the version that it scores by. For any other tournament, the one that its
+    # board ranked by when it finished, which its permanent link keeps showing.
+    scored_by = models.ForeignKey(DetectorVersion, models.CASCADE, "+", null=True, blank=True)
     # Shared by the tournaments of one file, or set by a request that must schedule only once.
     fingerprint = models.CharField(max_length=64, blank=True)
 
@@ -66,6 +71,26 @@ class Tournament(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("tournament", args=[self.id])
+
+
+class Rescoring(models.Model):
+    """What a tournament whose purpose is rescoring has to score. No agent is called for it."""
+
+    tournament = models.OneToOneField(Tournament, models.CASCADE, primary_key=True)
+    # The board is to rank by the version once all is scored, and plays nothing until then.
+    adopts = models.BooleanField(default=False)
+    # Null stands for every agent.
+    agent_ids = models.JSONField(null=True, blank=True)
+
+    def runs(self) -> models.QuerySet[Run]:
+        board = self.tournament.board
+        runs = Run.objects.filter(round__board=board, state=Run.State.DONE)
+        if not self.adopts and board.purpose == Purpose.RATED:
+            runs = runs.filter(rated=True)
+        return runs if self.agent_ids is None else runs.filter(agent__in=self.agent_ids)
+
+    def unscored(self) -> models.QuerySet[Run]:
+        return self.runs().exclude(scorecards__version=self.tournament.scored_by_id)
 
 
 class Job(models.Model):
@@ -103,3 +128,10 @@ class Job(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tournament", "agent"], name="one_entry")]
+
+    @cached_property
+    def board(self) -> Board:
+        """Its board, with the detector version that this job scores by."""
+        board, version = self.tournament.board, self.tournament.scored_by
+        rescores = self.tournament.purpose == Purpose.RESCORING
+        return board.scored_by(version) if version and rescores else board

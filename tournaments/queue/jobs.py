@@ -22,6 +22,8 @@ from tournaments.queue import postgres
 FIRST_RETRY = timedelta(seconds=30)
 LAST_RETRY = timedelta(minutes=15)
 
+_VERSIONS = ("tournament__board__ranked_by", "tournament__scored_by")
+
 woken = Signal()
 """Sent when stalled jobs are put back in the queue."""
 
@@ -54,6 +56,10 @@ RIVAL_STALLED = Stall(
 
 def waiting() -> QuerySet[Job]:
     jobs = Job.objects.filter(state=Job.State.WAITING, tournament__state=Tournament.State.RUNNING)
+    # A board that is moving to another detector version plays nothing else meanwhile.
+    moves = Tournament.objects.filter(rescoring__adopts=True, state__in=Tournament.LIVE)
+    held_up = Q(tournament__board__in=moves.values("board"))
+    jobs = jobs.filter(~held_up | Q(tournament__purpose=Purpose.RESCORING))
     return jobs.alias(rated=Q(tournament__purpose=Purpose.RATED)).order_by("rated", "id")
 
 
@@ -69,10 +75,10 @@ def claim(worker: str, most: int, wanted: Q) -> list[Job]:
     with transaction.atomic():
         jobs = list(
             free.select_for_update(skip_locked=True, of=["self"])
-            .select_related("tournament__board", "agent")
+            .select_related("agent", *(f"{path}__judge" for path in _VERSIONS))
             .prefetch_related("agent__members__endpoint")
         )
-        busy = _lock_endpoints({id_ for job in jobs for id_ in _endpoint_ids(job)}, worker)
+        busy = _lock_endpoints({each.id for job in jobs for each in _endpoints(job)}, worker)
         jobs = [job for job in jobs if _playable(job, busy)][:most]
         Job.objects.filter(id__in=[job.id for job in jobs]).update(
             state=Job.State.RUNNING,
@@ -87,9 +93,8 @@ def claim(worker: str, most: int, wanted: Q) -> list[Job]:
     return jobs
 
 
-def _endpoint_ids(job: Job) -> list[int]:
-    judge_id = job.tournament.board.judge_id
-    return [endpoint.id for endpoint in job.agent.team] + ([judge_id] if judge_id else [])
+def _endpoints(job: Job) -> list[Endpoint]:
+    return [*job.agent.team, *filter(None, [job.board.judge])]
 
 
 def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
@@ -98,19 +103,21 @@ def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
     endpoints = Endpoint.objects.select_for_update(no_key=True).filter(id__in=ids)
     list(endpoints.order_by("id").values("id"))
     running = Job.objects.filter(state=Job.State.RUNNING).exclude(worker=worker)
-    rows = running.values_list("agent__members__endpoint_id", "tournament__board__judge_id")
+    rows = running.values_list(
+        "agent__members__endpoint_id", *(f"{path}__judge" for path in _VERSIONS)
+    )
     return {id_ for row in rows for id_ in row}
 
 
 def _playable(job: Job, busy: set[int]) -> bool:
     try:
-        for endpoint in job.agent.team:
+        for endpoint in _endpoints(job):
             from_environment(endpoint.key_env)
     except Refused:
         # The job is left to a process that has the key, while there is still time.
         if job.tournament.deadline >= timezone.now():
             return False
-    return busy.isdisjoint(_endpoint_ids(job))
+    return busy.isdisjoint(each.id for each in _endpoints(job))
 
 
 def _lease_end() -> object:
@@ -135,7 +142,8 @@ def release(job: Job, stall: Stall | None) -> str | None:
     # Locked first, so that runs which are being added to the job are seen.
     if not held.select_for_update().exists():
         return None
-    if not open_runs(job).exists():
+    rescores = job.tournament.purpose == Purpose.RESCORING
+    if not (job.tournament.rescoring.unscored() if rescores else open_runs(job)).exists():
         changes["state"] = Job.State.DONE
     elif stall:
         wait = min(FIRST_RETRY * 2 ** min(job.stalls, 10), LAST_RETRY)

@@ -8,14 +8,14 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from matches.models import Board, Run, restamp
+from matches.models import Board, Purpose, Run, restamp
 from matches.rounds import close_rounds
 from roster.models import Agent
 from tournaments import notices
 from tournaments.agents import connection_checks
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
-from tournaments.scheduling import recurrences
+from tournaments.scheduling import recurrences, rescoring
 
 log = logging.getLogger(__name__)
 RUNNING = Q(tournament__state=Tournament.State.RUNNING)
@@ -28,6 +28,7 @@ def sweep(in_play: Collection[int] = ()) -> None:
     steps: list[Callable[[], object]] = [
         lambda: recurrences.start_due(now),
         lambda: connection_checks.expire(now),
+        rescoring.start_upgrades,
         lambda: _start_tournaments(now),
         lambda: jobs.expire_leases(in_play),
         # One whose retry came due while the site was down gets that try before the deadline counts.
@@ -84,8 +85,13 @@ def finish_tournaments() -> None:
     for tournament in played:
         with transaction.atomic():
             # Locked as when runs are added, and in that order, so that none is added unseen.
-            Board.objects.select_for_update().get(id=tournament.board_id)
+            version = Board.objects.select_for_update().get(id=tournament.board_id).ranked_by_id
             ending = played.filter(id=tournament.id)
-            if ending.update(state=Tournament.State.FINISHED, finished=timezone.now()):
+            if tournament.purpose == Purpose.RESCORING:
+                version = tournament.scored_by_id
+                if not (ending.exists() and rescoring.conclude(tournament.rescoring)):
+                    continue
+            state = Tournament.State.FINISHED
+            if ending.update(state=state, finished=timezone.now(), scored_by=version):
                 restamp(tournament.board_id)
                 notices.results(tournament)

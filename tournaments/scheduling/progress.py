@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import Count, F, Q, Sum
 
-from matches.models import Run
+from matches.models import Purpose, Run
 from tournaments.models import Job, Tournament
 
 
@@ -31,6 +31,10 @@ def progress_of(tournament: Tournament) -> Progress:
     total = sums["runs"] * tournament.board.tasks_per_match
     if not tournament.rated:  # whose rounds need not be of the board's size
         total = sum(map(len, runs.values_list("round__task_ids", flat=True)))
+    if tournament.purpose == Purpose.RESCORING:
+        answers, work = Sum("answered", default=0), tournament.rescoring
+        total, left = (each.aggregate(n=answers)["n"] for each in (work.runs(), work.unscored()))
+        sums["answered"] = total - left
     return Progress(tournament.name, sums["answered"], total, status, bool(statuses))
 
 

@@ -38,7 +38,7 @@ def _runs(tournament: Tournament) -> Sequence[Run]:
 
 
 def _answers(tournament: Tournament) -> Sequence[Answer]:
-    return list(Answer.objects.filter(run__in=_runs(tournament)).order_by("task"))
+    return list(Answer.objects.scored().filter(run__in=_runs(tournament)).order_by("task"))
 
 
 def _probes_of(run: Run) -> list[Probed]:

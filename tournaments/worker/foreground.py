@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from matches.models import Purpose
 from roster.errors import Refused
 from tournaments.models import Job, Tournament
 from tournaments.queue.scheduler import finish_tournaments
+from tournaments.scheduling import rescoring
 from tournaments.scheduling.progress import Progress, progress_of
 
 AGAIN = "Run this command again to resume."
@@ -22,6 +24,10 @@ def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> N
     def stopped() -> bool:
         show(progress := progress_of(tournament))
         return not progress.playing
+
+    if tournament.purpose != Purpose.RESCORING and (first := rescoring.upgrade(tournament)):
+        play_to_end(first, show)
+        require_finished(first)
 
     work(until=stopped, tournament_id=tournament.id)
     finish_tournaments()

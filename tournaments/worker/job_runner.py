@@ -65,7 +65,7 @@ class JobRunner(LeasedJob):
             prices = [connection.config.price for connection in self.connections]
             referee = Referee(WorkerBackend(self, run), briefs, rules, prices, saved)
             outcomes = await referee.play(self._strategy)
-            await self.write(RunFinished(self.lease, board.id, run, outcomes))
+            await self.write(RunFinished(self.lease, board, run, outcomes))
             self.progress.answered.pop(run.id, None)
         except Parked:
             self.stall = self.stall or RIVAL_STALLED

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from matches.models import Step
+from matches.models import Board, Step, restamp
 from matches.referee.run import Place
 from matches.referee.steps import Called, StepData
 from matches.referee.task_result import WITHDRAWN, TaskResult
-from matches.runs import OpenRun, finish_runs, save_steps
+from matches.runs import OpenRun, Verdicts, finish_runs, save_steps, store_scores
 from roster.models import Agent
 from tournaments.queue import limits
 from tournaments.queue.jobs import Lease
@@ -40,12 +40,22 @@ class StepTaken:
 @dataclass(frozen=True, slots=True)
 class RunFinished:
     lease: Lease
-    board_id: int
+    board: Board
     run: OpenRun
     outcomes: Sequence[TaskResult]
 
 
-Entry = Asking | StepTaken | RunFinished
+@dataclass(frozen=True, slots=True)
+class RunsScored:
+    """New scores for stored runs of one round, by the version that `board` is seen with."""
+
+    lease: Lease
+    board: Board
+    round_id: int
+    verdicts: Verdicts
+
+
+Entry = Asking | StepTaken | RunFinished | RunsScored
 
 
 @transaction.atomic
@@ -58,9 +68,13 @@ def commit(entries: Sequence[Entry]) -> list[Instruction]:
     finished = defaultdict(list)
     for entry in kept:
         if isinstance(entry, RunFinished):
-            finished[entry.board_id].append((entry.run, entry.outcomes))
-    for board_id in sorted(finished):
-        finish_runs(board_id, finished[board_id])
+            finished[entry.board].append((entry.run, entry.outcomes))
+    for board in sorted(finished, key=lambda board: board.id):
+        finish_runs(board, finished[board])
+    for entry in kept:
+        if isinstance(entry, RunsScored):
+            restamp(entry.board.id, [entry.round_id])
+            store_scores(entry.board.version, entry.verdicts)
     return [instructions.get(entry.lease, Instruction.LOST) for entry in entries]
 
 

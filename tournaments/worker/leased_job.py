@@ -28,7 +28,7 @@ class LeasedJob:
     def __init__(self, job: Job, services: Services) -> None:
         self.job = job
         self.lease = Lease(job.id, job.attempt)
-        self.board = job.tournament.board
+        self.board = job.board
         self.services = services
         self.connections: list[Connection] = []
         self.halted = False

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
+from matches.models import Purpose
 from tournaments.agents import connection_checks
 from tournaments.models import Check
 from tournaments.queue import jobs, limits, periodic, postgres
@@ -21,6 +22,7 @@ from tournaments.queue.limits import Instruction
 from tournaments.queue.scheduler import sweep
 from tournaments.worker import records
 from tournaments.worker.job_runner import JobRunner
+from tournaments.worker.rescoring_runner import RescoringRunner
 from tournaments.worker.scoring_process import collect_garbage_seldom
 from tournaments.worker.services import Services
 from tournaments.worker.threads import Database
@@ -123,7 +125,8 @@ class Worker:
     async def _claim(self) -> None:
         db, room = self._services.db, MOST_JOBS - len(self._runners)
         for job in await db(jobs.claim, self.name, room, self._wanted()):
-            runner = JobRunner(job, self._services)
+            rescores = job.tournament.purpose == Purpose.RESCORING
+            runner = (RescoringRunner if rescores else JobRunner)(job, self._services)
             self._runners[runner] = task = asyncio.create_task(self._play(runner))
             task.add_done_callback(partial(self._forget, runner))
         for check in await db(connection_checks.claim) if self._takes_checks else ():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from matches.detector_versions import detector_shipped
+from matches.detector_versions import detector_of
 from matches.models import Round, Run
 from matches.runs import OpenRun
 from roster.models import Endpoint
@@ -26,8 +26,8 @@ class JobProgress:
 
 
 def endpoint_configs(job: Job) -> list[EndpointConfig]:
-    board = job.tournament.board
-    if not detector_shipped(board):
+    board = job.board
+    if detector_of(board).version != board.detector_version:
         raise RuntimeError(f"this worker lacks {board.detector} {board.detector_version}")
     return [
         EndpointConfig(e.id, target_of(e), e.concurrency, board.call_seconds, price_of(e))

@@ -37,7 +37,7 @@ class Services:
 
     async def batcher_for(self, board: Board) -> ScoringBatcher:
         detector = await self.db(detector_of, board)
-        key = (detector.name, board.judge_id, detector.version)
+        key = (detector.name, board.version.judge_id, detector.version)
         if key not in self._batchers:
             self._batchers[key] = ScoringBatcher(self._scorer_for(detector))
         return self._batchers[key]

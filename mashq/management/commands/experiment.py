@@ -8,13 +8,10 @@ from django.db import transaction
 from leaderboard.experiments.report import TABLES, ExperimentReport, report_of
 from leaderboard.experiments.terminal import print_estimate, print_report
 from mashq.management.base import ArenaCommand, raw
-from mashq.management.judged import failures_told
-from mashq.management.progress import prepare, progress_bar, showing_play, stop_on_terminate
+from mashq.management.progress import showing_play, stop_on_terminate
 from tournaments.experiments import running
 from tournaments.experiments.file import ExperimentFile
-from tournaments.experiments.second_scores import score_again, unscored
 from tournaments.experiments.setting_up import set_up
-from tournaments.models import Experiment
 from tournaments.scheduling.estimates import left_to_play
 
 
@@ -48,7 +45,7 @@ class Command(ArenaCommand):
         stop_on_terminate()
         with showing_play() as show:
             stalled = running.play(spec, experiment, show)
-        _score_again(spec, experiment)
+            running.score_again(spec, experiment, show)
         self._print(report_of(experiment), options["format"], options["table"])
         self.stderr.write(f"Its page on the site is {experiment.get_absolute_url()}")
         running.require_finished(spec, experiment, stalled)
@@ -61,16 +58,3 @@ class Command(ArenaCommand):
             self.stdout.write(orjson.dumps(tables, option=orjson.OPT_INDENT_2).decode())
         else:
             print_report(report, raw(self.stdout))
-
-
-def _score_again(spec: ExperimentFile, experiment: Experiment) -> None:
-    design = experiment.design
-    if not design.second_detector or not (total := unscored(design).count()):
-        return
-    detector = spec.choice(design.second_detector).detector()
-    with failures_told():
-        prepare(detector)
-        with progress_bar() as bar:
-            task = bar.add_task(f"Scoring runs with {detector.name}", total=total)
-            for _ in score_again(design, detector):
-                bar.advance(task)

@@ -1,41 +1,71 @@
+import math
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import transaction
+
+from leaderboard.analysis.detectors import leaders
 from mashq.management.base import ArenaCommand, board_named
 from mashq.management.detector_flags import add_detector_flags, choice_of
-from mashq.management.judged import failures_told
-from mashq.management.progress import prepare, progress_bar
-from matches.detectors import Detector
-from tournaments.rescoring import rescore
+from mashq.management.progress import showing_play, stop_on_terminate
+from matches.boards import set_hidden
+from matches.detector_versions import DetectorSpec
+from matches.models import Board
+from roster.errors import Refused
+from roster.keys import from_environment
+from tournaments.scheduling import rescoring
+from tournaments.scheduling.board_copy import copy_board
+from tournaments.scheduling.progress import progress_of
+from tournaments.worker.foreground import play_to_end, require_finished
 
 
 class Command(ArenaCommand):
-    help = "Judge a board's stored answers with another detector, into a new board."
+    help = "Score a board's stored answers again. No agent is called. Run again, it resumes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--board", required=True, metavar="SLUG", help="the board to read")
-        parser.add_argument("--into", required=True, metavar="SLUG", help="the board to make")
-        add_detector_flags(parser, required=True)
-
-    def handle(self, *, board: str, into: str, **options: Any) -> None:
-        bar = progress_bar()
-        task = bar.add_task("Scoring", total=None)
-
-        def load(detector: Detector) -> None:
-            prepare(detector)
-            bar.start()  # only now, since loading draws a bar of its own
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-
-        try:
-            with failures_told():
-                made = rescore(board_named(board), into, choice_of(options), load, advance)
-        finally:
-            bar.stop()
-        if made.rounds_in_play:
-            self.stderr.write(f"Rounds left out because they are not over: {made.rounds_in_play}.")
-        self.stdout.write(
-            f"Judged {made.answers:,} answers from {made.rounds:,} rounds of {board} with "
-            f"{made.board.detector}, into the closed board {made.board}."
+        parser.add_argument("--board", required=True, metavar="SLUG")
+        add_detector_flags(parser)
+        parser.set_defaults(detector=None)
+        parser.epilog = (
+            "Without --detector, the board moves to today's version of its own detector. "
+            "With it, the board holds that detector's scores as a second opinion."
         )
+        what = parser.add_mutually_exclusive_group()
+        what.add_argument("--adopt", action="store_true", help="then rank the board by them")
+        what.add_argument("--leaders", type=int, metavar="N", help="score only the best N agents")
+        what.add_argument("--into", metavar="SLUG", help="put them on a closed copy of the board")
+        parser.add_argument(
+            "--budget", type=float, metavar="USD", help="the most a judge may spend"
+        )
+
+    def handle(self, *, board: str, into: str | None, **options: Any) -> None:
+        old = board_named(board)
+        if options["budget"] is not None and not 0 < options["budget"] < math.inf:
+            raise Refused("--budget must be a number of dollars above 0.")
+        own = options["detector"] is None
+        spec = DetectorSpec.of(old.version) if own else choice_of(options)
+        if spec.judge:
+            from_environment(spec.judge.key_env, "The judge's key")
+        chosen = None if options["leaders"] is None else leaders(old, options["leaders"])
+        adopt = bool(options["adopt"] or into or (own and chosen is None))
+        with transaction.atomic():
+            target = _copy_of(old, into, spec) if into else old
+            work = rescoring.start(
+                target, spec, adopt=adopt, agent_ids=chosen, budget=options["budget"]
+            )
+        stop_on_terminate()
+        with showing_play() as show:
+            play_to_end(work, show)
+        require_finished(work)
+        if into:
+            set_hidden(target, old.hidden)
+        held = f"{target} holds scores by {work.scored_by} for {progress_of(work).total:,} answers"
+        page = f"See them with: mashq standings --board {target} --scores {work.scored_by_id}"
+        self.stdout.write(
+            f"The board {held}, and ranks by them." if adopt else f"The board {held}. {page}"
+        )
+
+
+def _copy_of(old: Board, slug: str, spec: DetectorSpec) -> Board:
+    begun = Board.objects.filter(slug=slug, previous=old, closed=True, hidden=True).first()
+    return begun or copy_board(old, slug, spec)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from leaderboard.analysis.detectors import with_scores
 from leaderboard.export.terminal import FORMATS, print_standings
 from leaderboard.standings.past import milestone
 from leaderboard.standings.query import PRICES, SYSTEMS, StandingsQuery
@@ -22,10 +23,13 @@ class Command(ArenaCommand):
         parser.add_argument("--format", choices=FORMATS, default="table")
         parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
         parser.add_argument("--retired", action="store_true", help="list retired agents too")
+        parser.add_argument(
+            "--scores", default="", metavar="ID|NAME", help="by a second detector that it holds"
+        )
         parser.add_argument("--as-of", metavar="ID", help="at the end of that finished tournament")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        board = board_named(options["board"])
+        board = with_scores(board_named(options["board"]), options["scores"])
         as_of = None if options["as_of"] is None else milestone(board, options["as_of"])
         query = StandingsQuery.from_params(board, options)
         print_standings(board, query, options["format"], self.stdout, as_of)

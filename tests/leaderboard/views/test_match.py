@@ -3,7 +3,7 @@ from dataclasses import asdict
 import pytest
 
 from matches.cases import Verdict
-from matches.models import Answer, Round, Run, Step, Task, TaskSet
+from matches.models import Answer, Round, Run, Score, Step, Task, TaskSet
 from tests.support.boards import add_round, make_board, measures
 from tests.support.pages import HTMX, LEAN, THOROUGH, WEAK, match_url, text, trio
 
@@ -75,8 +75,11 @@ def test_answers_show_reasons_doubts_and_discarded_drafts(client, round_):
     Task.objects.filter(key="1-0").update(text="It rained. Nobody came.")
     lean = Answer.objects.filter(task__key="1-0", run__agent__name="lean")
     claims = [[[0, 10], 0.9, [[0, 10]]], [[11, 24], 0.1, [[11, 23]]]]
-    lean.update(text="Rain fell. <b>All came. The end.", claims=claims)
-    Answer.objects.filter(run__agent__name="weak").update(valid=False, reason="It is a copy.")
+    lean.update(text="Rain fell. <b>All came. The end.")
+    Score.objects.filter(answer__in=lean).update(claims=claims)
+    Score.objects.filter(answer__run__agent__name="weak").update(
+        valid=False, reason="It is a copy."
+    )
     for number, draft in enumerate(["A worse draft.", lean.get().text]):
         data = {"text": draft, "verdict": asdict(Verdict(0.25))}
         Step.objects.create(run=lean.get().run, position=0, number=number, kind="review", data=data)

@@ -32,7 +32,7 @@ def test_its_figures_agree_with_the_standings(tmp_path, client):
 
 def test_flagged_answers_are_for_its_owner_and_keep_private_text_private(tmp_path, client):
     play_teams(tmp_path, mode="collaborative")
-    answers = Answer.objects.filter(run__agent__name="team").select_related("task")
+    answers = Answer.objects.scored().filter(run__agent__name="team").select_related("task")
     split = [answer.task for answer in answers if int(answer.task.key[1:]) % 2 == 0]
     public = client.get(url_of("team"))
     assert public.context["summary"].flag_rate == len(split) / 8

@@ -8,7 +8,7 @@ import pytest
 from django.contrib.staticfiles import finders
 
 from mashq.http_api import api, limits, schemas
-from matches.models import Answer, Board, Round, Task, TaskSet
+from matches.models import Answer, Board, Round, Score, Task, TaskSet
 from roster.models import Agent
 from tests.support.boards import add_round, make_board, make_tournament
 from tests.support.pages import LEAN, THOROUGH, WEAK, agent_id, match_url, trio
@@ -91,7 +91,10 @@ def test_a_match_at_any_weights(client, match, beta, winners):
 def test_answers_leave_out_withdrawn_tasks_and_an_endpoints_own_words(client, match):
     Task.objects.filter(key="1-0").update(withdrawn=True)
     failed = Answer.objects.filter(run__agent__name="lean")
-    failed.update(text="", valid=False, reason="The server failed: account 4711")
+    failed.update(text="")
+    Score.objects.filter(answer__in=failed).update(
+        valid=False, reason="The server failed: account 4711"
+    )
     page = client.get(f"{match}/answers", {"limit": 1}).json()
     (task,) = page["items"]
     assert (page["count"], task["passage"]) == (3, "Passage 1-1.")

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 
 from leaderboard.experiments.report import report_of
-from matches.models import Board, Run, Task, TaskSet
+from matches.models import Board, Run, Scorecard, Task, TaskSet
 from matches.rounds import fresh_tasks
 from matches.tasks.sets import set_withdrawn
 from roster.models import Agent
@@ -23,7 +23,7 @@ from tests.support.judges import doubting
 from tests.support.mock_endpoint import MockEndpoint, error
 from tests.support.playing import play, run, write_passages, write_tournament
 from tournaments.agents.practice import practice_board
-from tournaments.models import Experiment, SecondScore
+from tournaments.models import Experiment
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 
@@ -98,7 +98,10 @@ def test_a_second_detector_scores_each_distinct_answer_once(tmp_path, mock):
     seen, unseen = (row for row in found["pairs"] if row["agent"] == "four")
     assert (seen["wins"], seen["h_gap_p_value"] < 0.05) == (2, True)
     assert (unseen["detector"], unseen["losses"]) == ("judge", 2)
-    assert (len(arbiter.requests), SecondScore.objects.count()) == (16, 6)
+    assert (len(arbiter.requests), Scorecard.objects.filter(version__name="judge").count()) == (
+        24,
+        6,
+    )
 
 
 def test_with_vision_an_agent_that_waits_for_a_stalled_rival_still_meets_the_rest(tmp_path, mock):

@@ -81,7 +81,7 @@ def test_practice_shows_why_an_answer_is_invalid_and_must_come_first(owner, mock
     assert "Waiting for a worker" in page(owner, "/agents/")
     settle()
     shown = page(owner, f"/agents/{agent.id}/")
-    assert agent.runs.get().answers.first().reason in shown
+    assert agent.runs.get().answers.scored().first().reason in shown
     assert "it would forfeit" in shown
     assert "going by its latest run" in shown
 

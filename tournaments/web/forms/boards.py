@@ -125,7 +125,7 @@ class JudgeKeyForm(PlainForm):
 
 
 def _rules_of(board: Board) -> dict[str, Any]:
-    rubric = board.detector_options.get("rubric", "")
+    rubric = board.version.options.get("rubric", "")
     if isinstance(rubric, dict):
         rubric = "\n".join(f"{criterion} = {weight}" for criterion, weight in rubric.items())
     rules = {key: getattr(board, key) for key in RULES}

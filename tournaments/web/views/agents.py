@@ -99,7 +99,7 @@ def _page(request: HttpRequest, agent: Agent, limits: LimitsForm) -> HttpRespons
 def _practice(agent: Agent) -> dict[str, Any]:
     latest = practice.latest(agent)
     run = practice.finished_run(latest)
-    answers = list(run.answers.select_related("task").order_by("id")) if run else []
+    answers = list(run.answers.scored().select_related("task").order_by("id")) if run else []
     job = latest.jobs.get() if latest else None
     return {
         "practice": latest,

@@ -14,7 +14,8 @@ def test_a_board_gets_every_rule(staff, task_set):
     rules = {"detector": "lexical", "tasks_per_match": 5, "review_budget": 0, "vision": "score"}
     rules |= {"players_per_match": 3, "call_seconds": 7.5, "alpha": 2, "beta": 0}
     submit(staff, NEW, slug="new", **rules)
-    assert Board.objects.values(*rules).get(slug="new", task_set=task_set) == rules
+    made = Board.objects.get(slug="new", task_set=task_set)
+    assert {key: getattr(made, key) for key in rules} == rules
     assert logged() == ["Made the board new."]
 
 
@@ -45,8 +46,8 @@ def test_a_judge_and_its_rubric_carry_into_the_next_season(staff, task_set):
     made = submit(staff, NEW, slug="one", judge_key="sk-secret", rubric=rubric, **JUDGE)
     submit(staff, "/manage/boards/one/next/", slug="two")
     one, two = Board.objects.order_by("id")
-    assert two.detector_options == {"rubric": {"Says x = y": 3, "Is brief": 0.5}}
-    assert (two.judge, two.detector_version) == (one.judge, one.detector_version)
+    assert two.version.options == {"rubric": {"Says x = y": 3, "Is brief": 0.5}}
+    assert (two.judge.url, two.detector_version) == (one.judge.url, one.detector_version)
     assert unseal(two.judge.sealed_key) == "sk-secret"
     assert "sk-secret" not in made.text
     press(staff, "judge-key", "two", key="sk-newer")
@@ -72,14 +73,10 @@ def test_a_board_in_play_neither_closes_nor_gets_a_next_season(staff, board, age
     assert list(Board.objects.values_list("closed", flat=True)) == [False]
 
 
-@pytest.mark.parametrize("outdated", [False, True])
-def test_a_closed_board_is_marked_for_visitors(staff, client, board, outdated):
+def test_a_closed_board_is_marked_for_visitors(staff, client, board):
     assert "cannot be undone" in text(staff.get("/manage/boards/news/close/"))
     assert "Closed" not in text(client.get("/boards/"))
-    if outdated:
-        Board.objects.update(detector_version="gone")
-    else:
-        press(staff, "close-board", "news")
+    press(staff, "close-board", "news")
     for url in ("/boards/", "/boards/news/"):
         assert "news Closed" in text(client.get(url))
     assert "No open board" in text(staff.get("/manage/schedule/"))

@@ -1,6 +1,6 @@
 import pytest
 
-from matches.models import Answer, Board, Task, restamp
+from matches.models import Score, Task, restamp
 from matches.rounds import fresh_tasks
 from tests.support.boards import add_round, make_board, measures
 from tests.support.managing import logged, press
@@ -35,10 +35,11 @@ def test_a_withdrawn_task_leaves_every_run_on_every_board_of_its_set(staff):
     first = make_board()
     shy = measures([0, 0.9, 0.9, 0.9], valid=[0, 1, 1, 1])
     round_ = add_round(first, {"shy": shy, "bold": measures(0.8)})
-    second = Board.objects.create(slug="again", task_set=first.task_set)
+    second = make_board("again", task_set=first.task_set)
     copy = second.rounds.create(name="1", task_ids=round_.task_ids, over=True)
     for each in round_.runs.all():
-        copy.runs.create(agent=each.agent, state="done", measures=each.measures)
+        made = copy.runs.create(agent=each.agent, state="done")
+        made.scorecards.create(version=second.version, measures=each.scorecards.get().measures)
     restamp(second.id)
 
     def shown():
@@ -56,7 +57,7 @@ def test_a_withdrawn_task_leaves_every_run_on_every_board_of_its_set(staff):
 def test_tasks_are_listed_by_how_many_agents_refused_them(staff):
     valid = {"a": [1, 0, 0, 1], "b": [1, 1, 0, 1], "c": 1}
     add_round(make_board(), {name: measures(0.5, valid=each) for name, each in valid.items()})
-    Answer.objects.filter(valid=False).update(reason="The answer is a refusal.")
+    Score.objects.filter(valid=False).update(reason="The answer is a refusal.")
     response = staff.get("/manage/tasks/news/", {"show": "refused"})
     assert [task.key for task, _ in response.context["tasks"]] == ["1-2", "1-1"]
     assert "No answer from 2 of 3 agents. The answer is a refusal." in text(response)

@@ -15,7 +15,7 @@ from tournaments.web.forms.boards import BoardForm, JudgeKeyForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show, valid
 
-LISTED = Board.objects.filter(purpose=Purpose.RATED).select_related("task_set", "judge")
+LISTED = Board.objects.filter(purpose=Purpose.RATED).select_related("task_set", "ranked_by__judge")
 
 
 @admins_only

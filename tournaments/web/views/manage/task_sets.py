@@ -38,7 +38,9 @@ def task_set(request: HttpRequest, slug: str) -> HttpResponse:
     search = SearchForm(request.GET)
     words = search.cleaned_data["q"] if search.is_valid() else ""
     page = page_of(request, _task_ids(found, listed, words))
-    boards = supply.with_supply(found.boards.filter(purpose=Purpose.RATED).select_related("judge"))
+    boards = supply.with_supply(
+        found.boards.filter(purpose=Purpose.RATED).select_related("ranked_by__judge")
+    )
     return show(
         request,
         "task_set",

@@ -1,0 +1,136 @@
+"""Scoring a board's stored answers by another detector version. No agent is called.
+
+A rescoring is a tournament with one job. So workers lease it, it resumes where it stopped, and a
+judge's calls are held to its budget.
+"""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from matches.detector_versions import DetectorSpec, detector_of, outdated, version_for
+from matches.models import Board, DetectorVersion, Purpose, Round, Run, Step
+from matches.referee.steps import HandedIn
+from matches.rounds import recount
+from roster.errors import Refused
+from roster.models import Agent
+from tournaments.models import Event, Job, Rescoring, Tournament
+from tournaments.scheduling import controls
+
+TIME_ALLOWED = timedelta(days=3650)
+UPGRADE_DOLLARS = 5
+"""The most that a judge spends on an upgrade which nobody asked for or gave a budget."""
+
+
+def live(board: Board) -> QuerySet[Tournament]:
+    return board.tournaments.filter(purpose=Purpose.RESCORING, state__in=Tournament.LIVE)
+
+
+@transaction.atomic
+def start(
+    board: Board,
+    spec: DetectorSpec,
+    *,
+    adopt: bool = False,
+    agent_ids: Collection[int] | None = None,
+    budget: float | None = None,
+    actor: User | None = None,
+) -> Tournament:
+    """Schedule or resume the scoring of all that today's version of the detector has not scored.
+
+    With `adopt` the board then ranks by it. Otherwise it is a second opinion, on `agent_ids`.
+    """
+    board = Board.objects.select_for_update().get(id=board.id)
+    if board.imported:
+        raise Refused(f"The board {board} holds imported results, without passages to judge by.")
+    if adopt and agent_ids is not None:
+        raise Refused("A board can rank by a detector only once it has scored every agent.")
+    version = version_for(board, spec)
+    _require_references(board, spec)
+    under_way = live(board).filter(rescoring__adopts=True).first()
+    if adopt and under_way and under_way.scored_by != version:
+        raise Refused(f"{board} is already moving to {under_way.scored_by}. Stop that first.")
+    tournament = live(board).filter(scored_by=version).first() or _schedule(board, version, actor)
+    if adopt or tournament != under_way:
+        chosen = None if agent_ids is None else sorted(agent_ids)
+        Rescoring(tournament=tournament, adopts=adopt, agent_ids=chosen).save()
+    controls.restart(tournament, TIME_ALLOWED, budget)
+    return tournament
+
+
+def upgrade(tournament: Tournament) -> Tournament | None:
+    """Return the rescoring that must end before the tournament plays, and start one if it is due.
+
+    A worker with an older release must not undo an upgrade, so no board goes back by itself.
+    """
+    board = tournament.board
+    if under_way := live(board).filter(rescoring__adopts=True).first():
+        return under_way
+    if not outdated(board):
+        return None
+    earlier = board.versions.filter(id__lt=board.version.id, name=board.detector)
+    if earlier.filter(version=detector_of(board).version).exists():
+        return None
+    budget = tournament.budget or UPGRADE_DOLLARS
+    return start(board, DetectorSpec.of(board.version), adopt=True, budget=budget)
+
+
+def start_upgrades() -> None:
+    going = (Tournament.State.SCHEDULED, Tournament.State.RUNNING)
+    due = Tournament.objects.filter(state__in=going).exclude(purpose=Purpose.RESCORING)
+    for tournament in due.select_related("board__ranked_by__judge"):
+        if outdated(tournament.board):
+            upgrade(tournament)
+
+
+def conclude(rescoring: Rescoring) -> bool:
+    """Act on a rescoring whose job is done, inside a transaction. Returns whether it is over."""
+    if not rescoring.adopts:
+        return True
+    tournament = rescoring.tournament
+    board = Board.objects.select_for_update().get(id=tournament.board_id)
+    # Jobs that began before the rescoring did still score by the old version.
+    if Job.objects.filter(tournament__board=board, state=Job.State.RUNNING).exists():
+        return False
+    if rescoring.unscored().exists():
+        tournament.jobs.update(state=Job.State.WAITING)
+        return False
+    if (version := tournament.scored_by) and version != board.ranked_by:
+        board.rank_by(version)
+        # A run that resumes then has these answers judged anew. It keeps its replies and reviews.
+        half_played = Run.objects.filter(round__board=board, state=Run.State.OPEN)
+        Step.objects.filter(run__in=half_played, kind=HandedIn.kind).delete()
+        recount([board])
+        text = f"The board {board} now ranks by {version}, version {version.version}."
+        Event.objects.create(tournament=tournament, text=text)
+    return True
+
+
+def _schedule(board: Board, version: DetectorVersion, actor: User | None) -> Tournament:
+    name = f"Scoring {board} with {version}"[:100]
+    tournament = board.tournaments.create(
+        name=name, purpose=Purpose.RESCORING, scored_by=version, deadline=timezone.now()
+    )
+    # A job needs an agent. This one has no endpoint, and no board has its scope for a slug.
+    stand_in = Agent.objects.create(
+        scope=f"{Purpose.RESCORING}:{tournament.id}", name=name, state=Agent.State.DRAFT
+    )
+    tournament.jobs.create(agent=stand_in)
+    Event.objects.create(actor=actor, tournament=tournament, text=f"Began: {name}.")
+    return tournament
+
+
+def _require_references(board: Board, spec: DetectorSpec) -> None:
+    if spec.needs_answers:
+        drawn = Round.objects.filter(board=board).values_list("task_ids", flat=True)
+        used = {task_id for task_ids in drawn for task_id in task_ids}
+        tasks = board.task_set.tasks.filter(answers=[], unanswerable=False).values_list("id", "key")
+        if bare := [key for task_id, key in tasks if task_id in used]:
+            raise Refused(
+                f"The detector {spec.name!r} needs reference answers, which {len(bare):,} of "
+                f"the tasks played on {board} lack, such as {bare[0]!r}."
+            )
