@@ -46,6 +46,11 @@ class Prompt:
     """
 
     @property
+    def whole_text(self) -> str:
+        """The system prompt and the text as one message, for endpoints with no system role."""
+        return f"{self.system}\n\n{self.text}" if self.system else self.text
+
+    @property
     def token_limit(self) -> int:
         return int(self.parameters.get("max_tokens", self.max_tokens))
 

@@ -4,6 +4,9 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+PRIVATE = ("system", "prompt", "extra_body")
+"""Only an agent's owner and admins see these settings, unless the owner publishes them."""
+
 
 class Endpoint(models.Model):
     """A model or service to call. One without an owner is the operator's own."""
@@ -40,11 +43,20 @@ class Agent(models.Model):
     scope = models.CharField(max_length=60, blank=True)
     name = models.CharField(max_length=100)
     version = models.PositiveIntegerField(default=1)
-    strategy = models.CharField(max_length=30, blank=True)
+    strategy = models.CharField(max_length=200, blank=True)
     options = models.JSONField(default=dict, blank=True)
+    # The keys of `AgentSettings` that are set.
+    call_settings = models.JSONField(default=dict, blank=True)
     # The model behind it, which joins one model's strategies on a chart.
     model = models.CharField(max_length=200, blank=True)
     endpoints = models.ManyToManyField(Endpoint, through="Member", related_name="agents")
+
+    organisation = models.CharField(max_length=100, blank=True)
+    link = models.CharField(max_length=500, blank=True)
+    description = models.TextField(blank=True)
+    publish_prompt = models.BooleanField(default=False)
+    # The public name of its prompt, if that came from a file's [prompts].
+    prompt_name = models.CharField(max_length=40, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.APPROVED)
     state_since = models.DateTimeField(default=timezone.now)
@@ -74,6 +86,11 @@ class Agent(models.Model):
         """Its options, less those that are unset or that training set."""
         unchosen = ("fitted", "probing")
         return {k: v for k, v in self.options.items() if v is not None and k not in unchosen}
+
+    def settings_for(self, *, insider: bool) -> dict[str, object]:
+        """Return its settings, with the private ones only for its owner and admins."""
+        shown = insider or self.publish_prompt
+        return {k: v for k, v in self.call_settings.items() if shown or k not in PRIVATE}
 
     def move_to(self, state: str, reason: str = "") -> None:
         self.state, self.state_reason, self.state_since = state, reason, timezone.now()

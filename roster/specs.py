@@ -8,11 +8,12 @@ from django.db.models import Exists, OuterRef
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from roster import strategies
+from roster.agent_settings import About, AgentSettings
 from roster.local import chat
 from roster.models import Agent, Endpoint, Member
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url
-from roster.versions import Definition, next_version, save_version
+from roster.versions import Definition, next_version, save_version, set_about
 
 PerMillion = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 
@@ -71,12 +72,13 @@ class _Team(Spec):
     team: list[EndpointSpec] = Field(min_length=1)
 
 
-class AgentSpec(EndpointSpec):
+class AgentSpec(EndpointSpec, AgentSettings, About):
     name: str = Field(min_length=1, max_length=100, pattern=r"^\P{Cc}*$")
     strategy: str = "single"
     options: dict[str, Any] = {}
     team: list[EndpointSpec] = []
     """Cheapest first. A team's own endpoint keys are filled in from its dearest member."""
+    prompt_name: str = Field(default="", max_length=40, pattern=r"^\P{Cc}*$")
 
     @model_validator(mode="before")
     @classmethod
@@ -93,7 +95,9 @@ class AgentSpec(EndpointSpec):
         if "strategy" not in self.model_fields_set:
             self.strategy = strategies.default_for(self.protocol)
         self.options = strategies.build(self.strategy, self.options).model_dump()
-        strategies.check_fit(self.strategy, [each.protocol for each in self.endpoints])
+        protocols = [each.protocol for each in self.endpoints]
+        strategies.check_fit(self.strategy, protocols)
+        self.check_fit(protocols)
         return self
 
     @property
@@ -102,7 +106,8 @@ class AgentSpec(EndpointSpec):
 
     @property
     def definition(self) -> Definition:
-        return Definition(self.strategy, self.options, [each.endpoint() for each in self.endpoints])
+        team = [each.endpoint() for each in self.endpoints]
+        return Definition(self.strategy, self.options, team, self.chosen_settings())
 
 
 def enrol(specs: list[AgentSpec], scope: str) -> list[Agent]:
@@ -138,7 +143,9 @@ def _agent(spec: AgentSpec, team: list[Endpoint], scope: str) -> Agent:
     if agent and agent.played and Definition.of(agent).identity != definition.identity:
         agent.move_to(Agent.State.RETIRED, "Replaced by a new version.")
         agent = next_version(agent)
-    return save_version(agent or Agent(scope=scope, name=spec.name), definition)
+    agent = save_version(agent or Agent(scope=scope, name=spec.name), definition)
+    set_about(agent, spec.about() | {"prompt_name": spec.prompt_name})
+    return agent
 
 
 def with_training(spec: AgentSpec, agents: Iterable[Agent]) -> AgentSpec:

@@ -2,16 +2,26 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from django.db.models import QuerySet
 
 from roster import strategies
+from roster.agent_settings import About, AgentSettings
 from roster.errors import Refused
 from roster.models import Agent, Endpoint, Member
 
-_INHERITED = ("owner", "scope", "name", "metered", "verified", "spending_cap")
+_INHERITED: tuple[str, ...] = (
+    "owner",
+    "scope",
+    "name",
+    "metered",
+    "verified",
+    "spending_cap",
+    "prompt_name",
+)
+_INHERITED += tuple(About.model_fields)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +31,12 @@ class Definition:
     strategy: str
     options: Mapping[str, Any]
     team: Sequence[Endpoint]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The keys of `AgentSettings` that are set."""
 
     @classmethod
     def of(cls, agent: Agent) -> Self:
-        return cls(agent.strategy, agent.options, agent.team)
+        return cls(agent.strategy, agent.options, agent.team, agent.call_settings)
 
     @property
     def models(self) -> list[tuple[str, str, str]]:
@@ -42,7 +54,8 @@ class Definition:
             chosen = strategy.model_dump(exclude_defaults=True)
         except Refused:  # a stored version whose strategy no longer takes its options
             chosen = dict(self.options)
-        return json.dumps([self.strategy, chosen, self.models], sort_keys=True, default=str)
+        parts = [self.strategy, chosen, self.models, *filter(None, [self.settings])]
+        return json.dumps(parts, sort_keys=True, default=str)
 
 
 def versions_of(agent: Agent) -> QuerySet[Agent]:
@@ -62,7 +75,10 @@ def save_version(agent: Agent, definition: Definition) -> Agent:
     """
     team = definition.team
     agent.options = strategies.build(definition.strategy, definition.options).model_dump()
-    strategies.check_fit(definition.strategy, [endpoint.protocol for endpoint in team])
+    protocols, settings = [each.protocol for each in team], AgentSettings(**definition.settings)
+    strategies.check_fit(definition.strategy, protocols)
+    settings.check_fit(protocols)
+    agent.call_settings = settings.chosen_settings()
     agent.strategy, agent.model = definition.strategy, team[-1].model
     agent.save()
     agent.members.all().delete()
@@ -71,3 +87,11 @@ def save_version(agent: Agent, definition: Definition) -> Agent:
             endpoint.save()
         Member.objects.create(agent=agent, endpoint=endpoint, position=position)
     return agent
+
+
+def set_about(agent: Agent, fields: Mapping[str, Any]) -> None:
+    """Store what visitors are told about this version."""
+    if changed := [name for name, value in fields.items() if getattr(agent, name) != value]:
+        for name in changed:
+            setattr(agent, name, fields[name])
+        agent.save(update_fields=changed)

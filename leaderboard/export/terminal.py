@@ -1,6 +1,7 @@
 """Standings as a table for people, or as JSON or CSV for programs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from itertools import groupby
 from typing import IO, Any
 
@@ -10,6 +11,7 @@ from rich.console import Console
 from rich.measure import Measurement
 from rich.table import Table
 
+from leaderboard.analysis import variants
 from leaderboard.export.formats import printable, terminal_csv_lines
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Row, Standings, standings
@@ -36,6 +38,30 @@ def print_standings(
         _print_table(table, plain_console(file))
 
 
+def print_variants(board: Board, table: Standings, by: str, format: str, out: Any) -> None:
+    """Print the table's agents grouped by one of `variants.GROUP_BY`."""
+    listed, file = variants.variants(board, table.rows), getattr(out, "_out", out)
+    groups = variants.grouped(listed, by)
+    if format == "json":
+        print(orjson.dumps(groups, option=orjson.OPT_INDENT_2).decode(), file=file)
+    elif format == "csv":
+        file.writelines(terminal_csv_lines(variants.COLUMNS, map(asdict, groups)))
+    else:
+        figures: dict[str, Any] = _columns(table.query)
+        shown = ("Q", "H", "Valid", "Tokens", "Secs", "$/1k")
+        console = plain_console(file)
+        console.print(
+            grid(
+                {by.capitalize(): printable(group.name), "Agents": str(group.agents)}
+                | {name: figures[name](group) for name in shown}
+                for group in groups
+            )
+        )
+        console.print("Each figure is the mean over a group's agents.", style="dim")
+        if not variants.is_balanced(listed):
+            console.print("Not every model played every prompt, so the means mix both effects.")
+
+
 def plain_console(file: IO[str]) -> Console:
     return Console(file=file, markup=False, emoji=False, highlight=False)
 
@@ -45,7 +71,7 @@ def grid(rows: Iterable[dict[str, str]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     for row in rows:
         for heading in [] if table.columns else row:
-            if heading in ("Agent", "Pair"):
+            if heading in ("Agent", "Pair", "Prompt", "Model"):
                 table.add_column(heading, overflow="fold", max_width=32 if "#" in row else None)
             else:
                 table.add_column(heading, justify="right", no_wrap=True)

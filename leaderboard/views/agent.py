@@ -36,6 +36,7 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         agent=found,
         name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
         insider=insider,
+        call_settings=found.settings_for(insider=insider),
         answerers=public_answerers(found),
         # Text options can hold a prompt, which is its owner's to publish.
         options={

@@ -14,11 +14,13 @@ from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import board_or_404, boards_for
 from leaderboard.analysis.breakdown import has_labels
+from leaderboard.analysis.variants import has_variants
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Standings, standings
 from leaderboard.views import tabs
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
+from leaderboard.views.variants import by_variant
 from matches.models import Board, Purpose, Run
 from tournaments.models import Tournament
 
@@ -32,7 +34,7 @@ class Tab:
     title: str
     build: Callable[[PageContext, Standings], Context]
     charted: bool = False
-    needs_labels: bool = False
+    listed: Callable[[Board], bool] = lambda board: True
 
 
 TABS = (
@@ -40,7 +42,8 @@ TABS = (
     Tab("sensitivity", "sensitivity/", "Sensitivity", tabs.lead_changes, charted=True),
     Tab("head-to-head", "head-to-head/", "Head to head", tabs.records),
     Tab("compare", "compare/", "Compare", tabs.comparisons, charted=True),
-    Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, needs_labels=True),
+    Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, listed=has_labels),
+    Tab("variants", "variants/", "By prompt or model", by_variant, listed=has_variants),
     Tab("choose", "choose/", "Choose for me", tabs.choices),
 )
 
@@ -85,7 +88,7 @@ def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
         partial(_results, tab),
         here=reverse(tab.name, args=[board.slug]),
         tab=tab,
-        tabs=[each for each in TABS if each is tab or not each.needs_labels or has_labels(board)],
+        tabs=[each for each in TABS if each is tab or each.listed(board)],
         progress=SimpleLazyObject(partial(live_on, board)),
     )
 

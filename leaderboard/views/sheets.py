@@ -6,6 +6,7 @@ from dataclasses import asdict, fields, replace
 from itertools import repeat
 from typing import NamedTuple
 
+from leaderboard.analysis import variants
 from leaderboard.analysis.agent_matches import Match, Side, agent_matches
 from leaderboard.analysis.breakdown import breakdowns
 from leaderboard.analysis.choose import Needs, choose
@@ -107,6 +108,12 @@ def by_kind(ctx: PageContext) -> Sheet:
     return Sheet(("agent", "facet", "label", "tasks", "mean_h", "answer_rate"), rows)
 
 
+def by_variant(ctx: PageContext) -> Sheet:
+    by = ctx.choice("group_by", variants.GROUP_BY, variants.GROUP_BY[0])
+    groups = variants.grouped(variants.variants(ctx.board, _table(ctx).rows), by)
+    return Sheet(variants.COLUMNS, map(asdict, groups))
+
+
 def options(ctx: PageContext) -> Sheet:
     choice = choose(_table(ctx).rows, Needs.from_params(ctx.params))
     measured = ("agent", "mean_h", "h_low", "h_high", "p95_seconds")
@@ -167,6 +174,7 @@ OF_BOARD: dict[str, Callable[[PageContext], Sheet]] = {
     "head-to-head": records,
     "compare": comparisons,
     "breakdown": by_kind,
+    "variants": by_variant,
     "options": options,
     "steps": steps,
     "matches": matches,

@@ -12,6 +12,7 @@ from ninja.pagination import paginate
 from leaderboard.access import boards_for
 from leaderboard.analysis.frontier import AXES, tradeoff
 from leaderboard.analysis.sensitivity import sensitivity
+from leaderboard.analysis.variants import VariantGroup, grouped, variants
 from leaderboard.export import results_file
 from leaderboard.export.formats import MEDIA_TYPES, download
 from leaderboard.standings import cache
@@ -22,6 +23,7 @@ from mashq.http_api import limits, schemas
 from mashq.http_api.common import FieldParams, Pages, PathId, Problem, find_board, replies
 from matches.models import Board, Purpose
 from roster.errors import Refused
+from roster.models import Agent
 
 OPENSKILL_WAIT_SECONDS = 60
 _FILES: dict[str, Any] = {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["jsonl"]: {}}}
@@ -65,6 +67,18 @@ def board_standings(
         return HttpResponse(orjson.dumps(table.as_json()), content_type="application/json")
     busy = {"detail": "OpenSkill is still being worked out for this board. Ask again shortly."}
     return JsonResponse(busy, status=503, headers={"Retry-After": "10"})
+
+
+@router.get("/boards/{slug}/variants", response=replies(list[VariantGroup]))
+def board_variants(
+    request: HttpRequest,
+    slug: str,
+    params: Query[FieldParams],
+    group_by: Literal["prompt", "model"] = "prompt",
+) -> list[VariantGroup]:
+    """The agents' mean figures for each prompt or each model, with the highest Q first."""
+    found = find_board(request, slug)
+    return grouped(variants(found, standings(found, params.query(found)).rows), group_by)
 
 
 @router.get("/boards/{slug}/curves/cost-quality", response=replies(schemas.CostQuality))
@@ -111,12 +125,16 @@ def agents(request: HttpRequest, slug: str) -> list[Profile]:
     return cache.snapshot(find_board(request, slug)).profiles
 
 
-@router.get("/boards/{slug}/agents/{agent_id}", response=replies(schemas.Profile))
+@router.get("/boards/{slug}/agents/{agent_id}", response=replies(schemas.DescribedProfile))
 def agent(request: HttpRequest, slug: str, agent_id: PathId) -> Profile:
+    """An agent's figures, with its description and those of its settings that are public."""
     snapshot = cache.snapshot(find_board(request, slug))
     if agent_id not in snapshot.index:
         raise Http404
-    return snapshot.profiles[snapshot.index[agent_id]]
+    found = Agent.objects.get(id=agent_id)
+    about = {name: getattr(found, name) for name in ("organisation", "link", "description")}
+    about["settings"] = found.settings_for(insider=False)
+    return snapshot.profiles[snapshot.index[agent_id]] | about
 
 
 @router.get(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -12,11 +13,13 @@ from pydantic import BaseModel
 from mashq.http_api import limits, schemas
 from mashq.http_api.common import Bearer, Pages, PathId, caller, replies
 from roster import submissions
+from roster.agent_settings import About, AgentSettings
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from roster.specs import PerMillion
-from roster.versions import Definition
+from roster.versions import Definition, set_about
 from tournaments.agents import entries, practice
+from tournaments.scheduling.controls import log
 
 router = Router(tags=["My agents"], auth=Bearer(), throttle=limits.WITH_TOKEN)
 
@@ -26,6 +29,11 @@ class OwnAgent(Schema, schemas.Entrant):
     model: str
     state: str
     state_reason: str
+    settings: dict[str, Any] = Field(alias="call_settings")
+    organisation: str
+    link: str
+    description: str
+    publish_prompt: bool
     practised: bool = Field(description="Whether it has finished the practice run that it needs.")
 
     @staticmethod
@@ -53,7 +61,7 @@ class NewEndpoint(BaseModel, extra="forbid", str_strip_whitespace=True):
         return made
 
 
-class NewAgent(BaseModel, extra="forbid"):
+class NewAgent(AgentSettings, About):
     name: str = Field(max_length=submissions.LONGEST_NAME)
     strategy: str = "single"
     options: dict[str, Any] = {}
@@ -62,7 +70,7 @@ class NewAgent(BaseModel, extra="forbid"):
 
     def definition(self) -> Definition:
         team = [each.endpoint(position) for position, each in enumerate(self.endpoints)]
-        return Definition(self.strategy, self.options, team)
+        return Definition(self.strategy, self.options, team, self.chosen_settings())
 
 
 @router.get("/my/agents", response=replies(list[OwnAgent]))
@@ -74,13 +82,24 @@ def my_agents(request: HttpRequest) -> QuerySet[Agent]:
 @router.post("/my/agents", response=replies(OwnAgent, 201))
 def enter_agent(request: HttpRequest, agent: NewAgent) -> Status[Agent]:
     """Enter an agent and start its practice run."""
-    made = entries.enter(caller(request), agent.name, agent.definition(), agent.spending_cap)
+    with transaction.atomic():
+        made = entries.enter(caller(request), agent.name, agent.definition(), agent.spending_cap)
+        set_about(made, agent.about())
     return Status(201, made)
 
 
 @router.get("/my/agents/{agent_id}", response=replies(OwnAgent))
 def my_agent(request: HttpRequest, agent_id: PathId) -> Agent:
     return get_object_or_404(Agent, id=agent_id, owner=caller(request))
+
+
+@router.patch("/my/agents/{agent_id}", response=replies(OwnAgent))
+def describe_agent(request: HttpRequest, agent_id: PathId, about: About) -> Agent:
+    """Change what visitors are told about it. Fields that are left out stay as they are."""
+    agent = my_agent(request, agent_id)
+    set_about(agent, about.model_dump(exclude_unset=True))
+    log(caller(request), f"Changed what visitors see of {agent}.")
+    return agent
 
 
 @router.post("/my/agents/{agent_id}/submit", response=replies(OwnAgent))

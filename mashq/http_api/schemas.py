@@ -30,6 +30,13 @@ class DetectorVersion(Schema):
     judge: str | None = Field(None, alias="judge.model")
 
 
+class DescribedProfile(Profile):
+    organisation: str
+    link: str
+    description: str
+    settings: dict[str, Any]
+
+
 class Board(Schema):
     slug: str
     kind: str

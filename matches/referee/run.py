@@ -18,6 +18,7 @@ from matches.referee.steps import Called, HandedIn, Looked, Noted, Revealed, Rev
 from matches.referee.task_result import TaskResult, total_costs
 from matches.scoring import Floats, cost_shares
 from matches.tasks.prompts import task_for
+from roster.agent_settings import AgentSettings
 from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
 from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, together
@@ -62,7 +63,9 @@ class Referee:
         rules: Rules,
         prices: Sequence[Price | None],
         saved: Mapping[Place, StepData],
+        settings: AgentSettings | None = None,
     ) -> None:
+        self.settings = settings or AgentSettings()
         self.backend = backend
         self.rules = rules
         self.prices = prices
@@ -90,7 +93,9 @@ class Referee:
 
 class MeteredDesk:
     def __init__(self, referee: Referee, position: int, brief: Brief) -> None:
-        self.task = task_for(brief)
+        task = task_for(brief)
+        own = referee.settings.task_prompt(task.prompt, task.passage, task.question)
+        self.task = replace(task, prompt=own)
         self.outcome = TaskResult()
         self.shown: list[float] = []
         self.scores_left = referee.rules.review_budget + 1
@@ -110,6 +115,9 @@ class MeteredDesk:
     @property
     def dollars(self) -> float | None:
         return self.outcome.usd
+
+    def as_sent(self, prompt: Prompt) -> Prompt:
+        return self._referee.settings.applied_to(prompt)
 
     async def ask(self, prompt: Prompt, member: int = 0, *, optional: bool = False) -> Reply:
         step = await self._call(self._next_place(), prompt, member, optional, overlapped=False)
@@ -186,7 +194,8 @@ class MeteredDesk:
     ) -> Called:
         step = self._referee.saved.get(place)
         if step is None:
-            if prompt.temperature:
+            prompt = self.as_sent(prompt)
+            if prompt.temperature or prompt.parameters:
                 seed = zlib.crc32(self.task.prompt.encode(), place[1] + prompt.seed)
                 prompt = replace(prompt, seed=seed)
             step = await self._backend.call(

@@ -64,8 +64,7 @@ def read(response: Response) -> Completion | Unfinished:
 
 async def _converse(http: Transport, via: Interface, prompt: Prompt) -> Completion:
     """The caller's deadline ends the wait for a task that never finishes."""
-    text = "\n\n".join(filter(None, [prompt.system, prompt.text]))
-    outcome, wait = read(await _send(http, via, text)), _FIRST_POLL
+    outcome, wait = read(await _send(http, via, prompt)), _FIRST_POLL
     while isinstance(outcome, Unfinished):
         await asyncio.sleep(wait)
         wait = min(1.5 * wait, _SLOWEST_POLL)
@@ -73,8 +72,11 @@ async def _converse(http: Transport, via: Interface, prompt: Prompt) -> Completi
     return outcome
 
 
-async def _send(http: Transport, via: Interface, text: str) -> Response:
-    params: dict[str, Any] = {"message": {"messageId": str(uuid4()), **_message(via, text)}}
+async def _send(http: Transport, via: Interface, prompt: Prompt) -> Response:
+    message = {"messageId": str(uuid4()), **_message(via, prompt.whole_text)}
+    if prompt.parameters:
+        message["metadata"] = {"settings": prompt.parameters}
+    params: dict[str, Any] = {"message": message}
     if via.legacy:
         params["configuration"] = {"blocking": True}
     if via.rest:

@@ -13,7 +13,9 @@ from roster.protocols.wire import Completion, Counts, Response, bearer, mapping
 async def exchange(http: Transport, target: Target, prompt: Prompt, quirks: set[str]) -> Completion:
     if prompt.turn is None:
         raise ValueError("A mashq endpoint takes turns, not plain prompts.")
-    return read(await http.post(target.url, bearer(target.key), prompt.turn))
+    task = mapping(prompt.turn["task"]) | {"prompt": prompt.whole_text}
+    turn = {**prompt.turn, "task": task, "settings": prompt.parameters}
+    return read(await http.post(target.url, bearer(target.key), turn))
 
 
 def read(response: Response) -> Completion:

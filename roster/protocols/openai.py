@@ -125,10 +125,8 @@ def _body(model: str, prompt: Prompt, limit: int, quirks: set[str]) -> dict[str,
 
 
 def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, str]]:
-    if not prompt.system:
-        return [{"role": "user", "content": prompt.text}]
-    if "no_system_role" in quirks:
-        return [{"role": "user", "content": f"{prompt.system}\n\n{prompt.text}"}]
+    if not prompt.system or "no_system_role" in quirks:
+        return [{"role": "user", "content": prompt.whole_text}]
     return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.text}]
 
 

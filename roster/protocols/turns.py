@@ -95,6 +95,8 @@ class Turn(Message):
     own: Snapshot
     rivals: list[Snapshot]
     """What each rival's latest review revealed. Empty with vision off."""
+    settings: dict[str, Any] = {}
+    """The agent's `temperature`, `top_p`, `max_tokens`, `reasoning_effort` and `extra_body`."""
 
 
 class Usage(Message):

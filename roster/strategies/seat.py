@@ -35,7 +35,7 @@ class Task:
 
     kind: str
     prompt: str
-    """The whole request, with the rules that a valid answer must keep."""
+    """The whole request: the agent's own prompt filled in, or else the board's."""
     passage: str
     question: str
 
@@ -83,6 +83,9 @@ class Desk(Protocol):
     @property
     def scores_left(self) -> int:
         """How many more drafts may be scored: at first, one more than the review budget."""
+
+    def as_sent(self, prompt: Prompt) -> Prompt:
+        """Show a prompt with the owner's settings, which every call adds, to bound its cost."""
 
     async def ask(self, prompt: Prompt, member: int = 0, *, optional: bool = False) -> Reply:
         """Call one of the agent's endpoints.

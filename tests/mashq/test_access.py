@@ -36,7 +36,7 @@ TOKEN = (401, 401, 401, 401)  # being signed in does not help
 
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
     as-of badge table team api-1:board api-1:board_standings api-1:cost_quality
-    api-1:sensitivity_curves
+    api-1:sensitivity_curves variants api-1:board_variants
     api-1:agents api-1:agent api-1:matches api-1:results"""
 OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
     api-1:tournament api-1:match api-1:answers"""
@@ -48,7 +48,7 @@ TABLE = {
     USERS: "my-agents tokens submit-agent account_change_password account_set_password",
     OWNER: """change-agent agent-limits replace-key practise retry-agent request-approval check
         revoke-token""",
-    OWNER_AND_ADMINS: "my-agent retire-agent",
+    OWNER_AND_ADMINS: "my-agent agent-about retire-agent",
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
@@ -58,7 +58,7 @@ TABLE = {
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
         api-1:backlogs api-1:schedule_catch_up api-1:set_catch_up_budget
-        api-1:schedule_tournament api-1:set_access""",
+        api-1:schedule_tournament api-1:set_access api-1:describe_agent""",
     NOBODY: "first-admin api-1:api-root",
 }
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
@@ -98,7 +98,7 @@ def arguments(visitors, tmp_path):
         "given": "a-guess",
         "token": uuid.uuid4(),
         "agent_id": agent.id,
-        "check_id": connection_checks.request(owner.user, agent.team[0]).id,
+        "check_id": connection_checks.request(owner.user, agent.team[0], {}).id,
         "job_id": tournament.jobs.first().id,
         "recurrence_id": recurrence.id,
         "run_ids": "-".join(str(each.id) for each in rated[:2]),

@@ -21,12 +21,22 @@ class ScriptedBackend:
     asked: list = field(default_factory=list)
     steps: dict = field(default_factory=dict)
 
-    def play(self, strategy, briefs=2, *, alpha=1, beta=0.01, review_budget=3, vision="off"):
+    def play(
+        self,
+        strategy,
+        briefs=2,
+        *,
+        alpha=1,
+        beta=0.01,
+        review_budget=3,
+        vision="off",
+        settings=None,
+    ):
         """The outcomes. Playing again replays `steps`, as a resumed run does."""
         if isinstance(briefs, int):
             briefs = [Brief("summary", f"Passage {n}.") for n in range(briefs)]
         rules = Rules(alpha, beta, review_budget, vision)
-        referee = Referee(self, briefs, rules, self.prices, dict(self.steps))
+        referee = Referee(self, briefs, rules, self.prices, dict(self.steps), settings)
         return asyncio.run(referee.play(strategy))
 
     async def call(self, place, member, prompt, *, optional, overlapped):

@@ -4,16 +4,18 @@ import asyncio
 import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from roster.agent_settings import AgentSettings
 from roster.calls import Reply, Stalled
 from roster.errors import Refused
 from roster.models import Endpoint
 from roster.protocols import sample_prompt
-from roster.targets import price_of, target_of
+from roster.targets import target_of, tariff_of
 from tournaments.models import Check
 
 log = logging.getLogger(__name__)
@@ -39,11 +41,12 @@ class CheckResult:
     usd: float | None = None
 
 
-def request(owner: User, endpoint: Endpoint) -> Check:
+def request(owner: User, endpoint: Endpoint, settings: dict[str, Any]) -> Check:
     """`endpoint` need not be saved. It is tested as a stranger's, whoever the owner is."""
     if Check.objects.filter(owner=owner, created__gt=timezone.now() - KEPT).count() >= MOST_KEPT:
         raise Refused(f"You can test {MOST_KEPT} connections an hour. Try again later.")
-    return Check.objects.create(owner=owner, endpoint={f: getattr(endpoint, f) for f in _FIELDS})
+    fields = {name: getattr(endpoint, name) for name in _FIELDS}
+    return Check.objects.create(owner=owner, endpoint=fields | {"settings": settings})
 
 
 def claim() -> list[Check]:
@@ -52,10 +55,11 @@ def claim() -> list[Check]:
 
 
 async def examine(check: Check) -> CheckResult:
+    settings = AgentSettings(**check.endpoint.pop("settings", {}))
     endpoint = Endpoint(owner_id=check.owner_id, **check.endpoint)
     try:
-        price = await asyncio.to_thread(price_of, endpoint)
-        reply = await _ask(endpoint)
+        reply = await _ask(endpoint, settings)
+        usd = await asyncio.to_thread(tariff_of(endpoint).dollars, reply)
     except Stalled as error:
         return CheckResult(str(error), error.needs_owner)
     except TimeoutError:
@@ -70,15 +74,15 @@ async def examine(check: Check) -> CheckResult:
         tokens=reply.usage.input + reply.usage.output,
         estimated=reply.estimated,
         seconds=reply.seconds,
-        usd=price.dollars(reply.usage) if price else None,
+        usd=usd,
     )
 
 
-async def _ask(endpoint: Endpoint) -> Reply:
+async def _ask(endpoint: Endpoint, settings: AgentSettings) -> Reply:
     from roster.protocols.client import Caller  # aiohttp, which web processes have no use for
 
     async with Caller(target_of(endpoint), timeout=2 * SECONDS) as caller, asyncio.timeout(SECONDS):
-        return await caller.ask(sample_prompt(endpoint.protocol, QUESTION))
+        return await caller.ask(settings.applied_to(sample_prompt(endpoint.protocol, QUESTION)))
 
 
 def finish(check: Check, finding: CheckResult) -> None:

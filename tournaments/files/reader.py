@@ -15,8 +15,10 @@ from matches.scoring import Weights
 from matches.tasks.importing import check_slug
 from roster.errors import Refused, describe
 from roster.keys import from_environment
+from roster.local.chat import REVISIONS as LOCAL_MODELS
 from roster.specs import AgentSpec, EndpointSpec, Spec
 from roster.strategies.seat import Vision
+from tournaments.files.agent_grid import MOST_AGENTS, expand, read_prompts
 from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
 
 MAX_BYTES = 1_000_000
@@ -60,7 +62,7 @@ class PlayFile(Rules):
     seed: int = Field(default=0, ge=-(2**63), lt=2**63)
     deadline_hours: Hours = 168
     endpoint: EndpointSpec | None = None
-    agents: list[AgentSpec] = Field(min_length=2, max_length=1000)
+    agents: list[AgentSpec] = Field(min_length=2, max_length=MOST_AGENTS)
     judge: EndpointSpec | None = None
     rubric: str | dict[str, float] | None = None
     budget: Budget | None = None
@@ -77,15 +79,26 @@ class PlayFile(Rules):
 
     @model_validator(mode="before")
     @classmethod
-    def _share_endpoint(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        shared, agents = keys.get("endpoint"), keys.get("agents")
-        if not isinstance(shared, dict) or not isinstance(agents, list):
+    def _write_out_agents(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """Give each agent all its keys, from `[endpoint]`, `models` and `[prompts]`."""
+        keys = dict(keys)
+        prompts, tables = read_prompts(keys.pop("prompts", {})), keys.get("agents")
+        if not isinstance(tables, list):
             return keys
-        try:  # here, so that a fault is named once and not for every agent
-            EndpointSpec.model_validate(shared)
-        except ValidationError as error:
-            raise ValueError(describe(error, "endpoint")) from None
-        return keys | {"agents": [_at(shared, agent) for agent in agents]}
+        if isinstance(shared := keys.get("endpoint"), dict):
+            keys["endpoint"] = _checked_endpoint(shared)
+        keys["agents"] = []
+        for number, table in enumerate(tables, 1):
+            where = f"agents[{number}]"
+            for agent in expand(table, prompts, where) if isinstance(table, dict) else [table]:
+                try:  # here, so that a fault is named by its table in the file
+                    spec = AgentSpec.model_validate(_at(shared, agent))
+                except ValidationError as error:
+                    raise ValueError(describe(error, where)) from None
+                keys["agents"].append(spec)
+            if len(keys["agents"]) > MOST_AGENTS:
+                raise ValueError(f"agents: there are over {MOST_AGENTS}")
+        return keys
 
     @field_validator("board")
     @classmethod
@@ -120,12 +133,25 @@ class PlayFile(Rules):
                 from_environment(each.key_env, f"{where}.key_env")
 
 
-def _at(shared: dict[str, Any], own: object) -> object:
+def _checked_endpoint(shared: dict[str, Any]) -> EndpointSpec:
+    """Check `[endpoint]` once, and not for every agent. It may leave the model to them."""
+    any_model = {"model": next(iter(LOCAL_MODELS))}
+    try:
+        return EndpointSpec.model_validate(any_model | shared)
+    except ValidationError as error:
+        raise ValueError(describe(error, "endpoint")) from None
+
+
+def _at(shared: object, own: object) -> object:
     """Put an agent or team member at the shared endpoint, unless it says where it is served."""
-    if not isinstance(own, dict) or own.keys() & {"url", "protocol"}:
+    if (
+        not isinstance(shared, dict)
+        or not isinstance(own, dict)
+        or own.keys() & {"url", "protocol"}
+    ):
         return own
     if isinstance(own.get("team"), list):
         return own | {"team": [_at(shared, member) for member in own["team"]]}
-    if own.get("model", shared.get("model")) != shared.get("model"):
+    if "model" in shared and own.get("model", shared["model"]) != shared["model"]:
         return {key: value for key, value in shared.items() if not key.endswith("_price")} | own
     return shared | own

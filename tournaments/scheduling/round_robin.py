@@ -17,6 +17,7 @@ from matches.boards import require_open
 from matches.models import Board, Purpose, Round, Run, restamp
 from matches.rounds import draw_rounds, earlier_seasons
 from roster import strategies
+from roster.agent_settings import AgentSettings
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments import notices
@@ -192,6 +193,8 @@ def check_agents(board: Board, agents: Iterable[Agent]) -> None:
 
 def incompatibility(board: Board, agent: Agent) -> str:
     """Say why the agent cannot play by the board's rules, or nothing if it can."""
+    if missing := AgentSettings(**agent.call_settings).missing_placeholder(board.kind):
+        return f"The prompt of {agent} needs {missing} for the tasks of the board {board}."
     needed = strategies.build(agent.strategy, agent.options).reviews_needed
     if needed <= board.review_budget:
         return ""

@@ -1,7 +1,7 @@
 """A stage of training: a stand-in for the team plays the training tasks, unrated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -31,7 +31,7 @@ class Stage:
 
     @property
     def definition(self) -> Definition:
-        return Definition(self.team.strategy, self.strategy.model_dump(), self.team.team)
+        return replace(Definition.of(self.team), options=self.strategy.model_dump())
 
     def found(self) -> Tournament | None:
         """Find where this stage has played, so that a rerun and other teams pay nothing for it."""

@@ -5,6 +5,7 @@ from tournaments.web.views import agents, agents_actions, agents_entry, tokens
 _one_agent = [
     path("", agents.detail, name="my-agent"),
     path("change/", agents_entry.change, name="change-agent"),
+    path("about/", agents_entry.about, name="agent-about"),
     path("limits/", agents.set_limits, name="agent-limits"),
     path("key/", agents_actions.replace_key, name="replace-key"),
     path("practise/", agents_actions.practise, name="practise"),

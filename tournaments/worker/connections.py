@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from roster.calls import Target
 from roster.local.hub import Progress
-from roster.prices import Price
+from roster.prices import Tariff
 from roster.protocols.client import Caller
 from tournaments.worker.threads import unattended
 
@@ -62,7 +62,7 @@ class EndpointConfig:
     target: Target
     concurrency: int
     timeout: float
-    price: Price | None
+    tariff: Tariff
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from matches.referee.run import Referee
 from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
+from roster.agent_settings import AgentSettings
 from roster.strategies.seat import Rules
 from tournaments.queue.jobs import RIVAL_STALLED
 from tournaments.worker import records
@@ -43,6 +44,7 @@ class JobRunner(LeasedJob):
     async def _start_runs(self, group: asyncio.TaskGroup) -> None:
         agent = self.job.agent
         self._strategy = strategies.build(agent.strategy, agent.options)
+        self._settings = AgentSettings(**agent.call_settings)
         # Enough runs to keep the endpoint busy while one's last answers are judged and saved.
         in_parallel = self._strategy.parallel and self.board.vision == "off"
         calls_per_run = self.board.tasks_per_match if in_parallel else 1
@@ -62,8 +64,10 @@ class JobRunner(LeasedJob):
                 lambda: (briefs_of(board, run.task_ids), saved_steps(run.id))
             )
             rules = Rules(board.alpha, board.beta, board.review_budget, board.vision)  # type: ignore[arg-type]
-            prices = [connection.config.price for connection in self.connections]
-            referee = Referee(WorkerBackend(self, run), briefs, rules, prices, saved)
+            prices = [connection.config.tariff.now() for connection in self.connections]
+            referee = Referee(
+                WorkerBackend(self, run), briefs, rules, prices, saved, self._settings
+            )
             outcomes = await referee.play(self._strategy)
             await self.write(RunFinished(self.lease, board, run, outcomes))
             self.progress.answered.pop(run.id, None)

@@ -60,7 +60,9 @@ def _stall_from(error: Exception, job: Job) -> Stall:
         # Visitors are told what failed. Why it did may name this machine's folders.
         return Stall(f"{str(error).partition(': ')[0]}.", str(error), our_fault=True)
     if isinstance(error, Stalled) and error.needs_owner:
-        return Stall("Its owner must fix its key, credit or address.", str(error), needs_owner=True)
+        return Stall(
+            "Its owner must fix its key, credit, address or settings.", str(error), needs_owner=True
+        )
     if isinstance(error, Stalled):
         return Stall("Its endpoint is not answering.", str(error))
     log.error("Job %s of %s failed.", job.id, job.agent, exc_info=error)

@@ -27,14 +27,15 @@ _UPSERT = f"""
 def add(calls: Iterable[tuple[int, EndpointConfig, Called]]) -> None:
     """Add calls, each given as (job id, endpoint, step)."""
     groups: dict[tuple[int, int, str], list[Called]] = defaultdict(list)
-    prices = {}
+    tariffs = {}
     for job_id, config, step in calls:
         groups[job_id, config.endpoint_id, step.reply.model[:200]].append(step)
-        prices[config.endpoint_id] = as_json(config.price) if config.price else None
+        tariffs[config.endpoint_id] = config.tariff
+    prices = {id_: as_json(price) for id_, tariff in tariffs.items() if (price := tariff.now())}
     day = timezone.now().date().isoformat()
     rows = []
     for (job_id, endpoint_id, model), steps in groups.items():
-        rows.append((job_id, endpoint_id, day, model, prices[endpoint_id], *_totals(steps)))
+        rows.append((job_id, endpoint_id, day, model, prices.get(endpoint_id), *_totals(steps)))
     with connection.cursor() as cursor:
         cursor.executemany(_UPSERT, rows)
 
@@ -42,7 +43,7 @@ def add(calls: Iterable[tuple[int, EndpointConfig, Called]]) -> None:
 def _totals(steps: list[Called]) -> tuple[float | None, int, int, int, int, str]:
     replies = [step.reply for step in steps]
     priced = [step.usd for step in steps if step.usd is not None]
-    errors = [error for reply in replies for error in (*reply.errors, reply.failure) if error]
+    errors = [text for r in replies for text in (*r.warnings, *r.errors, r.failure) if text]
     return (
         sum(priced) if priced else None,
         sum(reply.calls for reply in replies),

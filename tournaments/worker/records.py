@@ -8,7 +8,7 @@ from matches.detector_versions import detector_of
 from matches.models import Round, Run
 from matches.runs import OpenRun
 from roster.models import Endpoint
-from roster.targets import price_of, target_of
+from roster.targets import price_of, target_of, tariff_of
 from tournaments.models import Job
 from tournaments.queue import jobs
 from tournaments.worker.connections import Connection, EndpointConfig
@@ -29,8 +29,10 @@ def endpoint_configs(job: Job) -> list[EndpointConfig]:
     board = job.board
     if detector_of(board).version != board.detector_version:
         raise RuntimeError(f"this worker lacks {board.detector} {board.detector_version}")
+    for endpoint in job.agent.team:
+        price_of(endpoint)  # the price list is slow to load, so that is done off the event loop
     return [
-        EndpointConfig(e.id, target_of(e), e.concurrency, board.call_seconds, price_of(e))
+        EndpointConfig(e.id, target_of(e), e.concurrency, board.call_seconds, tariff_of(e))
         for e in job.agent.team
     ]
 

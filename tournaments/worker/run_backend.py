@@ -47,8 +47,7 @@ class WorkerBackend:
                 await self.save(place, step := Called(member, NOT_SENT, 0.0, overlapped))
                 return step
             reply = await self._ask(connection, place, prompt, optional)
-            price = connection.config.price
-            step = Called(member, reply, price.dollars(reply.usage) if price else None, overlapped)
+            step = Called(member, reply, connection.config.tariff.dollars(reply), overlapped)
             await self.save(place, step)
         except Exception as error:
             # A team may have another member to turn to. If not, the run's failure halts the job.

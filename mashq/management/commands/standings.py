@@ -3,9 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from leaderboard.analysis.detectors import with_scores
-from leaderboard.export.terminal import FORMATS, print_standings
+from leaderboard.analysis.variants import GROUP_BY
+from leaderboard.export.terminal import FORMATS, print_standings, print_variants
 from leaderboard.standings.past import milestone
 from leaderboard.standings.query import PRICES, SYSTEMS, StandingsQuery
+from leaderboard.standings.table import standings
 from mashq.management.base import ArenaCommand, board_named
 
 
@@ -20,6 +22,7 @@ class Command(ArenaCommand):
         parser.add_argument(
             "--prices", choices=PRICES, help="for dollars (default: stored, from when it played)"
         )
+        parser.add_argument("--group-by", choices=GROUP_BY, help="print one line for each")
         parser.add_argument("--format", choices=FORMATS, default="table")
         parser.add_argument("--unverified", action="store_true", help="rank provisional agents too")
         parser.add_argument("--retired", action="store_true", help="list retired agents too")
@@ -32,4 +35,8 @@ class Command(ArenaCommand):
         board = with_scores(board_named(options["board"]), options["scores"])
         as_of = None if options["as_of"] is None else milestone(board, options["as_of"])
         query = StandingsQuery.from_params(board, options)
-        print_standings(board, query, options["format"], self.stdout, as_of)
+        if by := options["group_by"]:
+            table = standings(board, query, wait=None, as_of=as_of)
+            print_variants(board, table, by, options["format"], self.stdout)
+        else:
+            print_standings(board, query, options["format"], self.stdout, as_of)

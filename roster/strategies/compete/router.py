@@ -94,5 +94,5 @@ def worst_case(prompt: Prompt, price: Price | None) -> float:
     if price is None:
         return math.inf
     read = len((prompt.system + prompt.text).encode(errors="replace")) + CHAT_TOKENS
-    uses = (Usage(read, prompt.max_tokens), Usage(read, prompt.max_tokens, cache_write=read))
+    uses = (Usage(read, prompt.token_limit), Usage(read, prompt.token_limit, cache_write=read))
     return max(map(price.dollars, uses))

@@ -78,7 +78,7 @@ class TaskTeam:
                 await self.desk.note(f"Skip the {request.role}", why)
                 continue
             plan[number], reason = self._router.choose(request.role, members)
-            reserved += worst_case(request.prompt, self.prices[plan[number]])
+            reserved += worst_case(self.desk.as_sent(request.prompt), self.prices[plan[number]])
             chosen = f"Route the {request.role} to member {plan[number] + 1}"
             await self.desk.note(chosen, f"{reason.capitalize()}.")
         return plan
@@ -90,7 +90,8 @@ class TaskTeam:
         left = math.inf
         if self.allowance is not None:
             left = self.allowance - self.spent - reserved
-        return [m for m, p in enumerate(self.prices) if worst_case(request.prompt, p) <= left]
+        sent = self.desk.as_sent(request.prompt)
+        return [m for m, price in enumerate(self.prices) if worst_case(sent, price) <= left]
 
     @property
     def spent(self) -> float:

@@ -12,7 +12,7 @@ from roster.strategies import STRATEGIES
 from roster.submissions import LONGEST_NAME, Invalid
 from roster.versions import Definition
 from tournaments.web.forms.agents_endpoint import EndpointForm, TermsForm
-from tournaments.web.forms.agents_options import OptionsForm
+from tournaments.web.forms.agents_options import AboutForm, OptionsForm, SettingsForm
 
 
 class CapForm(forms.Form):
@@ -62,6 +62,7 @@ class AgentForm(CapForm):
             name: OptionsForm(name, data, before.options if before and name == strategy else {})
             for name in STRATEGIES
         }
+        self.settings, self.about = SettingsForm(data, before), AboutForm(data, before)
         places = range(max(each.team_sizes[-1] for each in STRATEGIES.values()))
         self.members = [
             EndpointForm(data, position, endpoint, owner)
@@ -70,19 +71,20 @@ class AgentForm(CapForm):
 
     def is_valid(self) -> bool:
         super().is_valid()
-        used = [self, *self._parts()]
+        used = [self, self.settings, self.about, *self._parts()]
         self.show_errors_of(*used)
         return self.is_bound and not any(part.errors for part in used)
 
     def show_errors_of(self, *shown: forms.Form) -> None:
-        for part in (self, *self.options.values(), *self.members):
+        for part in (self, self.settings, self.about, *self.options.values(), *self.members):
             if part not in shown:
                 part.errors.clear()
 
     def definition(self) -> Definition:
         strategy = self.cleaned_data["strategy"]
         team = [member.endpoint for member in self._team(strategy)]
-        return Definition(strategy, self.options[strategy].cleaned_data, team)
+        settings = self.settings.checked.chosen_settings()
+        return Definition(strategy, self.options[strategy].cleaned_data, team, settings)
 
     def _parts(self) -> list[forms.Form]:
         strategy = self["strategy"].data

@@ -1,4 +1,4 @@
-"""A strategy's options as form fields, made from its pydantic model."""
+"""A strategy's options and an agent's settings as form fields, made from their models."""
 
 import inspect
 import json
@@ -6,33 +6,56 @@ from typing import Any
 
 import orjson
 from django import forms
+from pydantic import BaseModel, ValidationError
 
 from roster import strategies
-from roster.errors import Refused
+from roster.agent_settings import About, AgentSettings
+from roster.models import Agent
 
 Schema = dict[str, Any]
 MOST_BRACKETS = 100
+LONGEST_LINE = 500
 
 
-class OptionsForm(forms.Form):
-    """A field left empty keeps the strategy's default."""
+class SchemaForm(forms.Form):
+    """A form with the fields of a pydantic model. A field left empty keeps its default."""
 
-    def __init__(self, strategy: str, data: Any, initial: dict[str, Any]) -> None:
-        super().__init__(data, prefix=strategy, initial=initial, label_suffix="")
-        model = strategies.STRATEGIES[strategy]
-        self.strategy, self.sizes = strategy, model.team_sizes
-        self.summary = inspect.cleandoc(model.__doc__ or "").split("\n\n")[0].replace("`", "")
-        schema = model.model_json_schema()
+    def __init__(self, model: type[BaseModel], prefix: str, data: Any, initial: Schema) -> None:
+        super().__init__(data, prefix=prefix, initial=initial, label_suffix="")
+        self._model, schema = model, model.model_json_schema()
         for name, option in schema["properties"].items():
             self.fields[name] = _field(name, _plain(option, schema.get("$defs", {})))
 
     def clean(self) -> dict[str, Any]:
         given = {name: v for name, v in self.cleaned_data.items() if v is not None and v != ""}
+        self.cleaned_data = given
         try:
-            strategies.build(self.strategy, given)
-        except Refused as error:
-            raise forms.ValidationError(str(error)) from None
+            self.checked: Any = self._model.model_validate(given, strict=True)
+        except ValidationError as error:
+            for fault in error.errors():
+                message = fault["msg"].removeprefix("Value error, ")
+                self.add_error(next(map(str, fault["loc"]), None), message)
         return given
+
+
+class OptionsForm(SchemaForm):
+    def __init__(self, strategy: str, data: Any, initial: Schema) -> None:
+        model = strategies.STRATEGIES[strategy]
+        super().__init__(model, strategy, data, initial)
+        self.sizes = model.team_sizes
+        self.summary = inspect.cleandoc(model.__doc__ or "").split("\n\n")[0].replace("`", "")
+
+
+class SettingsForm(SchemaForm):
+    def __init__(self, data: Any, agent: Agent | None) -> None:
+        super().__init__(AgentSettings, "settings", data, agent.call_settings if agent else {})
+        self.fields["system"].label, self.fields["top_p"].label = "System prompt", "Top p"
+
+
+class AboutForm(SchemaForm):
+    def __init__(self, data: Any, agent: Agent | None) -> None:
+        initial = {name: getattr(agent, name) for name in About.model_fields} if agent else {}
+        super().__init__(About, "about", data, initial)
 
 
 def _plain(option: Schema, definitions: dict[str, Schema]) -> Schema:
@@ -46,7 +69,7 @@ def _field(name: str, option: Schema) -> forms.Field:
     common = {
         "label": name.replace("_", " ").capitalize() if len(name) > 1 else name,
         "help_text": option.get("description", ""),
-        "initial": option.get("default"),
+        "initial": None if option.get("default") == {} else option.get("default"),
         "required": False,
     }
     bounds: Schema = {"min_value": option.get("minimum"), "max_value": option.get("maximum")}
@@ -62,7 +85,8 @@ def _field(name: str, option: Schema) -> forms.Field:
             return forms.FloatField(**bounds, **common)
         case "string":
             most = option.get("maxLength", 10_000)
-            return forms.CharField(max_length=most, widget=forms.Textarea({"rows": 2}), **common)
+            lines = forms.Textarea({"rows": 3}) if most > LONGEST_LINE else None
+            return forms.CharField(max_length=most, widget=lines, **common)
     widget = forms.Textarea({"rows": 2, "placeholder": "JSON"})
     return forms.JSONField(decoder=_Storable, widget=widget, **common)
 

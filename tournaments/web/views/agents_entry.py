@@ -3,6 +3,8 @@
 from contextlib import suppress
 from uuid import UUID
 
+from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -10,12 +12,14 @@ from django.views.decorators.cache import never_cache
 from roster import submissions
 from roster.errors import Refused
 from roster.models import Agent
-from roster.versions import versions_of
+from roster.versions import set_about, versions_of
 from tournaments.agents import connection_checks, entries
 from tournaments.models import Check
+from tournaments.scheduling.controls import log
 from tournaments.web.forms.agents import AgentForm
 from tournaments.web.forms.agents_endpoint import EndpointForm
-from tournaments.web.views.access import own_agent, signed_in, user_of
+from tournaments.web.forms.agents_options import AboutForm, SettingsForm
+from tournaments.web.views.access import own_agent, signed_in, user_of, visible_agent
 
 CHECK = "tournaments/agents/check.html"
 
@@ -36,6 +40,21 @@ def change(request: HttpRequest, agent_id: int) -> HttpResponse:
 
 @never_cache
 @signed_in
+def about(request: HttpRequest, agent_id: int) -> HttpResponse:
+    """Change what visitors are told. An admin may too, but only an owner publishes a prompt."""
+    agent = visible_agent(request, agent_id)
+    form = AboutForm(request.POST if request.method == "POST" else None, agent)
+    form.fields["publish_prompt"].disabled = agent.owner_id not in (None, user_of(request).id)
+    if not form.is_valid():
+        return render(request, "tournaments/agents/about.html", {"agent": agent, "form": form})
+    set_about(agent, form.checked.about())
+    log(user_of(request), f"Changed what visitors see of {agent}.")
+    messages.success(request, "The description is saved.")
+    return redirect("my-agent", agent.id)
+
+
+@never_cache
+@signed_in
 def check(request: HttpRequest, check_id: UUID) -> HttpResponse:
     found = get_object_or_404(Check, id=check_id, owner=user_of(request))
     return render(request, CHECK, {"check": found})
@@ -46,7 +65,7 @@ def _form_page(request: HttpRequest, before: Agent | None) -> HttpResponse:
     tests = {member: _earlier_test(request, member) for member in form.members}
     tested = next((m for m in form.members if m.prefix == request.POST.get("test")), None)
     if tested:
-        tests[tested] = _test(request, tested)
+        tests[tested] = _test(request, tested, form.settings)
         if request.headers.get("HX-Request"):
             return render(request, CHECK, {"check": tests[tested], "problems": tested.errors})
         form.show_errors_of(tested)
@@ -67,17 +86,23 @@ def _form_page(request: HttpRequest, before: Agent | None) -> HttpResponse:
     return render(request, "tournaments/agents/form.html", context)
 
 
+@transaction.atomic
 def _save(request: HttpRequest, form: AgentForm, before: Agent | None) -> Agent:
     definition, cap = form.definition(), form.cleaned_data["spending_cap"]
     if before:
-        return entries.revise(before, user_of(request), definition, cap)
-    return entries.enter(user_of(request), form.cleaned_data["name"], definition, cap)
+        agent = entries.revise(before, user_of(request), definition, cap)
+    else:
+        agent = entries.enter(user_of(request), form.cleaned_data["name"], definition, cap)
+    set_about(agent, form.about.checked.about())
+    return agent
 
 
-def _test(request: HttpRequest, member: EndpointForm) -> Check | None:
+def _test(request: HttpRequest, member: EndpointForm, settings: SettingsForm) -> Check | None:
+    """Test an endpoint, with the agent's settings if they are valid."""
     if member.is_valid():
+        chosen = settings.checked.chosen_settings() if settings.is_valid() else {}
         try:
-            return connection_checks.request(user_of(request), member.endpoint)
+            return connection_checks.request(user_of(request), member.endpoint, chosen)
         except Refused as error:
             member.add_error(None, str(error))
     return None
