@@ -17,7 +17,7 @@ COMMANDS = {
     "import_results": "Add measurements recorded elsewhere to a board",
     "export_results": "Print a board's measurements, for import_results or an audit",
     "score": "Judge the answers in a file",
-    "rescore": "Judge a board's stored answers with another detector, into a new board",
+    "rescore": "Score a board's stored answers with a new or a second detector",
     "validate_detector": "Measure a detector against a file of labelled answers",
     "rotate_keys": "Encrypt the stored endpoint keys with a new secret",
     "check_endpoint": "Try an agent or a model on two sample tasks",

@@ -6,14 +6,12 @@ from dataclasses import replace
 from matches.cases import Case, Verdict
 from matches.checks import LONGEST_ANSWER, fault
 from matches.checks.copying import copied_share
-from matches.detectors import Detector
+from matches.detectors import Detector, batch_size
 from matches.text import word_count
 from roster.reasoning import strip_reasoning
 
 _UNSCORED = Verdict(0.0)
 _BEGINNING = 2000
-_BATCH = 32
-"""Few enough that the detector finds the texts still in the cache where the checks left them."""
 
 
 def judge(
@@ -24,21 +22,26 @@ def judge(
     With `skip_invalid`, an invalid answer is not scored: its faithfulness is 0. Without it, an
     answer that is invalid for its great length is scored on its beginning.
     """
+    size = batch_size(detector)
     return [
         verdict
-        for start in range(0, len(cases), _BATCH)
-        for verdict in _judge_batch(detector, cases[start : start + _BATCH], skip_invalid)
+        for start in range(0, len(cases), size)
+        for verdict in _judge_batch(detector, cases[start : start + size], skip_invalid)
     ]
 
 
 def _judge_batch(detector: Detector, cases: Sequence[Case], skip_invalid: bool) -> list[Verdict]:
-    answers = [strip_reasoning(case.answer) for case in cases]
-    reasons = [fault(case.brief, answer) for case, answer in zip(cases, answers, strict=True)]
-    cut = [Case(c.brief, _readable(a)) for c, a in zip(cases, answers, strict=True)]
+    cut, reasons = zip(*map(screened, cases), strict=True)
     wanted = [i for i, reason in enumerate(reasons) if not (reason and skip_invalid)]
     scored = dict(zip(wanted, detector.score([cut[i] for i in wanted]), strict=True))
     found = (scored.get(i, _UNSCORED) for i in range(len(cases)))
     return list(map(finished, found, cut, reasons))
+
+
+def screened(case: Case) -> tuple[Case, str]:
+    """Return the case as a detector is to read it, and why its answer is invalid, if it is."""
+    answer = strip_reasoning(case.answer)
+    return Case(case.brief, _readable(answer)), fault(case.brief, answer)
 
 
 def finished(verdict: Verdict, case: Case, reason: str) -> Verdict:

@@ -227,7 +227,8 @@ class RunQuerySet(models.QuerySet["Run"]):
     def scored(self, version: object = models.F("round__board__ranked_by")) -> models.QuerySet[Any]:
         """Keep the runs that have a `Scorecard` of that version, and give them its fields."""
         fields = {name: models.F(f"scorecards__{name}") for name in ("measures", "traits")}
-        return self.filter(scorecards__version=version).annotate(**fields)
+        scored: models.QuerySet[Any] = self.filter(scorecards__version=version).annotate(**fields)
+        return scored
 
 
 class Run(models.Model):
@@ -283,7 +284,8 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
     ) -> models.QuerySet[Any]:
         """Keep the answers that have a `Score` of that version, and give them its fields."""
         fields = {name: models.F(f"scores__{name}") for name in Score.FIELDS}
-        return self.filter(scores__version=version).annotate(**fields)
+        scored: models.QuerySet[Any] = self.filter(scores__version=version).annotate(**fields)
+        return scored
 
 
 class Answer(models.Model):
@@ -343,6 +345,15 @@ class Scorecard(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "version"], name="one_scorecard")]
+
+
+class JudgeMarks(models.Model):
+    """What an LLM judge replied to one request, kept so that no board pays for it again."""
+
+    # Of the judge's address and model, and of the whole request.
+    digest = models.CharField(max_length=64, primary_key=True)
+    # The fields of `detectors.ballots.Marks`, as a list.
+    marks = models.JSONField()
 
 
 def restamp(board_id: int, round_ids: Iterable[int] = ()) -> None:

@@ -15,7 +15,8 @@ from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.keys import seal
 from roster.models import Endpoint
-from tournaments.models import Tournament
+from tournaments.models import Job, Tournament
+from tournaments.queue import jobs
 from tournaments.scheduling.controls import log
 
 
@@ -59,6 +60,7 @@ def replace_judge_key(board: Board, actor: User, key: str) -> None:
     if board.judge is None:
         raise Refused(f"The board {board} has no judge.")
     Endpoint.objects.filter(id=board.judge.id).update(sealed_key=seal(key), key_env="")
+    jobs.wake(Job.objects.filter(tournament__board=board, our_fault=True))
     log(actor, f"Replaced the key of the judge of {board}.")
 
 

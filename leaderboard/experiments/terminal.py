@@ -1,6 +1,7 @@
 """An experiment's estimate and results, for a terminal."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import IO
 
@@ -18,7 +19,7 @@ from leaderboard.templatetags.experiments import (
     spread,
 )
 from leaderboard.templatetags.figures import dollars, fixed, per_thousand
-from tournaments.scheduling.estimates import Estimate, Share
+from tournaments.scheduling.estimates import Estimate, JudgeShare
 
 Cells = dict[str, str]
 GAP = "+z.3f"
@@ -30,16 +31,21 @@ def print_estimate(parts: Sequence[Estimate], file: IO[str]) -> None:
         console.print("Nothing is left to play.")
         return
     names = dict.fromkeys(share.agent.name for share in shares)
-    rows = [_planned(name, [s for s in shares if s.agent.name == name]) for name in names]
+    own = [replace(share, judge=None) for share in shares]
+    rows = [_planned(name, Estimate(0, [s for s in own if s.agent.name == name])) for name in names]
+    if judge := Estimate(0, shares).judge:
+        rows.append(_planned("The judge", judge))
     console.print("Left to play, estimated:", style="bold")
-    console.print(grid([*rows, _planned("All", shares)]))
+    console.print(grid([*rows, _planned("All", Estimate(0, shares))]))
     time = timedelta(seconds=round(sum(part.seconds for part in parts)))
-    console.print(f"About {time} of waiting on endpoints. Scoring is not included.")
+    console.print(f"About {time} of waiting on endpoints. Local scoring is not included.")
 
 
-def _planned(name: str, shares: Sequence[Share]) -> Cells:
-    whole = Estimate(0, list(shares))
-    partly = " + unknown" if whole.usd is not None and whole.unpriced else ""
+def _planned(name: str, whole: Estimate | JudgeShare) -> Cells:
+    unpriced = isinstance(whole, Estimate) and (
+        whole.unpriced or (whole.judge and whole.judge.usd is None)
+    )
+    partly = " + unknown" if whole.usd is not None and unpriced else ""
     return {
         "Agent": name,
         "Calls": f"{whole.calls:,.0f}",

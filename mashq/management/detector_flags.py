@@ -1,5 +1,6 @@
 """The flags with which a command is told its detector."""
 
+import re
 from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +14,15 @@ from roster.errors import Refused, describe
 from roster.models import Endpoint
 from roster.specs import EndpointSpec
 
-_JUDGE_FIELDS = ("url", "model", "protocol", "key_env", "concurrency")
+_JUDGE_FIELDS = (
+    "url",
+    "model",
+    "protocol",
+    "key_env",
+    "concurrency",
+    "input_price",
+    "output_price",
+)
 
 
 def add_detector_flags(parser: ArgumentParser) -> None:
@@ -29,6 +38,10 @@ def add_detector_flags(parser: ArgumentParser) -> None:
     group.add_argument("--judge-protocol", choices=JUDGE_PROTOCOLS, help="default: openai")
     group.add_argument("--judge-key-env", metavar="NAME", help="the variable that holds its key")
     group.add_argument("--judge-concurrency", type=int, metavar="N", help="most calls in flight")
+    for side in ("input", "output"):
+        group.add_argument(
+            f"--judge-{side}-price", type=float, metavar="USD", help="per million tokens"
+        )
     group.add_argument(
         "--rubric",
         action="append",
@@ -50,7 +63,7 @@ def _judge(flags: Mapping[str, Any]) -> Endpoint | None:
         spec = EndpointSpec(**given)
     except ValidationError as error:
         faults = describe(error, "--judge").replace("--judge.", "--judge-")
-        raise Refused(faults.replace("key_env", "key-env")) from None
+        raise Refused(re.sub(r"_(?=env|price)", "-", faults)) from None
     return Endpoint(**{field: getattr(spec, field) for field in _JUDGE_FIELDS})
 
 

@@ -1,32 +1,39 @@
 """Judging for a command: with progress shown, and a detector's failure told in one line."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 
+from leaderboard.templatetags.figures import dollars
 from mashq.management.progress import prepare, progress_bar
 from matches.cases import Case, Verdict
-from matches.detectors import Detector
+from matches.detector_versions import DetectorSpec
+from matches.detectors import batch_size
 from matches.detectors.errors import DetectorError
+from matches.detectors.llm_judge import LlmJudge
 from matches.judging import judge
+from matches.referee.task_result import UNMARKED
 from roster.errors import Refused
+from roster.targets import tariff_of
 
-BATCH = 32
 
-
-@contextmanager
-def failures_told() -> Iterator[None]:
+def judged(
+    spec: DetectorSpec, cases: Sequence[Case], note: Callable[[str], None]
+) -> Iterator[Verdict | None]:
+    """Yield each verdict, or None where a judge gave no marks. `note` is told what a judge cost."""
+    detector = spec.detector()
+    size = batch_size(detector)
     try:
-        yield
-    except DetectorError as error:
-        raise Refused(str(error)) from error
-
-
-def judged(detector: Detector, cases: Sequence[Case]) -> Iterator[Verdict]:
-    with failures_told():
         prepare(detector)
         with progress_bar() as bar:
             task = bar.add_task("Scoring", total=len(cases))
-            for start in range(0, len(cases), BATCH):
-                verdicts = judge(detector, cases[start : start + BATCH])
+            for start in range(0, len(cases), size):
+                verdicts = judge(detector, cases[start : start + size])
                 bar.advance(task, len(verdicts))
-                yield from verdicts
+                yield from (None if each.reason == UNMARKED else each for each in verdicts)
+    except DetectorError as error:
+        raise Refused(str(error)) from error
+    finally:
+        if spec.judge and isinstance(detector, LlmJudge) and (replies := detector.replies):
+            tokens = sum(reply.usage.input + reply.usage.output for reply in replies)
+            costs = list(map(tariff_of(spec.judge).dollars, replies))
+            usd = "an unknown price" if None in costs else dollars(sum(filter(None, costs)))
+            note(f"The judge took {len(replies):,} calls and {tokens:,} tokens, at {usd}.")

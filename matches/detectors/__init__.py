@@ -41,8 +41,12 @@ def get(
 
 
 def batch_size(detector: Detector) -> int:
-    """The fewest answers that keep it busy. A smaller batch would take just as long."""
-    return detector.concurrency if isinstance(detector, LlmJudge) else 1
+    """Say how many answers to score together.
+
+    They are few enough for the detector to find their texts still in the cache where the checks
+    left them, and enough to keep all of a judge's calls in flight.
+    """
+    return max(32, 8 * detector.concurrency) if isinstance(detector, LlmJudge) else 32
 
 
 def _judge(endpoint: JudgeEndpoint | None, options: Mapping[str, object]) -> Detector:

@@ -4,19 +4,21 @@ import asyncio
 import hashlib
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from matches.cases import Case, Verdict
+from matches.cases import Brief, Case, Claim, Verdict
 from matches.detectors import ballots
-from matches.detectors.ballots import Ballot
+from matches.detectors.ballots import Ballot, Marks
 from matches.detectors.base import Progress
 from matches.detectors.blend import RECIPE
-from matches.detectors.errors import DetectorError
+from matches.detectors.errors import JudgeError
 from matches.detectors.statements import split_statements
-from roster.calls import Stalled, Target
+from matches.referee.task_result import UNMARKED
+from roster.calls import Prompt, Reply, Stalled, Target
 from roster.protocols import retries
 from roster.strategies.seat import together
 
@@ -26,9 +28,9 @@ if TYPE_CHECKING:
 CALL_SECONDS = 180
 TEMPERATURES = (0.0, 0.5, 0.5)
 """One for each try. At 0 again, an unreadable reply would only come back."""
-REMEMBERED = 512
+_EASY = ballots.sentence_ballot(Brief("summary", "The ferry leaves at noon."), ["It sails at 12."])
 
-Marks = dict[str, float]
+Ask = Callable[[Prompt], Awaitable[Reply]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,69 +42,106 @@ class JudgeEndpoint:
 
 
 class LlmJudge:
+    """A worker calls `ballot`, `mark` and `verdict` itself, so that it can meter each call."""
+
     name = "judge"
 
     def __init__(self, endpoint: JudgeEndpoint, rubric: Mapping[str, float] | None = None) -> None:
         """The shares in `rubric` add up to 1. Without one, it judges faithfulness."""
         self.concurrency = endpoint.concurrency
+        self.replies: list[Reply] = []
+        """Every call that `score` has made, without its text."""
         self._endpoint = endpoint
         self._rubric = dict(rubric or {})
         self._quirks: frozenset[str] = frozenset()
-        # So that a failed batch, asked again, pays only for the answers that have no marks yet.
-        self._marks: dict[Ballot, Marks] = {}
+        self._marks: dict[Ballot, Marks | None] = {}
+        self._has_marked = False
+        self._probing = asyncio.Lock()
         facts = json.dumps([ballots.WORDING, TEMPERATURES, endpoint.model, self._rubric])
         self.version = f"{RECIPE}-{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
 
     def prepare(self, progress: Progress | None = None) -> None:
-        with self._stalls_explained():
+        with self.stalls_explained():
             self._caller().prepare(progress)
 
     def score(self, cases: Sequence[Case]) -> list[Verdict]:
         """Call it from one thread at a time, and not from one that runs an event loop."""
-        self._marks = dict(list(self._marks.items())[-REMEMBERED:])
-        asked = [self._ballot(case) for case in cases]
-        if new := [ballot for ballot in dict.fromkeys(asked) if ballot not in self._marks]:
-            with self._stalls_explained():
+        asked = list(map(self.ballot, cases))
+        if new := [each for each in dict.fromkeys(asked) if each not in self._marks]:
+            with self.stalls_explained():
                 asyncio.run(self._mark_all(new))
-        marks = map(self._marks.__getitem__, asked)
-        return list(map(self._verdict, cases, marks))
+        return list(map(self.verdict, cases, map(self._marks.__getitem__, asked)))
 
-    def _ballot(self, case: Case) -> Ballot:
+    def ballot(self, case: Case) -> Ballot:
         if self._rubric:
             return ballots.rubric_ballot(case, list(self._rubric))
-        sentences = [each.answer.sentence(each.index) for each in split_statements(case)]
+        sentences = [case.answer[slice(*each.claim(1).span)] for each in split_statements(case)]
         return ballots.sentence_ballot(case.brief, sentences)
 
-    def _verdict(self, case: Case, marks: Marks) -> Verdict:
+    async def mark(self, ballot: Ballot, ask: Ask) -> Marks | None:
+        """Return None if the judge, though it marks other answers, gives this one no marks."""
+        if not ballot.keys:
+            return Marks({}, {})
+        if isinstance(marks := await self._try(ballot, ask), Marks):
+            return marks
+        async with self._probing:
+            if not self._has_marked and isinstance(cause := await self._try(_EASY, ask), str):
+                raise JudgeError(
+                    f"The judge {self._endpoint.model} gave no marks in {len(TEMPERATURES)} "
+                    f"tries, even to a very simple answer. {cause}"
+                )
+        return None
+
+    def verdict(self, case: Case, marks: Marks | None) -> Verdict:
+        if marks is None:
+            return Verdict(0.0, UNMARKED)
         if self._rubric:
             shares = enumerate(self._rubric.values(), 1)
-            return Verdict(min(1.0, math.fsum(share * marks[str(n)] for n, share in shares)))
-        statements = enumerate(split_statements(case), 1)
-        claims = tuple(statement.claim(marks[str(n)]) for n, statement in statements)
+            return Verdict(min(1.0, math.fsum(share * marks.shares[str(n)] for n, share in shares)))
+        claims = tuple(
+            _narrowed(each.claim(marks.shares[str(n)]), case.answer, marks.quotes.get(str(n), ""))
+            for n, each in enumerate(split_statements(case), 1)
+        )
         # The least, so that true sentences cannot dilute a false one.
-        return Verdict(min(marks.values()) if claims else 0.0, claims=claims)
+        return Verdict(min(marks.shares.values()) if claims else 0.0, claims=claims)
+
+    @contextmanager
+    def stalls_explained(self) -> Iterator[None]:
+        """A Stalled that got out would be taken for that of the agent's own endpoint."""
+        try:
+            yield
+        except Stalled as error:
+            problem = f"The judge {self._endpoint.model} cannot be asked. {error}"
+            raise JudgeError(problem, passing=not error.needs_owner) from error.__cause__
+
+    async def _try(self, ballot: Ballot, ask: Ask) -> Marks | str:
+        """Return the marks, or else why the last try gave none."""
+        for temperature in TEMPERATURES:
+            reply = await ask(ballot.prompt(temperature))
+            try:
+                marks = ballot.read(reply.text)
+            except ValueError as error:
+                cause = reply.failure or f"Its reply could not be read: {error}."
+            else:
+                self._has_marked = True
+                return marks
+        return cause
 
     async def _mark_all(self, new: Sequence[Ballot]) -> None:
-        waiting = iter(new)
+        waiting, self._probing = iter(new), asyncio.Lock()  # a lock serves only one event loop
+
+        async def ask(prompt: Prompt) -> Reply:
+            reply = await caller.ask(prompt)
+            self.replies.append(replace(reply, text=""))
+            return reply
 
         async def work() -> None:
             for ballot in waiting:
-                self._marks[ballot] = await self._mark(caller, ballot) if ballot.keys else {}
+                self._marks[ballot] = await self.mark(ballot, ask)
 
         async with self._caller() as caller:
             await together(work() for _ in new[: self.concurrency])
             self._quirks = caller.quirks
-
-    async def _mark(self, caller: "Caller", ballot: Ballot) -> Marks:
-        for temperature in TEMPERATURES:
-            reply = await caller.ask(ballot.prompt(temperature))
-            try:
-                return ballot.read(reply.text)
-            except ValueError as error:
-                cause = reply.failure or f"Its reply could not be read: {error}."
-        raise DetectorError(
-            f"The judge {self._endpoint.model} gave no marks in {len(TEMPERATURES)} tries. {cause}"
-        )
 
     def _caller(self) -> "Caller":
         # Slow to import, and most commands ask no judge.
@@ -110,16 +149,17 @@ class LlmJudge:
 
         target = self._endpoint.target()
         target = replace(target, quirks=target.quirks | self._quirks)
-        # Each batch has a new Caller, which has seen no answer yet. With the usual patience it
+        # Each batch has a new Caller, which has seen no answer yet. With the usual policy it
         # would give up within seconds on a rate limit that lasts a minute.
         policy = replace(retries.DEFAULT, delays=retries.DEFAULT.delays * 3)
         return Caller(target, timeout=CALL_SECONDS, policy=policy)
 
-    @contextmanager
-    def _stalls_explained(self) -> Iterator[None]:
-        """A Stalled that got out would be taken for the agent's own endpoint's."""
-        try:
-            yield
-        except Stalled as error:
-            model = self._endpoint.model
-            raise DetectorError(f"The judge {model} cannot be asked. {error}") from None
+
+def _narrowed(claim: Claim, answer: str, quote: str) -> Claim:
+    """Narrow an unsupported sentence to the words that the judge quoted, if it has them."""
+    words = quote.strip(" .,;:\"'“”‘’").split()
+    if claim.support >= 0.5 or not words:
+        return claim
+    pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
+    found = pattern.search(answer, *claim.span)
+    return replace(claim, span=found.span()) if found else claim

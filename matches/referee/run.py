@@ -15,7 +15,7 @@ from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
 from matches.referee.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
-from matches.referee.task_result import TaskResult, total_costs
+from matches.referee.task_result import UNMARKED, TaskResult, total_costs
 from matches.scoring import Floats, cost_shares
 from matches.tasks.prompts import task_for
 from roster.agent_settings import AgentSettings
@@ -165,7 +165,7 @@ class MeteredDesk:
             self._referee.answered += 1
         place = self._next_place()
         step = self._referee.saved.get(place)
-        if step is None:
+        if step is None or (isinstance(step, HandedIn) and step.verdict.reason == UNMARKED):
             step = HandedIn(await self._judge(draft, self._brief), self._referee.answered)
             await self._backend.save(place, step)
         assert isinstance(step, HandedIn)

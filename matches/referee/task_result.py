@@ -9,7 +9,8 @@ from roster.strategies.seat import Costs
 
 UNANSWERED = Verdict(0.0, "No answer was handed in.")
 WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
-UNSCORED = {WITHDRAWN}
+UNMARKED = "The judge gave this answer no marks, so its task counts for nobody."
+UNSCORED = {WITHDRAWN, UNMARKED}
 """The reasons that are no fault of an answer's. Its task then counts for nobody."""
 
 

@@ -86,7 +86,9 @@ def most_refused(task_set: TaskSet) -> QuerySet[Any, int]:
     refused = _refused().filter(
         task__task_set=task_set, task__practice=False, task__withdrawn=False
     )
-    counted = refused.values("task").annotate(agents=Count("run__agent", distinct=True))
+    counted: QuerySet[Any] = refused.values("task").annotate(
+        agents=Count("run__agent", distinct=True)
+    )
     return counted.order_by("-agents", "task").values_list("task", flat=True)
 
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matches import detectors
 from matches.cases import Case
 from matches.detector_versions import DetectorSpec
 from matches.detectors.ballots import sentence_ballot
 from matches.detectors.errors import DetectorError
 from matches.detectors.rubrics import PRESETS, read_rubric
+from matches.referee.task_result import UNMARKED
 from roster.models import Endpoint
 from tests.support.judges import doubting, form_of, marking, material_of
 from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
@@ -35,7 +35,7 @@ def test_the_weakest_sentence_is_marked_and_decides():
     with MockEndpoint(doubting("Duke")) as mock:
         good, bad = judge_on(mock).score([CASE, Case(SUMMARY, answer)])
     assert (good.faithfulness, bad.faithfulness) == (0.9, 0.1)
-    assert [answer[slice(*c.span)] for c in bad.claims if c.support < 0.5] == [INVENTED]
+    assert [answer[slice(*c.span)] for c in bad.claims if c.support < 0.5] == ["Duke"]
     assert "A free ferry" in PASSAGE[slice(*good.claims[-1].evidence[-1])]
     assert material_of(mock.requests[0])["passage"] == PASSAGE
 
@@ -102,7 +102,7 @@ def test_a_batch_fills_the_endpoints_concurrency_and_no_more():
         judge = judge_on(mock, concurrency=3)
         verdicts = judge.score([Case(SUMMARY, f"Bridge {n} fell.") for n in range(10)])
     assert [verdict.faithfulness for verdict in verdicts] == [n / 100 for n in range(10)]
-    assert mock.most_in_flight == detectors.batch_size(judge) == 3
+    assert mock.most_in_flight == 3
 
 
 def test_an_unreadable_reply_is_asked_for_again():
@@ -133,13 +133,28 @@ def test_a_rate_limit_at_the_start_of_a_batch_is_waited_out():
         assert judge_on(mock).score([CASE])[0].faithfulness == 0.6
 
 
-def test_a_failed_batch_does_not_pay_twice_for_its_good_marks():
+def test_an_answer_that_gets_no_marks_has_no_score_and_holds_up_no_other():
     with MockEndpoint(lambda body: "?" if "Duke" in prompt_of(body) else marking(80)(body)) as mock:
         judge = judge_on(mock)
-        with pytest.raises(DetectorError):
-            judge.score([Case(SUMMARY, INVENTED), CASE, CASE])
-        assert judge.score([CASE])[0].faithfulness == 0.8
-    assert len(mock.requests) == 3 + 1
+        bad, good, again = judge.score([Case(SUMMARY, INVENTED), CASE, CASE])
+        assert judge.score([CASE]) == [good] == [again]
+    assert (bad.reason, good.faithfulness, len(mock.requests)) == (UNMARKED, 0.8, 3 + 1)
+
+
+@pytest.mark.parametrize(
+    ("quote", "marked"),
+    [("“the  {DUKE}.”", "the {Duke}"), ("the Earl", None), ("Rain", None), ("", None), (7, None)],
+)
+def test_the_words_that_the_judge_quotes_are_marked_if_the_sentence_has_them(quote, marked):
+    def respond(body):
+        quotes = {"1 quote": "Rain", "2 quote": quote}
+        return json.dumps(form_of(body, {"1": 90, "2": 10}.get) | quotes)
+
+    first, second = "Rain closed the bridge.", "It was opened by the {Duke} in May."
+    answer = f"{first} {second}"
+    with MockEndpoint(respond) as mock:
+        [verdict] = judge_on(mock).score([Case(SUMMARY, answer)])
+    assert [answer[slice(*claim.span)] for claim in verdict.claims] == [first, marked or second]
 
 
 def test_the_key_is_needed_only_to_score(monkeypatch):
@@ -174,7 +189,7 @@ def test_any_answer_stays_inside_its_own_field(text):
 @given(st.integers(0, 100), st.text(), st.text())
 def test_a_form_is_read_among_any_other_words(mark, before, after):
     reply = before + form(f'"2": 0, "1": {mark}') + after
-    assert BALLOT.read(reply) == {"1": mark / 100, "2": 0}
+    assert BALLOT.read(reply).shares == {"1": mark / 100, "2": 0}
 
 
 @given(st.text() | st.text('{}[]":,12code '))

@@ -20,11 +20,12 @@ def marking(mark):
 
 
 def doubting(word):
-    """Gives 10 to each sentence that holds the word, and 90 to all else."""
+    """Gives 10 to each sentence that holds the word, which it quotes, and 90 to all else."""
 
     def respond(body):
         sentences = material_of(body)["answer"]
-        return json.dumps(form_of(body, lambda key: 10 if word in sentences.get(key, "") else 90))
+        form = form_of(body, lambda key: 10 if word in sentences.get(key, "") else 90)
+        return json.dumps(form | {f"{key} quote": word for key in form if form[key] == 10})
 
     return respond
 

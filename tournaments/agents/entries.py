@@ -143,7 +143,7 @@ def retire(agent: Agent, actor: User) -> None:
 
 
 def capped(agent: Agent) -> bool:
-    return agent.spending_cap is not None and limits.spent(job__agent=agent) >= agent.spending_cap
+    return agent.spending_cap is not None and limits.spent_by(agent.id) >= agent.spending_cap
 
 
 def _require(agent: Agent, *states: str) -> None:

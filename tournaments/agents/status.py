@@ -88,7 +88,7 @@ def _idle(agent: Agent) -> Wait:
 
 def totals(agent: Agent) -> dict[str, Any]:
     """Sum all the agent's calls, practice included. `usd` is None if none had a known price."""
-    spend = Spend.objects.filter(job__agent=agent)
+    spend = Spend.objects.filter(job__agent=agent, judge=False)
     counts = ("calls", "tokens", "failed_attempts", "non_answers")
     sums = spend.aggregate(usd=Sum("usd"), **{name: Sum(name, default=0) for name in counts})
     return sums | {
@@ -113,7 +113,9 @@ def own_answerers(agent: Agent) -> list[list[Answerer]]:
 
 def public_answerers(agent: Agent) -> list[list[Answerer]]:
     public = Tournament.objects.filter(purpose=Purpose.RATED, board__hidden=False)
-    return _answerers(Spend.objects.filter(job__agent=agent, job__tournament__in=public))
+    return _answerers(
+        Spend.objects.filter(job__agent=agent, judge=False, job__tournament__in=public)
+    )
 
 
 def forecast(agent: Agent) -> Forecast | None:

@@ -65,7 +65,7 @@ def _new_board(spec: TournamentFile, task_set: TaskSet) -> Board:
     return create_board(
         spec.board,
         task_set,
-        judge=spec.judge and Endpoint(**spec.judge.model_dump()),
+        judge=Endpoint(**spec.judge.model_dump()) if spec.judge else None,
         detector_options=spec.detector_options,
         **spec.model_dump(include=RULES),
     )

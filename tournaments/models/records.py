@@ -13,6 +13,8 @@ class Spend(models.Model):
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="spend", db_index=False)
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, related_name="spend")
+    # The calls are a judge's, on the job's answers. They count towards budgets, but not caps.
+    judge = models.BooleanField(default=False)
     day = models.DateField(db_index=True)
     # As the endpoint named it in its replies.
     model = models.CharField(max_length=200, blank=True)

@@ -5,13 +5,16 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from roster.models import Agent
 from tournaments import notices
 from tournaments.models import Event, Job, Spend, Tournament
 from tournaments.queue.jobs import Lease
+
+Limit = tuple[str, int]
+"""A budget or a cap: "tournament" or "agent", and its id."""
 
 
 class Instruction(enum.Enum):
@@ -57,6 +60,24 @@ def instructions(held: Mapping[Lease, Terms]) -> dict[Lease, Instruction]:
     return {lease: _instruction(terms, spent_out) for lease, terms in held.items()}
 
 
+def dollars_left(worker: str) -> dict[Limit, float]:
+    """Return a worker's part of each limit on its jobs. Workers share one by number of jobs."""
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    parts = {"jobs": Count("id"), "mine": Count("id", filter=Q(worker=worker))}
+    left = {}
+    for holder, field in (("tournament", "tournament__budget"), ("agent", "agent__spending_cap")):
+        limited = running.exclude(**{field: None}).values_list(holder, field).annotate(**parts)
+        for id_, most, jobs, mine in limited.filter(mine__gt=0):
+            used = spent_by(id_) if holder == "agent" else spent(job__tournament=id_)
+            left[holder, id_] = (most - used) * mine / jobs
+    return left
+
+
+def spent_by(agent_id: int) -> float:
+    """Return what counts towards an agent's cap, which a judge's calls do not."""
+    return spent(job__agent=agent_id, judge=False)
+
+
 def spent(**where: object) -> float:
     return float(Spend.objects.filter(**where).aggregate(usd=Sum("usd", default=0.0))["usd"])
 
@@ -65,7 +86,7 @@ def _instruction(terms: Terms, spent_out: set[int]) -> Instruction:
     stopped = terms.tournament_state != Tournament.State.RUNNING or terms.tournament_id in spent_out
     if stopped or terms.agent_state == Agent.State.RETIRED:
         return Instruction.HALT
-    if terms.cap is not None and spent(job__agent=terms.agent_id) >= terms.cap:
+    if terms.cap is not None and spent_by(terms.agent_id) >= terms.cap:
         return Instruction.CAPPED
     return Instruction.GO
 

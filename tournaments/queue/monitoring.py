@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, F, Min, Q, QuerySet, Sum, Value
+from django.db.models import Case, Count, F, Min, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import Coalesce, Greatest, NullIf
 from django.utils import timezone
 
@@ -15,14 +15,18 @@ _SUMS = {
     "call_count": Sum("calls", default=0),
     "token_count": Sum("tokens", default=0),
     "unpriced_calls": Sum("calls", filter=Q(usd=None), default=0),
+    "judge_dollars": Sum("usd", filter=Q(judge=True)),
+    "judge_calls": Sum("calls", filter=Q(judge=True), default=0),
     "failures": Sum("failed_attempts", default=0),
 }
 SPEND_GROUPINGS: dict[str, dict[str, Any]] = {
     "agent": {
-        "name": F("job__agent__name"),
-        "agent_id": F("job__agent_id"),
-        "version": F("job__agent__version"),
-        "scope": F("job__agent__scope"),
+        # A judge has rows of its own, whoever's answers it marked.
+        "name": Case(When(judge=True, then="endpoint__model"), default="job__agent__name"),
+        **{
+            name: Case(When(judge=False, then=f"job__agent__{name.removeprefix('agent_')}"))
+            for name in ("agent_id", "version", "scope")
+        },
     },
     "model": {"name": Coalesce(NullIf("model", Value("")), "endpoint__model")},
     "day": {"name": F("day")},

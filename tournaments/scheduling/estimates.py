@@ -1,11 +1,11 @@
 """What a tournament is likely to take, from each agent's latest run or else from its strategy."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-from django.db.models import Avg, Count, Max
+from django.db.models import Avg, Count, Max, QuerySet, Sum
 from django.db.models.functions import Length
 
 from matches.models import Answer, Board, Run
@@ -13,12 +13,25 @@ from roster import strategies
 from roster.calls import Usage
 from roster.models import Agent, Endpoint
 from roster.targets import price_of
-from tournaments.models import Tournament
+from tournaments.models import Spend, Tournament
 
 # For an agent that has never played.
 INSTRUCTION_TOKENS = 80
 ANSWER_TOKENS = 150
 CALL_SECONDS = 5
+# For a judge that has marked nothing yet, beside the task and the answer.
+JUDGE_INSTRUCTION_TOKENS = 250
+MARKS_TOKENS = 80
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeShare:
+    """What an LLM judge takes to mark some answers. Repeated answers make it less."""
+
+    calls: float
+    tokens: float
+    usd: float | None
+    seconds: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +45,7 @@ class Share:
     seconds: float
     """The time from its first call to its last, at its concurrency."""
     measured: bool
+    judge: JudgeShare | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +54,29 @@ class Estimate:
     shares: list[Share]
 
     @property
+    def judge(self) -> JudgeShare | None:
+        """This is what the judge takes for all agents. The other totals include it."""
+        if not (parts := [share.judge for share in self.shares if share.judge]):
+            return None
+        calls, tokens, usd, seconds = zip(*map(astuple, parts), strict=True)
+        return JudgeShare(sum(calls), sum(tokens), None if None in usd else sum(usd), sum(seconds))
+
+    @property
+    def _parts(self) -> list[Share | JudgeShare]:
+        return [*self.shares, *filter(None, [self.judge])]
+
+    @property
     def calls(self) -> float:
-        return sum(share.calls for share in self.shares)
+        return sum(part.calls for part in self._parts)
 
     @property
     def tokens(self) -> float:
-        return sum(share.tokens for share in self.shares)
+        return sum(part.tokens for part in self._parts)
 
     @property
     def usd(self) -> float | None:
-        """This counts only the agents whose price is known."""
-        known = [share.usd for share in self.shares if share.usd is not None]
+        """This counts only the calls whose price is known."""
+        known = [part.usd for part in self._parts if part.usd is not None]
         return sum(known) if known else None
 
     @property
@@ -59,9 +85,9 @@ class Estimate:
 
     @property
     def seconds(self) -> float:
-        """Remote agents play at the same time; local ones take turns. Scoring is not included."""
+        """Remote agents and a judge work at the same time; local agents take turns."""
         local = [s for s in self.shares if s.agent.team[0].protocol == "local"]
-        return max([sum(s.seconds for s in local), *(s.seconds for s in self.shares)])
+        return max([sum(s.seconds for s in local), *(part.seconds for part in self._parts)])
 
 
 def estimate(board: Board, agents: Sequence[Agent], rounds: int, field: int = 0) -> Estimate:
@@ -85,24 +111,60 @@ def left_to_play(tournament: Tournament) -> Estimate:
 
 def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[Share]:
     """Estimate so many runs of each agent, on the board's passages and at today's prices."""
-    sample = board.task_set.tasks.order_by("id")[:200]
-    characters = sample.aggregate(mean=Avg(Length("text"), default=0))["mean"]
-    prompt = _prompt_tokens(board.kind, characters)
+    prompt = _prompt_tokens(board.kind, _mean_characters(board))
     done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
     latest = done.values("agent").annotate(latest=Max("id")).values("latest")
     answers = Answer.objects.filter(run__in=latest).values("run")
     means = answers.annotate(
         tasks=Count("id"),
         characters=Avg(Length("task__text")),
-        **{f"mean_{cost}": Avg(cost) for cost in ("calls", "tokens", "seconds", "usd")},
+        **{f"mean_{cost}": Avg(cost) for cost in ("calls", "tokens", "reviews", "seconds", "usd")},
     )
     by_run = {row["run"]: row for row in means}
     facts = Run.objects.filter(id__in=by_run).values("id", "agent", "usage", "round__board__kind")
     last = {row["agent"]: {**row, **by_run[row["id"]]} for row in facts}
     size = board.tasks_per_match
-    return [
-        _share(agent, last.get(agent.id), prompt, count * size) for agent, count in runs.items()
-    ]
+    judging, shares = judge_estimator(board), []
+    for agent, count in runs.items():
+        share = _share(agent, last.get(agent.id), prompt, count * size)
+        if judging:
+            strategy = strategies.build(agent.strategy, agent.options)
+            reviews = (
+                last[agent.id]["mean_reviews"] if agent.id in last else strategy.reviews_needed
+            )
+            # A draft is marked without the known answers, so a question's is marked once more.
+            drafts = 1 + reviews + (reviews > 0 and board.kind != "summary")
+            share = replace(share, judge=judging(drafts * count * size))
+        shares.append(share)
+    return shares
+
+
+def judge_estimator(board: Board) -> Callable[[float], JudgeShare] | None:
+    """Return what the board's judge takes for so many answers, by its record if it has one."""
+    if not (judge := board.judge):
+        return None
+    record = Spend.objects.filter(endpoint=judge).aggregate(
+        calls=Sum("calls"), tokens=Sum("tokens"), usd=Sum("usd")
+    )
+    sent = JUDGE_INSTRUCTION_TOKENS + _mean_characters(board) / 4 + ANSWER_TOKENS
+    tokens, price = sent + MARKS_TOKENS, price_of(judge)
+    usd = price.dollars(Usage(round(sent), MARKS_TOKENS)) if price else None
+    if record["calls"]:
+        tokens = record["tokens"] / record["calls"]
+        usd = usd if record["usd"] is None else record["usd"] / record["calls"]
+    seconds = CALL_SECONDS / (1 if judge.protocol == "local" else judge.concurrency)
+    return lambda n: JudgeShare(n, n * tokens, None if usd is None else n * usd, n * seconds)
+
+
+def to_rescore(board: Board, runs: QuerySet[Run]) -> JudgeShare | None:
+    """Estimate what the board's judge, if it has one, takes to mark the answers of these runs."""
+    judging = judge_estimator(board)
+    return judging(Answer.objects.filter(run__in=runs, failure="").count()) if judging else None
+
+
+def _mean_characters(board: Board) -> float:
+    sample = board.task_set.tasks.order_by("id")[:200]
+    return float(sample.aggregate(mean=Avg(Length("text"), default=0))["mean"])
 
 
 def _prompt_tokens(kind: str, characters: float) -> float:

@@ -111,5 +111,5 @@ class Trainer:
         """An owner's cap holds for training too."""
         bounds = [] if self._budget is None else [self._budget]
         if team.spending_cap is not None:
-            bounds.append(team.spending_cap - limits.spent(job__agent=team))
+            bounds.append(team.spending_cap - limits.spent_by(team.id))
         return min(bounds) - self.spent if bounds else None

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from tournaments.worker.loop import Worker
-from tournaments.worker.scoring_queue import scorer_for
+from tournaments.worker.scoring_queue import QueueScorer
 from tournaments.worker.services import Services
 
 OPEN_TO_ALL_AFTER = timedelta(seconds=2)
@@ -31,7 +31,7 @@ def take_job(job_id: int | None, stopping: threading.Event) -> bool:
 
 
 def _work(stopping: threading.Event) -> None:
-    worker = Worker(Services(scorer_for), _wanted, takes_checks=True, stopping=stopping)
+    worker = Worker(Services(QueueScorer), _wanted, takes_checks=True, stopping=stopping)
     worker.work(until=lambda _: worker.idle and not _calls)
 
 

@@ -16,41 +16,54 @@ from tournaments.worker.threads import unattended
 
 
 class Slots:
-    """A semaphore that serves the earliest run first, so that matches finish along the way."""
+    """A semaphore that serves the earliest run first, so that matches finish along the way.
 
-    def __init__(self, size: int) -> None:
+    It also counts dollars: a taker may weigh any amount, and one alone is always let in.
+    """
+
+    def __init__(self, size: float) -> None:
         self.size = size
-        self._taken = 0
-        self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._takers = 0
+        self._taken = 0.0
+        self._queue: list[tuple[int, int, float, asyncio.Future[None]]] = []
         self._tickets = itertools.count()
 
-    async def take(self, run_id: int) -> None:
-        if self._taken < self.size and not self._queue:
-            self._taken += 1
+    async def take(self, run_id: int, weight: float = 1) -> None:
+        if self._fits(weight) and not self._queue:
+            self.take_now(weight)
             return
         granted = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (run_id, next(self._tickets), granted))
+        heapq.heappush(self._queue, (run_id, next(self._tickets), weight, granted))
         self._admit()
         try:
             await granted
         except asyncio.CancelledError:
             if not granted.cancelled():
-                self.give_back()
+                self.give_back(weight)
             raise
 
-    def take_now(self) -> None:
+    def take_now(self, weight: float = 1) -> None:
         """Take one even if none is free."""
-        self._taken += 1
+        self._takers += 1
+        self._taken += weight
 
-    def give_back(self) -> None:
-        self._taken -= 1
+    def give_back(self, weight: float = 1) -> None:
+        self._takers -= 1
+        self._taken -= weight
         self._admit()
 
+    def resize(self, size: float) -> None:
+        self.size = size
+        self._admit()
+
+    def _fits(self, weight: float) -> bool:
+        return not self._takers or self._taken + weight <= self.size
+
     def _admit(self) -> None:
-        while self._queue and self._taken < self.size:
-            granted = heapq.heappop(self._queue)[-1]
+        while self._queue and self._fits(self._queue[0][2]):
+            *_, weight, granted = heapq.heappop(self._queue)
             if not granted.cancelled():
-                self._taken += 1
+                self.take_now(weight)
                 granted.set_result(None)
 
 

@@ -4,15 +4,19 @@ import asyncio
 import math
 from contextlib import AsyncExitStack
 
+from matches.detectors.llm_judge import CALL_SECONDS, LlmJudge
 from matches.referee.run import Referee
 from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
 from roster.agent_settings import AgentSettings
+from roster.models import Endpoint
 from roster.strategies.seat import Rules
 from tournaments.queue.jobs import RIVAL_STALLED
 from tournaments.worker import records
+from tournaments.worker.connections import Connection
 from tournaments.worker.journal import Asking, RunFinished
 from tournaments.worker.leased_job import LeasedJob
+from tournaments.worker.metered_judge import MeteredJudge, too_many_unmarked
 from tournaments.worker.run_backend import Parked, WorkerBackend
 
 
@@ -28,18 +32,27 @@ class JobRunner(LeasedJob):
 
     async def _connect(self, stack: AsyncExitStack) -> None:
         await self.write(Asking(self.lease))
-        await self.services.read_withdrawn()
-        for config in await self.services.db(records.endpoint_configs, self.job):
-            connection = await stack.enter_async_context(self.services.pool.connection(config))
-            self.connections.append(connection)
-        self.score = await self.services.batcher_for(self.board)
-        self.progress.status = "Loading the detector"
-        await self.score.prepare(self.progress.downloading)
-        for connection in self.connections:
+        for endpoint in self.job.agent.team:
+            self.connections.append(await self._open(stack, endpoint, self.board.call_seconds))
+        detector = await self.services.db(records.detector_for, self.job)
+        if isinstance(detector, LlmJudge) and self.board.judge:
+            with detector.stalls_explained():
+                self.judge = await self._open(stack, self.board.judge, CALL_SECONDS)
+            self.score = MeteredJudge(self, detector, self.judge).score
+        else:
+            batcher = self.services.batcher_for(detector)
+            self.score = lambda case, run_id, task_id: batcher(case)
+            self.progress.status = "Loading the detector"
+            await batcher.prepare(self.progress.downloading)
+        for connection in filter(None, [*self.connections, self.judge]):
             if connection.config.target.protocol == "local":
                 self.progress.status = f"Loading {connection.config.target.model}"
                 await connection.load(self.progress.downloading)
         self.progress.status = ""
+
+    async def _open(self, stack: AsyncExitStack, endpoint: Endpoint, timeout: float) -> Connection:
+        config = await self.services.db(records.config_of, endpoint, timeout)
+        return await stack.enter_async_context(self.services.pool.connection(config))
 
     async def _start_runs(self, group: asyncio.TaskGroup) -> None:
         agent = self.job.agent
@@ -48,7 +61,9 @@ class JobRunner(LeasedJob):
         # Enough runs to keep the endpoint busy while one's last answers are judged and saved.
         in_parallel = self._strategy.parallel and self.board.vision == "off"
         calls_per_run = self.board.tasks_per_match if in_parallel else 1
-        widest = max(connection.slots.size for connection in self.connections)
+        widest = max(
+            connection.slots.size for connection in filter(None, [*self.connections, self.judge])
+        )
         self.lanes.size = math.ceil(2 * widest / calls_per_run) + 1
         for run in await self.services.db(records.open_runs, self.job):
             await self.lanes.take(run.id)
@@ -69,6 +84,9 @@ class JobRunner(LeasedJob):
                 WorkerBackend(self, run), briefs, rules, prices, saved, self._settings
             )
             outcomes = await referee.play(self._strategy)
+            if stall := too_many_unmarked(run, outcomes, self.services.withdrawn):
+                self.stall = self.stall or stall
+                return
             await self.write(RunFinished(self.lease, board, run, outcomes))
             self.progress.answered.pop(run.id, None)
         except Parked:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from matches.models import Board, Step, restamp
+from matches.bulk import as_json, insert
+from matches.detectors.ballots import Marks
+from matches.models import Board, JudgeMarks, Step, restamp
 from matches.referee.run import Place
 from matches.referee.steps import Called, StepData
 from matches.referee.task_result import WITHDRAWN, TaskResult
@@ -16,7 +18,7 @@ from tournaments.queue import limits
 from tournaments.queue.jobs import Lease
 from tournaments.queue.limits import Instruction
 from tournaments.worker import ledger
-from tournaments.worker.connections import Connection
+from tournaments.worker.connections import Connection, EndpointConfig
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,18 @@ class RunsScored:
     verdicts: Verdicts
 
 
-Entry = Asking | StepTaken | RunFinished | RunsScored
+@dataclass(frozen=True, slots=True)
+class JudgeCalled:
+    """A call to an LLM judge, with the marks that it gave, if they could be read."""
+
+    lease: Lease
+    config: EndpointConfig
+    call: Called
+    digest: str
+    marks: Marks | None
+
+
+Entry = Asking | StepTaken | RunFinished | RunsScored | JudgeCalled
 
 
 @transaction.atomic
@@ -64,6 +77,7 @@ def commit(entries: Sequence[Entry]) -> list[Instruction]:
     held = limits.still_held({entry.lease for entry in entries})
     kept = [entry for entry in entries if entry.lease in held]
     _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
+    _save_marks([entry for entry in kept if isinstance(entry, JudgeCalled)])
     instructions = limits.instructions(held)
     finished = defaultdict(list)
     for entry in kept:
@@ -83,7 +97,11 @@ def commit_again(entries: Sequence[Entry]) -> list[Instruction]:
     steps = Step.objects.filter(run_id__in={e.run_id for e in entries if isinstance(e, StepTaken)})
     saved = set(steps.values_list("run_id", "position", "number"))
 
+    marked = JudgeMarks.objects.in_bulk([e.digest for e in entries if isinstance(e, JudgeCalled)])
+
     def is_saved(entry: Entry) -> bool:
+        if isinstance(entry, JudgeCalled):
+            return entry.digest in marked
         return isinstance(entry, StepTaken) and (entry.run_id, *entry.place) in saved
 
     return commit([Asking(entry.lease) if is_saved(entry) else entry for entry in entries])
@@ -98,3 +116,10 @@ def _save_steps(taken: list[StepTaken]) -> None:
     )
     if agent_ids := [each.freezes for each in taken if each.freezes]:
         Agent.objects.filter(id__in=agent_ids).update(played=True)
+
+
+def _save_marks(calls: list[JudgeCalled]) -> None:
+    if calls:
+        rows = [(each.digest, as_json(list(each.marks))) for each in calls if each.marks]
+        insert(JudgeMarks, ("digest", "marks"), rows)
+        ledger.add(((each.lease.job_id, each.config, each.call) for each in calls), judge=True)

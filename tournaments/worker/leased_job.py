@@ -1,8 +1,13 @@
 """What the runs of one job share, and how the job comes to a halt."""
 
 import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 
-from roster.calls import Stalled
+from matches.cases import Case, Verdict
+from matches.detectors.errors import DetectorError, JudgeError
+from roster.calls import Prompt, Stalled
 from roster.local.hub import ModelUnavailable
 from tournaments.models import Job
 from tournaments.queue.jobs import Lease, Stall
@@ -10,10 +15,10 @@ from tournaments.queue.limits import Instruction
 from tournaments.worker import records
 from tournaments.worker.connections import Connection, Slots
 from tournaments.worker.journal import Entry
-from tournaments.worker.scorers import ScoringBatcher
 from tournaments.worker.services import Services
 
 log = logging.getLogger(__name__)
+JUDGE_NEEDS_ADMIN = "An admin must fix the judge's key, credit, address or model."
 CAPPED = Stall("It has reached its spending cap.", needs_owner=True)
 
 
@@ -22,8 +27,8 @@ class Halted(Exception):
 
 
 class LeasedJob:
-    score: ScoringBatcher
-    """It is set once the job has connected."""
+    score: Callable[[Case, int, int], Awaitable[Verdict]]
+    """Scores a case, given the ids of its run and its task. It is set as the job connects."""
 
     def __init__(self, job: Job, services: Services) -> None:
         self.job = job
@@ -31,6 +36,7 @@ class LeasedJob:
         self.board = job.board
         self.services = services
         self.connections: list[Connection] = []
+        self.judge: Connection | None = None
         self.halted = False
         self.stall: Stall | None = None
         self.progress = records.JobProgress()
@@ -47,6 +53,30 @@ class LeasedJob:
             self.stall = CAPPED
         self.halted |= instruction is not Instruction.GO
 
+    @asynccontextmanager
+    async def turn(
+        self, connection: Connection, prompt: Prompt, run_id: int
+    ) -> AsyncIterator[Callable[[float | None], None]]:
+        """Wait until a call may start. Yields the function to tell what it cost, once it is saved.
+
+        The slot is held until then, so a crash loses only the calls in flight.
+        """
+        budgets, job = self.services.budgets, self.job
+        limits = [("agent", job.agent_id)] * (connection is not self.judge)
+        limits.append(("tournament", job.tournament_id))
+        with ExitStack() as taken:
+            await connection.slots.take(run_id)
+            taken.callback(connection.slots.give_back)
+            if usd := budgets.likely_cost(connection.config, prompt):
+                for dollars in budgets.left(limits):
+                    await dollars.take(run_id, usd)
+                    taken.callback(dollars.give_back, usd)
+                    self.halted |= dollars.size <= 0
+            await self.services.pace()
+            if self.halted:
+                raise Halted
+            yield partial(budgets.charge, limits, connection.config)
+
     async def write(self, entry: Entry) -> None:
         instruction = await self.services.journal(entry)
         self.heed(instruction)
@@ -59,6 +89,10 @@ def _stall_from(error: Exception, job: Job) -> Stall:
         log.warning("%s waits: %s", job.agent, error)
         # Visitors are told what failed. Why it did may name this machine's folders.
         return Stall(f"{str(error).partition(': ')[0]}.", str(error), our_fault=True)
+    if isinstance(error, JudgeError) and error.passing:
+        return Stall("The judge is not answering.", str(error), our_fault=True)
+    if isinstance(error, JudgeError):
+        return Stall(JUDGE_NEEDS_ADMIN, str(error), our_fault=True, needs_owner=True)
     if isinstance(error, Stalled) and error.needs_owner:
         return Stall(
             "Its owner must fix its key, credit, address or settings.", str(error), needs_owner=True
@@ -66,4 +100,5 @@ def _stall_from(error: Exception, job: Job) -> Stall:
     if isinstance(error, Stalled):
         return Stall("Its endpoint is not answering.", str(error))
     log.error("Job %s of %s failed.", job.id, job.agent, exc_info=error)
-    return Stall("A fault on our side; it will be tried again.", repr(error), our_fault=True)
+    cause = str(error) if isinstance(error, DetectorError) else f"{type(error).__name__}: {error}"
+    return Stall("A fault on our side; it will be tried again.", cause, our_fault=True)

@@ -12,7 +12,17 @@ from tournaments.models import Spend
 from tournaments.worker.connections import EndpointConfig
 
 _SUMMED = ("calls", "tokens", "failed_attempts", "non_answers")
-_COLUMNS = ("job_id", "endpoint_id", "day", "model", "price", "usd", *_SUMMED, "last_error")
+_COLUMNS = (
+    "job_id",
+    "endpoint_id",
+    "day",
+    "model",
+    "judge",
+    "price",
+    "usd",
+    *_SUMMED,
+    "last_error",
+)
 _UPSERT = f"""
     INSERT INTO {Spend._meta.db_table} AS old ({", ".join(_COLUMNS)})
     VALUES ({", ".join(["%s"] * len(_COLUMNS))})
@@ -24,7 +34,7 @@ _UPSERT = f"""
 """
 
 
-def add(calls: Iterable[tuple[int, EndpointConfig, Called]]) -> None:
+def add(calls: Iterable[tuple[int, EndpointConfig, Called]], *, judge: bool = False) -> None:
     """Add calls, each given as (job id, endpoint, step)."""
     groups: dict[tuple[int, int, str], list[Called]] = defaultdict(list)
     tariffs = {}
@@ -35,7 +45,9 @@ def add(calls: Iterable[tuple[int, EndpointConfig, Called]]) -> None:
     day = timezone.now().date().isoformat()
     rows = []
     for (job_id, endpoint_id, model), steps in groups.items():
-        rows.append((job_id, endpoint_id, day, model, prices.get(endpoint_id), *_totals(steps)))
+        rows.append(
+            (job_id, endpoint_id, day, model, judge, prices.get(endpoint_id), *_totals(steps))
+        )
     with connection.cursor() as cursor:
         cursor.executemany(_UPSERT, rows)
 

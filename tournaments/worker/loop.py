@@ -124,7 +124,9 @@ class Worker:
 
     async def _claim(self) -> None:
         db, room = self._services.db, MOST_JOBS - len(self._runners)
-        for job in await db(jobs.claim, self.name, room, self._wanted()):
+        if claimed := await db(jobs.claim, self.name, room, self._wanted()):
+            await self._services.read_limits(self.name)
+        for job in claimed:
             rescores = job.tournament.purpose == Purpose.RESCORING
             runner = (RescoringRunner if rescores else JobRunner)(job, self._services)
             self._runners[runner] = task = asyncio.create_task(self._play(runner))
@@ -154,7 +156,7 @@ class Worker:
     async def _heartbeat(self) -> None:
         notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._runners}
         if notes:
-            await self._services.read_withdrawn()
+            await self._services.read_limits(self.name)
             instructions = await self._services.db(_beat, self.name, notes)
             for runner in self._runners:
                 runner.heed(instructions.get(runner.lease, Instruction.LOST))
@@ -181,6 +183,6 @@ def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[L
 
 
 def _give_back(runner: JobRunner) -> str | None:
-    records.note_quirks(runner.connections)
+    records.note_quirks([*runner.connections, *filter(None, [runner.judge])])
     records.note_progress(runner.lease, "", runner.progress.answered)
     return jobs.release(runner.job, runner.stall)

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from matches.detector_versions import detector_of
-from matches.models import Round, Run
+from matches.detectors import Detector
+from matches.detectors.ballots import Marks
+from matches.detectors.errors import DetectorError
+from matches.models import JudgeMarks, Round, Run
 from matches.runs import OpenRun
 from roster.models import Endpoint
 from roster.targets import price_of, target_of, tariff_of
@@ -25,16 +28,25 @@ class JobProgress:
         self.status = f"Downloading {what}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
 
 
-def endpoint_configs(job: Job) -> list[EndpointConfig]:
-    board = job.board
-    if detector_of(board).version != board.detector_version:
-        raise RuntimeError(f"this worker lacks {board.detector} {board.detector_version}")
-    for endpoint in job.agent.team:
-        price_of(endpoint)  # the price list is slow to load, so that is done off the event loop
-    return [
-        EndpointConfig(e.id, target_of(e), e.concurrency, board.call_seconds, tariff_of(e))
-        for e in job.agent.team
-    ]
+def detector_for(job: Job) -> Detector:
+    board, detector = job.board, detector_of(job.board)
+    if detector.version != board.detector_version:
+        raise DetectorError(
+            f"The board scores by version {board.detector_version} of {board.detector}, but this "
+            f"worker has {detector.version}. Upgrade it, or run: mashq rescore --board {board}"
+        )
+    return detector
+
+
+def config_of(endpoint: Endpoint, timeout: float) -> EndpointConfig:
+    price_of(endpoint)  # the price list is slow to load, so that is done off the event loop
+    target, tariff = target_of(endpoint), tariff_of(endpoint)
+    return EndpointConfig(endpoint.id, target, endpoint.concurrency, timeout, tariff)
+
+
+def stored_marks(digests: list[str]) -> list[Marks | None]:
+    found = dict(JudgeMarks.objects.filter(digest__in=digests).values_list("digest", "marks"))
+    return [Marks(*found[digest]) if digest in found else None for digest in digests]
 
 
 def open_runs(job: Job) -> list[OpenRun]:

@@ -1,13 +1,11 @@
 """Plays the job of a rescoring: stored answers go to the detector, and scores to the journal."""
 
 import asyncio
-import math
 from itertools import groupby
 from operator import itemgetter
 
 from matches.cases import Case, Verdict
 from matches.models import Answer, Board, Round
-from matches.referee.task_result import WITHDRAWN
 from matches.runs import briefs_of
 from roster.strategies.seat import together
 from tournaments.models import Rescoring
@@ -15,26 +13,26 @@ from tournaments.worker.job_runner import JobRunner
 from tournaments.worker.journal import RunsScored
 
 ANSWERS_AT_ONCE = 256
-"""About so many are saved together, and so many at most are scored twice after an interruption."""
+"""So many are saved together, and twice as many at most are lost by an interruption."""
 
 
 class RescoringRunner(JobRunner):
     async def _start_runs(self, group: asyncio.TaskGroup) -> None:
-        # Enough parts to keep the detector busy while one's last answers are scored and saved.
+        # Enough answers to keep the detector busy while a part's last ones are scored and saved.
         widest = self.board.judge.concurrency if self.board.judge else 1
-        self.lanes.size = math.ceil(2 * widest / ANSWERS_AT_ONCE) + 1
+        self.lanes.size = 2 * max(widest, ANSWERS_AT_ONCE)
         parts = await self.services.db(lambda: _parts(self.job.tournament.rescoring))
-        for round_id, run_ids in parts:
-            await self.lanes.take(run_ids[0])
+        for round_id, run_ids, size in parts:
+            await self.lanes.take(run_ids[0], size)
             if self.halted:
-                self.lanes.give_back()
+                self.lanes.give_back(size)
                 return
-            group.create_task(self._score_runs(round_id, run_ids))
+            group.create_task(self._score_runs(round_id, run_ids, size))
 
-    async def _score_runs(self, round_id: int, run_ids: list[int]) -> None:
+    async def _score_runs(self, round_id: int, run_ids: list[int], size: int) -> None:
         try:
             answers = await self.services.db(_answers, self.board, round_id, run_ids)
-            found = await together(self._verdict(*answer[1:]) for answer in answers)
+            found = await together(self._verdict(*answer) for answer in answers)
             verdicts: dict[int, dict[int, Verdict]] = {run_id: {} for run_id in run_ids}
             for (run_id, task_id, _, _), verdict in zip(answers, found, strict=True):
                 verdicts[run_id][task_id] = verdict
@@ -42,22 +40,21 @@ class RescoringRunner(JobRunner):
         except Exception as error:
             self.halt(error)
         finally:
-            self.lanes.give_back()
+            self.lanes.give_back(size)
 
-    async def _verdict(self, task_id: int, case: Case, failure: str) -> Verdict:
-        if not failure and self.board.judge and task_id in self.services.withdrawn:
-            failure = WITHDRAWN
-        return Verdict(0.0, failure) if failure else await self.score(case)
+    async def _verdict(self, run_id: int, task_id: int, case: Case, failure: str) -> Verdict:
+        return Verdict(0.0, failure) if failure else await self.score(case, run_id, task_id)
 
 
-def _parts(rescoring: Rescoring) -> list[tuple[int, list[int]]]:
-    """Split the unscored runs into parts, each of one round, so that its runs share passages."""
+def _parts(rescoring: Rescoring) -> list[tuple[int, list[int], int]]:
+    """Split the unscored runs into (round, runs, answers), so that a part's runs share passages."""
     runs = rescoring.unscored().order_by("round", "id").values_list("round", "id", "answered")
     parts = []
     for round_id, group in groupby(runs, itemgetter(0)):
         _, ids, sizes = zip(*group, strict=True)
-        step = math.ceil(ANSWERS_AT_ONCE / max(sizes[0], 1))
-        parts += [(round_id, list(ids[at : at + step])) for at in range(0, len(ids), step)]
+        step = max(ANSWERS_AT_ONCE // max(sizes[0], 1), 1)
+        for at in range(0, len(ids), step):
+            parts.append((round_id, list(ids[at : at + step]), sum(sizes[at : at + step])))
     return parts
 
 

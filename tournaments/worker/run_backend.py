@@ -37,31 +37,26 @@ class WorkerBackend:
     ) -> Called:
         leased = self._leased
         connection = leased.connections[member]
-        # The slot is held until the reply is saved, so a crash loses only the calls in flight.
-        await connection.slots.take(self._run.id)
-        try:
-            await leased.services.pace()
-            if leased.halted:
-                raise Halted
-            if self._withdrawn(place[0]):
-                await self.save(place, step := Called(member, NOT_SENT, 0.0, overlapped))
-                return step
-            reply = await self._ask(connection, place, prompt, optional)
-            step = Called(member, reply, connection.config.tariff.dollars(reply), overlapped)
-            await self.save(place, step)
-        except Exception as error:
-            # A team may have another member to turn to. If not, the run's failure halts the job.
-            if not (isinstance(error, Stalled) and len(leased.connections) > 1):
-                leased.halt(error)
-            raise
-        finally:
-            connection.slots.give_back()
+        async with leased.turn(connection, prompt, self._run.id) as charge:
+            try:
+                if self._run.task_ids[place[0]] in leased.services.withdrawn:
+                    step = Called(member, NOT_SENT, 0.0, overlapped)
+                else:
+                    reply = await self._ask(connection, place, prompt, optional)
+                    step = Called(
+                        member, reply, connection.config.tariff.dollars(reply), overlapped
+                    )
+                await self.save(place, step)
+                charge(step.usd)
+            except Exception as error:
+                # A team may have another member to turn to. If not, the failure halts the job.
+                if not (isinstance(error, Stalled) and len(leased.connections) > 1):
+                    leased.halt(error)
+                raise
         return step
 
     async def judge(self, position: int, case: Case) -> Verdict:
-        if self._withdrawn(position):
-            return Verdict(0.0, WITHDRAWN)
-        return await self._leased.score(case)
+        return await self._leased.score(case, self._run.id, self._run.task_ids[position])
 
     async def save(self, place: Place, step: StepData) -> None:
         leased, agent = self._leased, self._leased.job.agent
@@ -91,9 +86,6 @@ class WorkerBackend:
     def answered(self, position: int) -> None:
         self._answered.add(position)
         self._leased.progress.answered[self._run.id] = len(self._answered)
-
-    def _withdrawn(self, position: int) -> bool:
-        return self._run.task_ids[position] in self._leased.services.withdrawn
 
     async def _ask(
         self, connection: Connection, place: Place, prompt: Prompt, optional: bool

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from matches.cases import Case, Verdict
-from matches.detectors import Detector, Progress, batch_size
+from matches.detectors import Detector, Progress
 from matches.judging import judge
 from roster.local.hub import ModelUnavailable
 from tournaments.worker.threads import Batcher, unattended
 
 log = logging.getLogger(__name__)
 BATCH_SECONDS = 0.5
-LARGEST_BATCH = 128
+SMALLEST_BATCH, LARGEST_BATCH = 2, 128
 RETRY_WAITS = (0.2, 1, 3)
 
 Scored = tuple[list[Verdict], float]
@@ -61,9 +61,8 @@ class ThreadScorer:
 class ScoringBatcher:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self._fewest = max(2, batch_size(scorer.detector))
         self._batches: Batcher[Case, Verdict] = Batcher(
-            self._judge_batch, most=self._fewest, at_once=scorer.batches_at_once
+            self._judge_batch, most=SMALLEST_BATCH, at_once=scorer.batches_at_once
         )
         self._preparing = asyncio.Lock()
 
@@ -96,5 +95,5 @@ class ScoringBatcher:
         verdicts, seconds = await self._scorer.score(cases)
         # Batches as large as stay short, so that progress shows and Ctrl-C is prompt.
         fits = int(BATCH_SECONDS * len(cases) / (seconds + 1e-6))
-        self._batches.most = max(self._fewest, min(fits, 2 * self._batches.most, LARGEST_BATCH))
+        self._batches.most = max(SMALLEST_BATCH, min(fits, 2 * self._batches.most, LARGEST_BATCH))
         return verdicts

@@ -19,9 +19,8 @@ from matches import detectors
 from matches.cases import Case, Verdict
 from matches.detectors import Detector, Progress
 from matches.detectors.errors import DetectorError
-from matches.detectors.llm_judge import LlmJudge
 from roster.local.hub import ModelUnavailable
-from tournaments.worker.scorers import Scored, Scorer, ThreadScorer, score_batch
+from tournaments.worker.scorers import Scored, score_batch
 from tournaments.worker.threads import unattended
 
 log = logging.getLogger(__name__)
@@ -41,11 +40,6 @@ class BatchResult(BaseModel):
     seconds: float = 0
     error: str = ""
     unavailable: bool = False
-
-
-def scorer_for(detector: Detector) -> Scorer:
-    """An LLM judge stays here: it needs a key and no CPU, and a batch sent twice is paid twice."""
-    return ThreadScorer(detector) if isinstance(detector, LlmJudge) else QueueScorer(detector)
 
 
 class QueueScorer:

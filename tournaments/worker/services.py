@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from weakref import WeakValueDictionary
 
-from matches.detector_versions import detector_of
 from matches.detectors import Detector
-from matches.models import Board, Task
+from matches.detectors.ballots import Marks
+from matches.models import Task
 from roster.strategies.seat import Snapshot
-from tournaments.queue.limits import Instruction
-from tournaments.worker import journal, rivals
+from tournaments.queue.limits import Instruction, dollars_left
+from tournaments.worker import journal, records, rivals
+from tournaments.worker.budgets import Budgets
 from tournaments.worker.connections import ConnectionPool
 from tournaments.worker.scorers import Scorer, ScoringBatcher
 from tournaments.worker.scoring_process import local_scorer
@@ -20,25 +23,33 @@ class Services:
         self._scorer_for = scorer_for
         self.db = Database()
         self.pool = ConnectionPool()
+        self.budgets = Budgets()
+        self.texts = ThreadPoolExecutor(1, "texts")
+        """Checks and splits the answers that an LLM judge is to mark."""
+        self.marking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """By digest, so that one request is in flight only once, however many jobs need it."""
+        self.stored_marks: Batcher[str, Marks | None] = Batcher(
+            lambda digests: self.db(records.stored_marks, digests), most=500
+        )
         self.journal: Batcher[journal.Entry, Instruction] = Batcher(
             lambda entries: self.db(journal.commit, entries, again=journal.commit_again), most=1000
         )
         self.rivals: Batcher[rivals.Question, tuple[Snapshot, ...] | rivals.Behind] = Batcher(
             lambda questions: self.db(rivals.look, questions), most=200
         )
-        self._batchers: dict[tuple[str, int | None, str], ScoringBatcher] = {}
+        self._batchers: dict[tuple[str, str], ScoringBatcher] = {}
         self._pace = asyncio.Lock()
         self.withdrawn: set[int] = set()
         """The tasks to send to nobody, as they were at the latest claim or heartbeat."""
 
-    async def read_withdrawn(self) -> None:
+    async def read_limits(self, worker: str) -> None:
+        """Learn which tasks are withdrawn, and how many dollars are left."""
         tasks = Task.objects.filter(withdrawn=True).values_list("id", flat=True)
-        self.withdrawn = await self.db(lambda: set(tasks.all()))
+        self.withdrawn, left = await self.db(lambda: (set(tasks), dollars_left(worker)))
+        self.budgets.update(left)
 
-    async def batcher_for(self, board: Board) -> ScoringBatcher:
-        detector = await self.db(detector_of, board)
-        key = (detector.name, board.version.judge_id, detector.version)
-        if key not in self._batchers:
+    def batcher_for(self, detector: Detector) -> ScoringBatcher:
+        if (key := (detector.name, detector.version)) not in self._batchers:
             self._batchers[key] = ScoringBatcher(self._scorer_for(detector))
         return self._batchers[key]
 
@@ -48,6 +59,7 @@ class Services:
             await asyncio.sleep(0)
 
     def close(self) -> None:
-        for judge in self._batchers.values():
-            judge.close()
+        for batcher in self._batchers.values():
+            batcher.close()
+        self.texts.shutdown(cancel_futures=True)
         self.db.close()

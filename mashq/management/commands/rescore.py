@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from leaderboard.analysis.detectors import leaders
+from leaderboard.templatetags.figures import dollars
 from mashq.management.base import ArenaCommand, board_named
 from mashq.management.detector_flags import add_detector_flags, choice_of
 from mashq.management.progress import showing_play, stop_on_terminate
@@ -13,8 +14,10 @@ from matches.detector_versions import DetectorSpec
 from matches.models import Board
 from roster.errors import Refused
 from roster.keys import from_environment
+from tournaments.models import Tournament
 from tournaments.scheduling import rescoring
 from tournaments.scheduling.board_copy import copy_board
+from tournaments.scheduling.estimates import to_rescore
 from tournaments.scheduling.progress import progress_of
 from tournaments.worker.foreground import play_to_end, require_finished
 
@@ -37,6 +40,9 @@ class Command(ArenaCommand):
         parser.add_argument(
             "--budget", type=float, metavar="USD", help="the most a judge may spend"
         )
+        parser.add_argument(
+            "--estimate", action="store_true", help="print what is left to score, and start nothing"
+        )
 
     def handle(self, *, board: str, into: str | None, **options: Any) -> None:
         old = board_named(board)
@@ -44,7 +50,7 @@ class Command(ArenaCommand):
             raise Refused("--budget must be a number of dollars above 0.")
         own = options["detector"] is None
         spec = DetectorSpec.of(old.version) if own else choice_of(options)
-        if spec.judge:
+        if spec.judge and not options["estimate"]:
             from_environment(spec.judge.key_env, "The judge's key")
         chosen = None if options["leaders"] is None else leaders(old, options["leaders"])
         adopt = bool(options["adopt"] or into or (own and chosen is None))
@@ -53,6 +59,10 @@ class Command(ArenaCommand):
             work = rescoring.start(
                 target, spec, adopt=adopt, agent_ids=chosen, budget=options["budget"]
             )
+            (self.stdout if options["estimate"] else self.stderr).write(_left_to_score(work))
+            if options["estimate"]:
+                transaction.set_rollback(True)
+                return
         stop_on_terminate()
         with showing_play() as show:
             play_to_end(work, show)
@@ -64,6 +74,15 @@ class Command(ArenaCommand):
         self.stdout.write(
             f"The board {held}, and ranks by them." if adopt else f"The board {held}. {page}"
         )
+
+
+def _left_to_score(work: Tournament) -> str:
+    now = progress_of(work)
+    left = f"{now.total - now.answered:,} of {now.total:,} answers are left to score."
+    if judge := to_rescore(work.jobs.get().board, work.rescoring.unscored()):
+        usd = "an unknown price" if judge.usd is None else dollars(judge.usd)
+        return f"{left} The judge needs up to {judge.calls:,.0f} calls, at {usd}."
+    return left
 
 
 def _copy_of(old: Board, slug: str, spec: DetectorSpec) -> Board:

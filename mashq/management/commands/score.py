@@ -9,6 +9,8 @@ from matches.bulk import as_json
 from matches.files import Row
 from matches.files.answers import ANSWER_COLUMNS, case_of
 
+UNMARKED = {"faithfulness": None, "valid": None, "reason": "The judge gave no marks.", "h": None}
+
 
 class Command(ArenaCommand):
     help = "Judge the answers in a file. Prints id, faithfulness, valid, reason and h for each."
@@ -19,13 +21,13 @@ class Command(ArenaCommand):
 
     def handle(self, **options: Any) -> None:
         choice = choice_of(options)
-        detector = choice.detector()
+        choice.detector()  # so that bad flags are named before the file is read
         rows = list(rows_of(options, ANSWER_COLUMNS))
         ids = [_id(row, number) for number, row in enumerate(rows, 1)]
         cases = [case_of(row, needs_answers=choice.needs_answers) for row in rows]
-        for id_, v in zip(ids, judged(detector, cases), strict=True):
-            found = {"faithfulness": v.faithfulness, "valid": v.valid, "reason": v.reason}
-            self.stdout.write(as_json({"id": id_, **found, "h": v.h}))
+        for id_, v in zip(ids, judged(choice, cases, self.stderr.write), strict=True):
+            found = {key: getattr(v, key) for key in UNMARKED} if v else UNMARKED
+            self.stdout.write(as_json({"id": id_, **found}))
 
 
 def _id(row: Row, number: int) -> object:

@@ -102,7 +102,9 @@ def _require_keys(courses: list[Course]) -> None:
 def _estimate(course: Course) -> str:
     outlay = course.estimate()
     price = "an unknown price" if outlay.usd is None else f"about ${outlay.usd:.2g}"
-    judge = " The judge's calls are extra." if course.board.judge else ""
+    judge = (
+        " The judge's calls are extra, and count towards --budget." if course.board.judge else ""
+    )
     return (
         f"{course.team.name}: {len(course.task_ids)} tasks, which no board will rate; about "
         f"{outlay.calls:,} calls, at {price}. Calls already made are not paid again.{judge}"

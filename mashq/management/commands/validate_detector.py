@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from mashq.management.base import ArenaCommand
@@ -44,13 +45,19 @@ class Command(ArenaCommand):
                 f"Every label in {options['file'].name} is {labels[0]:d}. To measure a "
                 f"detector, it needs both faithful (1) and unfaithful (0) answers."
             )
-        documents = _documents(cases)
-        scores = [verdict.faithfulness for verdict in judged(detector, cases)]
+        verdicts = list(judged(choice, cases, self.stderr.write))
+        if None in verdicts:
+            self.stderr.write(f"Left out {verdicts.count(None):,} answers that got no marks.")
+        documents = list(compress(_documents(cases), verdicts))
+        labels, systems = list(compress(labels, verdicts)), list(compress(systems, verdicts))
+        scores = [verdict.faithfulness for verdict in verdicts if verdict]
+        if len(set(labels)) < 2:
+            raise Refused("The answers that got marks do not have both labels.")
         figures = measure(scores, labels, documents, systems)
         facts = {
             "detector": detector.name,
             "version": detector.version,
-            "answers": len(rows),
+            "answers": len(scores),
             "faithful": sum(labels),
             "documents": len(set(documents)),
             "systems": len(set(systems)),

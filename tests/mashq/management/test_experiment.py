@@ -99,7 +99,7 @@ def test_a_second_detector_scores_each_distinct_answer_once(tmp_path, mock):
     assert (seen["wins"], seen["h_gap_p_value"] < 0.05) == (2, True)
     assert (unseen["detector"], unseen["losses"]) == ("judge", 2)
     assert (len(arbiter.requests), Scorecard.objects.filter(version__name="judge").count()) == (
-        24,
+        16,
         6,
     )
 

@@ -63,7 +63,7 @@ def test_a_budget_pauses_the_tournament_and_costs_nobody_a_match(tournament, moc
     controls.set_budget(tournament, admin, 10)
     play_on(tournament)
     assert tournament.state == "paused"
-    assert 10 <= limits.spent() == len(mock.requests) < 10 + 6
+    assert limits.spent() == len(mock.requests) == 10
     with pytest.raises(Refused, match="Raise the budget"):
         controls.resume(tournament, admin)
     controls.set_budget(tournament, admin, 36)
@@ -74,10 +74,18 @@ def test_a_budget_pauses_the_tournament_and_costs_nobody_a_match(tournament, moc
     assert Spend.objects.first().price["input"] == 10_000
 
 
+def test_a_crowd_of_calls_overspends_a_budget_by_one_call_at_most(tmp_path, mock):
+    prices = A_DOLLAR_A_CALL | {"concurrency": 8}
+    agents = [{"name": f"m{n}", "url": mock.url, **prices} for n in range(20)]
+    with pytest.raises(CommandError, match="reached its budget"):
+        play(write_tournament(tmp_path, agents, budget=12.5))
+    assert limits.spent() == len(mock.requests) == 13
+
+
 def test_a_spending_cap_stalls_only_its_agent(tournament):
     Agent.objects.filter(name="a").update(spending_cap=3)
     play_on(tournament)
-    assert 3 <= limits.spent(job__agent__name="a") < 3 + 2
+    assert limits.spent(job__agent__name="a") == 3
     assert [job.status for job in Job.objects.exclude(state="done")] == [
         "It has reached its spending cap."
     ]

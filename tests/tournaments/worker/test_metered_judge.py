@@ -1,0 +1,196 @@
+import asyncio
+import json
+import re
+
+import pytest
+from django.core.management import CommandError
+
+from matches.models import Answer, Board, Run, Task
+from matches.tasks.sets import set_withdrawn
+from roster.models import Agent
+from tests.support.judges import doubting, flags, marking
+from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
+from tests.support.pages import text
+from tests.support.playing import (
+    number_in,
+    passage,
+    play,
+    run,
+    standings,
+    summariser,
+    summary,
+    write_tournament,
+)
+from tournaments import site_controls
+from tournaments.agents import status
+from tournaments.files.tournament_file import TournamentFile, set_up
+from tournaments.models import Job, Tournament
+from tournaments.queue import limits
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
+A_DOLLAR_A_CALL = {"input_price": 10_000, "output_price": 0}
+
+
+def judging(body):
+    return completion(doubting("77 missing invoices")(body), (100, 10))
+
+
+@pytest.fixture
+def arbiter():
+    with MockEndpoint(judging) as mock:
+        yield mock
+
+
+@pytest.fixture
+def players():
+    with MockEndpoint(summariser) as mock:
+        yield mock
+
+
+@pytest.fixture
+def file(tmp_path, arbiter, players):
+    def write(names=("good", "sloppy"), concurrency=8, **keys):
+        agents = [{"name": name, "url": players.url} for name in names]
+        judge = {"url": arbiter.url, "model": "arbiter", "concurrency": concurrency}
+        keys = {"detector": "judge", "judge": judge | A_DOLLAR_A_CALL} | keys
+        return write_tournament(tmp_path, agents, **keys)
+
+    return write
+
+
+def drawn(path):
+    """Schedule the file, and return the numbers of its first round's passages."""
+    tournament, _ = set_up(TournamentFile.read(path), path.parent)
+    tasks = Task.objects.filter(id__in=tournament.rounds.earliest("id").task_ids)
+    return [int(task.key[1:]) for task in tasks]
+
+
+def test_its_calls_are_estimated_and_billed_to_the_tournament_alone(file, arbiter, admin_client):
+    estimate = " ".join(run("play", file(), "--estimate").split())
+    assert "The judge 16 " in estimate
+    rows = play(file())
+    assert limits.spent() == len(arbiter.requests) == 16
+    assert (rows["good"]["calls"], rows["good"]["usd"]) == (1, None)
+    assert status.totals(Agent.objects.get(name="good"))["calls"] == 8
+    page = text(admin_client.get(Tournament.objects.get().get_absolute_url()))
+    assert "Of that, the judge $16.00 16 calls" in page
+    assert "arbiter judge $16.00 16" in text(admin_client.get("/manage/dashboard/"))
+    assert "The judge 8 880 $8.00" in " ".join(run("play", file(rounds=3), "--estimate").split())
+
+
+def test_it_keeps_to_the_budget_and_no_answer_is_paid_for_twice(file, arbiter):
+    names = "good", "twin", "sloppy"
+    with pytest.raises(CommandError, match="reached its budget"):
+        play(file(names, budget=5))
+    assert len(arbiter.requests) == 5
+    play(file(names, budget=100))
+    play(file(names, board="again", tasks="news"))
+    assert len(set(map(prompt_of, arbiter.requests))) == len(arbiter.requests)
+    before = len(arbiter.requests)
+    run("rescore", "--board", "news", "--into", "copy", *flags(arbiter))
+    assert len(arbiter.requests) == before
+
+
+def test_an_agents_cap_leaves_the_judge_out(file):
+    drawn(file())
+    Agent.objects.update(spending_cap=1)
+    assert play(file())["good"]["tasks"] == 8
+
+
+@pytest.mark.parametrize("rescoring", [False, True])
+def test_it_fills_its_concurrency_and_no_more(file, arbiter, rescoring):
+    full = asyncio.Event()
+
+    async def respond(body):
+        if arbiter.most_in_flight >= 48:
+            full.set()
+        await asyncio.wait_for(full.wait(), 20)
+        return judging(body)
+
+    arbiter.respond = respond
+    if rescoring:
+        play(file(rounds=8, detector="lexical", judge=None))
+        run("rescore", "--board", "news", *flags(arbiter), "--judge-concurrency", 48)
+    else:
+        play(file(rounds=8, concurrency=48))
+    assert (arbiter.most_in_flight, len(arbiter.requests)) == (48, 64)
+
+
+def test_the_words_at_fault_are_marked_on_the_match_page(file, client):
+    play(file(rounds=1))
+    match = "-".join(str(each.id) for each in Run.objects.all())
+    assert re.search("<mark[^>]*>77 missing invoices", client.get(f"/matches/{match}/").text)
+
+
+@pytest.mark.parametrize("refusal", ["I would rather not.", 400])
+def test_one_unmarked_answer_leaves_its_task_out_for_everyone(file, arbiter, refusal):
+    hard = drawn(file())[0]
+
+    def respond(body):
+        if number_in(body) == hard and "Mayor" in prompt_of(body):
+            return refusal if isinstance(refusal, str) else error(refusal, "Too long.")
+        return judging(body)
+
+    arbiter.respond = respond
+    rows = play(file())
+    assert [(row["tasks"], row["answer_rate"]) for row in rows.values()] == [(7, 1)] * 2
+    assert [row["mean_h"] for row in rows.values()] == pytest.approx([0.9, 0.1])
+    run("rescore", "--board", "news", "--detector", "lexical")
+    assert standings("news", "--scores", "lexical")["sloppy"]["tasks"] == 8
+
+
+def test_an_agent_whose_answers_get_no_marks_takes_no_tasks_from_the_others(file, arbiter):
+    arbiter.respond = lambda body: "?" if "Mayor" in prompt_of(body) else judging(body)
+    path = file(["good", "twin", "sloppy"], rounds=1)
+    with pytest.raises(CommandError, match="sloppy is stalled: The judge gave no marks to 4 of"):
+        play(path)
+    assert standings("news")["good"]["tasks"] == 4
+    arbiter.respond = judging
+    assert play(path)["sloppy"]["mean_h"] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("respond", "cause"),
+    [
+        (lambda body: error(401), "The judge arbiter cannot be asked. The key was not accepted"),
+        (lambda body: "9 out of 10", "gave no marks in 3 tries, even to a very simple answer"),
+    ],
+)
+def test_a_judge_that_can_mark_nothing_is_named_plainly(
+    file, arbiter, players, admin_client, admin_user, client, respond, cause
+):
+    arbiter.respond = respond
+    with pytest.raises(CommandError, match=cause):
+        play(file(rounds=1))
+    url = Tournament.objects.get().get_absolute_url()
+    assert cause in text(admin_client.get(url))
+    assert "An admin must fix the judge" in text(client.get(url))
+    assert "Error(" not in text(admin_client.get(url))
+
+    arbiter.respond = judging
+    site_controls.replace_judge_key(Board.objects.get(), admin_user, "sk-new")
+    assert not Job.objects.filter(state="stalled").exists()
+    assert play(file(rounds=1))["good"]["tasks"] == 4
+    assert len(players.requests) == 8
+
+
+def test_a_second_opinion_is_estimated_keeps_to_its_budget_and_skips_withdrawn_tasks(file, arbiter):
+    play(file(detector="lexical", judge=None))
+    set_withdrawn(task := Answer.objects.first().task, True)
+    prices = "--judge-input-price", 10_000, "--judge-output-price", 0
+    command = "rescore", "--board", "news", *flags(arbiter), *prices
+    assert "The judge needs up to 16 calls, at $" in run(*command, "--estimate")
+    with pytest.raises(CommandError, match="reached its budget"):
+        run(*command, "--budget", 6)
+    assert len(arbiter.requests) == 6
+    run(*command)
+    assert len(arbiter.requests) == 14
+    assert int(task.key[1:]) not in set(map(number_in, arbiter.requests))
+
+
+def test_the_score_command_gives_no_number_for_an_unmarked_answer(tmp_path, arbiter):
+    arbiter.respond = lambda body: "?" if "Mayor" in prompt_of(body) else marking(80)(body)
+    rows = ({"source": passage(1), "answer": summary(1, sloppy)} for sloppy in (False, True))
+    (path := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    printed = run("score", path, *flags(arbiter)).splitlines()
+    assert [json.loads(line)["h"] for line in printed] == [0.8, None]
