@@ -44,7 +44,14 @@ def round_robin(measures):
     lengths, answers = np.full(len(ids), tasks), measures.reshape(-1, len(FIELDS))
     played = Played(ids, ids // agents, ids % agents, lengths, ids < 0, answers)
     pairings = Pairings(measure(played, {}), np.arange(agents))
-    entrants = field.Entrants(everyone, np.ones(agents), everyone, np.arange(agents))
+    entrants = field.Eligibility(
+        everyone,
+        np.ones(agents),
+        everyone,
+        everyone,
+        np.arange(agents),
+        np.ones((agents, agents), bool),
+    )
     return pairings, field.select(pairings.met, entrants)
 
 

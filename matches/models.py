@@ -14,7 +14,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from matches.cases import Brief, Kind
-from matches.scoring import Weights
+from matches.scoring import Cost, Weights
 from roster.models import Agent, Endpoint
 
 
@@ -58,6 +58,8 @@ class Task(models.Model):
     summarisable = models.BooleanField(default=True)
     practice = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
+    # When it was last withdrawn or restored, which corrects the standings of the past.
+    corrected = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task_set", "key"], name="one_task_key")]
@@ -97,6 +99,8 @@ class Board(models.Model):
         "full": "A review shows progress, mean H and costs",
     }
 
+    COSTS: dict[Cost, str] = {"mashq": "Calls, tokens, reviews, time", "usd": "Dollars"}
+
     slug = models.SlugField(max_length=60, unique=True)
     task_set = models.ForeignKey(TaskSet, models.PROTECT, related_name="boards")
     kind = models.CharField(max_length=12, choices=KINDS, default="summary")
@@ -109,6 +113,8 @@ class Board(models.Model):
     call_seconds = models.FloatField(default=120)
     alpha = models.FloatField(default=1)
     beta = models.FloatField(default=0.01)
+    # What P is made of, unless a visitor asks for the other.
+    cost = models.CharField(max_length=5, choices=COSTS, default="mashq", db_default="mashq")
 
     imported = models.BooleanField(default=False)
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.RATED)
@@ -227,6 +233,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def scored(self, version: object = models.F("round__board__ranked_by")) -> models.QuerySet[Any]:
         """Keep the runs that have a `Scorecard` of that version, and give them its fields."""
         fields = {name: models.F(f"scorecards__{name}") for name in ("measures", "traits")}
+        fields["card"] = models.F("scorecards__id")
         scored: models.QuerySet[Any] = self.filter(scorecards__version=version).annotate(**fields)
         return scored
 
@@ -334,12 +341,15 @@ class Score(models.Model):
 
 
 class Scorecard(models.Model):
-    """A run's scores by one detector version, packed so that a board loads without its answers."""
+    """A run's scores by one detector version, packed so that a board loads without its answers.
+
+    A board in memory tells scorecards by their ids, so replace one rather than change it.
+    """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="scorecards", db_index=False)
     version = models.ForeignKey(DetectorVersion, models.CASCADE, related_name="scorecards")
     # Both have a row for each of `Round.task_ids`, as `scoring.pack` writes it. Their columns are
-    # `scoring.FIELDS` and `scoring.TRAITS`. Scores stored by release 0.1.0 have no traits.
+    # `scoring.FIELDS` and `scoring.TRAITS`.
     measures = models.BinaryField()
     traits = models.BinaryField(default=bytes)
 

@@ -102,8 +102,13 @@ def store_answers(answers: Iterable[NewAnswer]) -> None:
     insert(Answer, NewAnswer._fields, answers)
 
 
-def store_scores(version: DetectorVersion, verdicts: Verdicts) -> None:
-    """Give stored answers their scores, and their runs a scorecard. The caller restamps."""
+def store_scores(
+    version: DetectorVersion, verdicts: Verdicts, recorded: Mapping[int, object] | None = None
+) -> None:
+    """Give stored answers their scores, and their runs a scorecard. The caller restamps.
+
+    `recorded` holds each run's traits, where those were measured elsewhere.
+    """
     run_ids, skipped = list(verdicts), set()
     for start in range(0, len(run_ids), RUNS_AT_ONCE):
         some = run_ids[start : start + RUNS_AT_ONCE]
@@ -120,7 +125,7 @@ def store_scores(version: DetectorVersion, verdicts: Verdicts) -> None:
                 measures.append((v.h, v.valid, *costs))
                 if v.reason in UNSCORED:
                     skipped.add(task_id)
-            traits = list(map(_traits, verdicts[run_id].values()))
+            traits = recorded[run_id] if recorded else list(map(_traits, verdicts[run_id].values()))
             cards.append((run_id, version.id, scoring.pack(measures), scoring.pack(traits)))
         insert(Score, ("answer_id", "version_id", *Score.FIELDS), scores)
         insert(Scorecard, ("run_id", "version_id", "measures", "traits"), cards)

@@ -6,6 +6,7 @@ also takes leading axes, so that a whole board is scored at once.
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +19,9 @@ FIELDS = ("h", "valid", "calls", "tokens", "reviews", "seconds", "usd")
 H, VALID, CALLS, TOKENS, REVIEWS, SECONDS, USD = range(len(FIELDS))
 COSTS = slice(CALLS, USD)
 COST_NAMES = FIELDS[COSTS]
+Cost = Literal["mashq", "usd"]
+"""What P is made of: the MAS-HQ paper's four terms, or dollars alone."""
+COST_COLUMNS: dict[Cost, slice] = {"mashq": COSTS, "usd": slice(USD, USD + 1)}
 TRAITS = ("words", "copied", "unsupported", "abstained")
 """What else is kept of an answer: its length, its copied share, and two flags. NaN is unknown."""
 DRAW = 1e-12
@@ -59,9 +63,13 @@ def unpack(stored: bytes | memoryview, columns: tuple[str, ...] = FIELDS) -> Flo
     return np.frombuffer(stored, dtype="<f8").reshape(-1, len(columns))
 
 
-def charged(measures: Floats) -> Floats:
-    """(..., tasks, 4) costs as P counts them: a non-answer pays at least a valid answer's mean."""
-    costs, valid = measures[..., COSTS], measures[..., VALID, None]
+def known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def charged(measures: Floats, cost: Cost = "mashq") -> Floats:
+    """(..., tasks, terms) costs as P counts them: a non-answer pays at least a valid one's mean."""
+    costs, valid = measures[..., COST_COLUMNS[cost]], measures[..., VALID, None]
     count = np.maximum(valid.sum(axis=-2, keepdims=True), 1)
     mean = (costs * valid).sum(axis=-2, keepdims=True) / count
     return np.where(valid > 0, costs, np.maximum(costs, mean))
@@ -73,8 +81,8 @@ def forfeits(measures: Floats) -> NDArray[np.bool_]:
 
 
 def cost_shares(totals: Floats) -> Floats:
-    """(..., players, 4) totals, each over its match's largest. A player's P is its row's sum."""
-    largest = totals.max(axis=-2, keepdims=True)
+    """(..., players, terms) totals, each over its match's largest known one. P is a row's sum."""
+    largest = np.fmax.reduce(totals, axis=-2, keepdims=True)
     return totals / np.where(largest > 0, largest, 1)
 
 

@@ -38,36 +38,51 @@ class Match:
 
 
 def agent_matches(
-    board: Board, query: StandingsQuery, agent_id: int | None, rival_id: int | None = None
+    board: Board,
+    query: StandingsQuery,
+    agent_id: int | None,
+    rival_id: int | None = None,
+    tournament_id: int | None = None,
 ) -> Sequence[Match]:
     """An agent's matches, or only its matches with one rival, as a list that loads page by page.
 
     Without an agent they are the whole board's, each from the side of its best run.
     """
-    return _Matches(cache.snapshot(board), query.weights, agent_id, rival_id)
+    return _Matches(
+        cache.snapshot(board, query.cost), query.weights, agent_id, rival_id, tournament_id
+    )
 
 
 def _newest_first(
-    snapshot: Snapshot, agent_id: int | None, rival_id: int | None
+    snapshot: Snapshot, agent_id: int | None, rival_id: int | None, tournament_id: int | None
 ) -> tuple[Ints, Ints]:
     """The rows of the matches' pairs, and where each match begins among those."""
     runs, pairs = snapshot.results.runs, snapshot.results.pairs
     rows = np.arange(len(pairs.first)) if agent_id is None else snapshot.pairs_of(agent_id)
+    if tournament_id is not None:
+        rows = snapshot.in_tournament(tournament_id, rows)
     keys = runs.round[pairs.first[rows]] << 32 | pairs.match[rows]
     if rival_id is not None:
         wanted = np.isin(keys, keys[np.isin(rows, snapshot.pairs_of(rival_id))])
         rows, keys = rows[wanted], keys[wanted]
-    order = np.argsort(-keys, kind="stable")
+    # The number of a match of two depends on when it was read, so its agents decide its place.
+    pairing = np.where(pairs.players[rows] == 2, snapshot.pairings.of_pair[rows], 0)
+    order = np.lexsort((-keys, -pairing, -(keys >> 32)))
     return rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1, append=-2))
 
 
 class _Matches(Sequence[Match]):
     def __init__(
-        self, snapshot: Snapshot, weights: Weights, agent_id: int | None, rival_id: int | None
+        self,
+        snapshot: Snapshot,
+        weights: Weights,
+        agent_id: int | None,
+        rival_id: int | None,
+        tournament_id: int | None,
     ) -> None:
         self._snapshot, self._weights, self._agent_id = snapshot, weights, agent_id
-        find = partial(_newest_first, snapshot, agent_id, rival_id)
-        whole_board = agent_id is None and rival_id is None
+        find = partial(_newest_first, snapshot, agent_id, rival_id, tournament_id)
+        whole_board = {agent_id, rival_id, tournament_id} == {None}
         self._rows, self._bounds = snapshot.kept.get("matches", find) if whole_board else find()
         self._count = len(self._bounds) - 1
 

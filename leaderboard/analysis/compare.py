@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.analysis.head_to_head import Record
+from leaderboard.ratings.certainty import error_in_q
 from leaderboard.ratings.leaders import Lead, break_evens, leads
 from leaderboard.ratings.measuring import task_gaps
 from leaderboard.ratings.paired import PairedTest, paired_test
 from leaderboard.ratings.results import Pairs
-from leaderboard.standings import cache, loading
+from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
 from matches import scoring
@@ -47,7 +48,7 @@ def compare(
     board: Board, query: StandingsQuery, agent_id: int, rival_ids: Sequence[int]
 ) -> list[Comparison]:
     """One entry for each rival that the agent has met, Bonferroni-corrected for their number."""
-    snapshot = cache.snapshot(board)
+    snapshot = cache.snapshot(board, query.cost)
     shared = {r: snapshot.pairs_between([agent_id], [r]) for r in rival_ids if r != agent_id}
     met = {rival: snapshot.results.pairs.take(rows) for rival, rows in shared.items() if len(rows)}
     return [
@@ -60,8 +61,7 @@ def _compared(
     snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
 ) -> Comparison:
     sign = 1 if agent_id < rival_id else -1
-    played = loading.played_by(snapshot.board_id, [agent_id, rival_id], snapshot.loaded)
-    run, position, gaps = task_gaps(played, snapshot.results, pairs)
+    run, position, gaps = task_gaps(snapshot.results, pairs)
     task = np.unique(snapshot.results.runs.round[run] << 32 | position, return_inverse=True)[1]
     h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)
     tasks = TaskGaps(sign * h, sign * scoring.q_score(h, p, weights))
@@ -84,6 +84,6 @@ def _compared(
         ratio * weights.alpha if ratio and weights.alpha else None,
         sign * p_gap,
         tasks,
-        paired_test(tasks.h, shown),
-        paired_test(tasks.q, shown),
+        paired_test(tasks.h, shown, snapshot.detector.error),
+        paired_test(tasks.q, shown, error_in_q(snapshot.detector.error, weights.alpha)),
     )

@@ -36,6 +36,12 @@ class Tradeoff:
     unknown: int  # how many agents are left out
 
 
+def default_axis(rows: Sequence[Row]) -> str:
+    """Dollars where most agents have a price and they are not all free, and otherwise P."""
+    prices = [row.usd for row in rows if row.usd is not None]
+    return "usd" if 2 * len(prices) > len(rows) and any(prices) else "p"
+
+
 def tradeoff(rows: Sequence[Row], axis: Axis) -> Tradeoff:
     known = [r for r in rows if r.mean_h is not None and getattr(r, axis.field) is not None]
     best = frontier([row for row in known if row.rank], axis.field)

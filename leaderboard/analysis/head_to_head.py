@@ -33,7 +33,7 @@ def head_to_head(
     board: Board, query: StandingsQuery, row_ids: Sequence[int], column_ids: Sequence[int]
 ) -> list[list[Record | None]]:
     """The record of each row's agent against each column's, or None if they have not met."""
-    snapshot = cache.snapshot(board)
+    snapshot = cache.snapshot(board, query.cost)
     rows = snapshot.pairs_between(row_ids, column_ids)
     return records_in(snapshot, rows, query.weights, row_ids, column_ids)
 

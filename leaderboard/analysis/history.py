@@ -24,7 +24,7 @@ class History:
 
 def history(board: Board, query: StandingsQuery, *, wait: float | None = 0) -> History | None:
     """Every agent's history, or None if working it out takes more than `wait` seconds."""
-    snapshot = cache.snapshot(board)
+    snapshot = cache.snapshot(board, query.cost)
     field = snapshot.field(query.unverified, query.retired)
     skills = skill.skills(snapshot, field, [query.weights], wait)
     if skills is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from matches import scoring
 from matches.models import Round, Run
-from matches.scoring import Floats, Weights
+from matches.scoring import Cost, Floats, Weights, known
 
 RUN_IDS = r"[0-9]{1,18}(?:-[0-9]{1,18}){1,499}"
 """A match is named by the ids of its runs, joined by hyphens, as in 12-13."""
@@ -21,18 +21,22 @@ def counted_tasks(round_: Round) -> list[tuple[int, int]]:
     return [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
 
 
-def score_sheet(runs: list[Run], weights: Weights) -> list[dict[str, Any]]:
+def score_sheet(runs: list[Run], weights: Weights, cost: Cost) -> list[dict[str, Any]]:
     """A plain row of `SCORE_COLUMNS` for each side."""
     positions = [position for position, _ in counted_tasks(runs[0].round)]
     if not positions:
         return []
-    sides = score_sides(runs, measures_of(runs, positions), weights)
+    measures = measures_of(runs, positions)
+    sides, totals = (
+        score_sides(runs, measures, weights, cost),
+        scoring.charged(measures).sum(axis=1),
+    )
     winner = winner_of(sides, weights)
     return [
         {"run_id": side["run"].id, "agent_id": side["agent"].id, "agent": str(side["agent"])}
         | {"winner": side is winner, **{name: side[name] for name in _SCORES}}
-        | {name: t["total"] for name, t in zip(scoring.COST_NAMES, side["terms"], strict=True)}
-        for side in sides
+        | dict(zip(scoring.COST_NAMES, total, strict=True))
+        for side, total in zip(sides, totals.tolist(), strict=True)
     ]
 
 
@@ -40,9 +44,11 @@ def measures_of(runs: list[Run], positions: list[int]) -> Floats:
     return np.stack([scoring.unpack(run.measures)[positions] for run in runs])
 
 
-def score_sides(runs: Sequence[Run], measures: Floats, weights: Weights) -> list[dict[str, Any]]:
-    """`measures` is (runs, tasks, 7)."""
-    totals = scoring.charged(measures).sum(axis=1)
+def score_sides(
+    runs: Sequence[Run], measures: Floats, weights: Weights, cost: Cost
+) -> list[dict[str, Any]]:
+    """`measures` is (runs, tasks, 7). A side whose cost is unknown has no P and no Q."""
+    totals = scoring.charged(measures, cost).sum(axis=1)
     shares = scoring.cost_shares(totals)
     h, p = measures[..., scoring.H].mean(axis=1), shares.sum(axis=1)
     q, forfeits = scoring.q_score(h, p, weights), scoring.forfeits(measures)
@@ -52,17 +58,21 @@ def score_sides(runs: Sequence[Run], measures: Floats, weights: Weights) -> list
             "run": run,
             "agent": run.agent,
             "h": h[i],
-            "p": p[i],
-            "q": q[i],
+            "p": known(p[i]),
+            "q": known(q[i]),
             "earned": weights.alpha * h[i],
-            "paid": -weights.beta * p[i],
+            "paid": known(-weights.beta * p[i]),
             "forfeit": bool(forfeits[i]),
             "valid": int(sums[i, scoring.VALID]),
-            "usd": None if np.isnan(sums[i, scoring.USD]) else sums[i, scoring.USD],
-            "raised": not np.allclose(totals[i], sums[i, scoring.COSTS]),
+            "usd": known(sums[i, scoring.USD]),
+            "raised": not np.allclose(
+                totals[i], sums[i, scoring.COST_COLUMNS[cost]], equal_nan=True
+            ),
             "terms": [
-                {"total": total, "largest": largest, "share": share}
-                for total, largest, share in zip(totals[i], totals.max(0), shares[i], strict=True)
+                {"total": known(total), "largest": known(most), "share": known(share)}
+                for total, most, share in zip(
+                    totals[i], np.fmax.reduce(totals), shares[i], strict=True
+                )
             ],
         }
         for i, run in enumerate(runs)
@@ -75,6 +85,9 @@ def _result(a: dict[str, Any], b: dict[str, Any], weights: Weights) -> float:
 
 
 def winner_of(sides: list[dict[str, Any]], weights: Weights) -> dict[str, Any] | None:
+    sides = [side for side in sides if side["q"] is not None]
+    if len(sides) < 2:
+        return None
     best = max(sides, key=lambda side: (not side["forfeit"], side["q"]))
     beats_all = all(_result(best, other, weights) == 1 for other in sides if other is not best)
     return best if beats_all else None

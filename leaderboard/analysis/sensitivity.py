@@ -26,7 +26,7 @@ class Sensitivity:
 
 def sensitivity(board: Board, query: StandingsQuery, group: int = 1) -> Sensitivity:
     """The group's curves, which are always by Elo and do not depend on the query's weights."""
-    snapshot = cache.snapshot(board)
+    snapshot = cache.snapshot(board, query.cost)
     field = snapshot.field(query.unverified, query.retired)
     return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
 

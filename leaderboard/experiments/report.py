@@ -9,6 +9,7 @@ from leaderboard.experiments.scored_setting import ScoredSetting
 from leaderboard.experiments.trials import load_trials
 from leaderboard.export.formats import csv_lines
 from leaderboard.ratings.paired import PairedTest
+from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.memo import Memo
 from matches.models import Board
 from tournaments.experiments.design import Design, Setting
@@ -74,11 +75,14 @@ def report_of(experiment: Experiment) -> ExperimentReport:
 def _report(experiment: Experiment) -> ExperimentReport:
     design = experiment.design
     settings: list[list[Findings]] = [[] for _ in design.conditions]
-    for detector in design.detectors:
+    board = Board.objects.filter(slug__in=design.boards).earliest("id")
+    versions = [board.detector_version, design.second_version.partition(" ")[2]]
+    for detector, version in zip(design.detectors, versions, strict=False):
         trials = load_trials(experiment, detector)
         baselines: dict[str, ScoredSetting] = {}
         for by_detector, condition in zip(settings, design.conditions, strict=True):
-            scored = ScoredSetting(design, condition, detector, trials)
+            facts = DetectorFacts.of(detector, version, condition.setting.kind)
+            scored = ScoredSetting(design, condition, facts, trials)
             by_detector.append(
                 Findings(scored, baselines.setdefault(condition.setting.kind, scored))
             )

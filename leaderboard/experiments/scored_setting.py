@@ -1,6 +1,5 @@
 """The matches of one setting as one detector scores them, and the figures that follow."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
@@ -9,9 +8,11 @@ import numpy as np
 
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.experiments.trials import TrialRun, Trials
+from leaderboard.ratings.certainty import error_in_q
 from leaderboard.ratings.measuring import Played, measure, task_gaps
 from leaderboard.ratings.paired import paired_test
 from leaderboard.ratings.results import Ints, Pairs
+from leaderboard.standings.detector import DetectorFacts
 from matches import scoring
 from matches.scoring import Floats, Weights
 from tournaments.experiments.design import Condition, Design, Place
@@ -20,10 +21,12 @@ from tournaments.experiments.design import Condition, Design, Place
 class ScoredSetting:
     """A setting's finished matches. An agent's number is its place in the experiment's file."""
 
-    def __init__(self, design: Design, condition: Condition, detector: str, trials: Trials) -> None:
+    def __init__(
+        self, design: Design, condition: Condition, facts: DetectorFacts, trials: Trials
+    ) -> None:
         self.names = design.agents
         self.condition = condition
-        self.detector = detector
+        self.facts, self.detector = facts, facts.name
         self.weights = Weights(design.alpha, condition.setting.beta)
         lineups: dict[int, list[list[int]]] = {}
         seated: dict[tuple[int, int, int], TrialRun] = {}
@@ -35,12 +38,14 @@ class ScoredSetting:
         self.matches = sum(map(len, lineups.values()))
         self._runs = [seated[seat] for seat in sorted(seated)]
         self._played = _played(sorted(seated), self._runs)
-        self._results = measure(self._played, lineups)
+        self._results = measure(self._played, lineups, design.cost)
         pairs = self._results.pairs
         # Each side of each pair, first sides first: its row among the runs, and its agent.
         self._sides = np.concatenate([pairs.first, pairs.second])
         self._side_agents = self._played.agent[self._sides]
         self.present: list[int] = np.unique(self._side_agents).tolist()
+        unpriced = np.isnan(self._results.runs.charged).any(axis=1)
+        self.unpriced = [self.names[a] for a in np.unique(self._played.agent[unpriced])]
 
     @cached_property
     def agents(self) -> list[AgentRow]:
@@ -96,7 +101,7 @@ class ScoredSetting:
             tokens=tokens,
             reviews=reviews,
             seconds=seconds,
-            usd=_known(usd),
+            usd=scoring.known(usd),
             estimated=bool(runs.estimated[rows].any()),
         )
 
@@ -105,12 +110,13 @@ class ScoredSetting:
         agent, rival = self.names[later], self.names[earlier]
         halves = (2 * self._results.outcomes(pairs, self.weights)).astype(int)
         wins, draws, losses = np.bincount(halves, minlength=3).tolist()
-        rows, positions, gaps = task_gaps(self._played, self._results, pairs)
+        rows, positions, gaps = task_gaps(self._results, pairs)
         tasks = np.array([self._runs[r].tasks[at] for r, at in zip(rows, positions, strict=True)])
         h, p = (by_task(tasks, -each) for each in gaps)
         h_gap, p_gap = (float(gaps.mean().round(12)) + 0.0 for gaps in (h, p))
         ratio = scoring.break_even(h_gap, p_gap) if self.weights.alpha else None
         earned = self.weights.alpha * h_gap
+        q_error = error_in_q(self.facts.error, self.weights.alpha)
         ahead = {1: agent, 0: "", -1: rival}
         return PairRow(
             agent,
@@ -119,8 +125,8 @@ class ScoredSetting:
             draws,
             losses,
             distinct_tasks=len(h),
-            h_gap=paired_test(h, shown),
-            q_gap=paired_test(scoring.q_score(h, p, self.weights), shown),
+            h_gap=paired_test(h, shown, self.facts.error),
+            q_gap=paired_test(scoring.q_score(h, p, self.weights), shown, q_error),
             p_gap=p_gap,
             reverses_at_beta=ratio and ratio * self.weights.alpha,
             ahead_below=ahead[np.sign(earned or -p_gap)],
@@ -144,9 +150,9 @@ class ScoredSetting:
         gaps = np.concatenate([_mean_run(after[t]) - _mean_run(before[t]) for t in trials])
         h = by_task(np.concatenate([after[t][0].tasks for t in trials]), gaps[:, scoring.H])
         _, _, calls, tokens, reviews, seconds, usd = gaps.mean(axis=0).tolist()
-        test = paired_test(h, shown)
+        test = paired_test(h, shown, self.facts.error)
         return ChangeRow(
-            self.names[agent], len(h), test, calls, tokens, reviews, seconds, _known(usd)
+            self.names[agent], len(h), test, calls, tokens, reviews, seconds, scoring.known(usd)
         )
 
 
@@ -179,7 +185,3 @@ def _means_by(keys: Ints, values: Floats) -> Floats:
 
 def _mean_and_spread(values: Floats) -> tuple[float, float | None]:
     return float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else None
-
-
-def _known(usd: float) -> float | None:
-    return None if math.isnan(usd) else usd

@@ -10,6 +10,7 @@ from rich.console import Console
 from leaderboard.experiments.report import ExperimentReport, Findings
 from leaderboard.experiments.rows import AgentRow, ChangeRow, PairRow
 from leaderboard.export.terminal import grid, plain_console
+from leaderboard.ratings.certainty import WORDS
 from leaderboard.templatetags.experiments import (
     caveats,
     change_per_thousand,
@@ -74,11 +75,18 @@ def print_report(report: ExperimentReport, file: IO[str]) -> None:
 def _print_view(findings: Findings, console: Console) -> None:
     setting, baseline = (each.condition.setting for each in (findings.scored, findings.baseline))
     console.print(f"{label(setting)} · scored by {findings.scored.detector}", style="bold")
+    console.print(findings.scored.facts.summary, style="dim")
     if findings.agents:
         console.print(
             grid(map(_agent, findings.agents)), "", grid(map(_pair, findings.pairs)), sep="\n"
         )
-        console.print(*(f"{p.agent} v {p.rival}: {reversal(p)}." for p in findings.pairs), sep="\n")
+        console.print(
+            *(
+                f"{p.agent} v {p.rival}: {reversal(p)}. In Q: {WORDS[p.q_gap.certainty].lower()}."
+                for p in findings.pairs
+            ),
+            sep="\n",
+        )
     if findings.changes:
         console.print(f"\nChange from {label(baseline)}", grid(map(_change, findings.changes)))
 

@@ -9,6 +9,7 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from matches.files.formulas import escape_formula
+from matches.scoring import Cost, Weights
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -29,6 +30,14 @@ def csv_lines(columns: Sequence[str], rows: Rows, end: str = "\r\n") -> Iterator
     yield writer.writerow(map(_cell, columns))
     for row in rows:
         yield writer.writerow([_cell(row.get(name)) for name in columns])
+
+
+def with_setting(
+    columns: Sequence[str], rows: Rows, weights: Weights, cost: Cost
+) -> tuple[list[str], Rows]:
+    """Add the setting to every row, since a CSV file has no other place for it."""
+    setting = {"alpha": weights.alpha, "beta": weights.beta, "cost": cost}
+    return [*columns, *setting], ({**row, **setting} for row in rows)
 
 
 def terminal_csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:

@@ -14,7 +14,7 @@ Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
 COLUMNS = (
     *("tournament", "round", "match", "run", "agent", "task", *scoring.FIELDS),
-    *(*_OF_AGENT, "estimated", "state", "reason", "text"),
+    *(*_OF_AGENT, "estimated", "state", "reason", "text", *scoring.TRAITS),
 )
 RUNS_AT_ONCE = 50
 
@@ -30,7 +30,8 @@ def records(board: Board, *, private: bool = False) -> Iterator[Record]:
     withdrawn = board.withdrawn_tasks()
     rounds = board.rounds.filter(purpose=Purpose.RATED).order_by("id", "-tournaments")
     # A round goes by the name of the first tournament that played it.
-    tournaments = dict(rounds.values_list("id", "tournaments__name"))
+    # A round goes by the name of the tournament that drew it, not of one that caught up on it.
+    tournaments = dict(rounds.order_by("id", "-tournaments").values_list("id", "tournaments__name"))
     for round_id, tournament in tournaments.items():
         round_ = board.rounds.get(id=round_id)
         shown = round_.over and not why_withheld(round_, admin=private)
@@ -60,9 +61,8 @@ class _RoundRows:
         for start in range(0, len(run_ids), RUNS_AT_ONCE):
             some = run_ids[start : start + RUNS_AT_ONCE]
             words = self._words(some)
-            stored = dict(
-                self._round.board.runs().filter(id__in=some).values_list("id", "measures")
-            )
+            cards = self._round.board.runs().filter(id__in=some)
+            stored = {id_: card for id_, *card in cards.values_list("id", "measures", "traits")}
             for run in Run.objects.filter(id__in=some).select_related("agent").order_by("id"):
                 # One with no standing yet is still needed, as the rival in an unfinished match.
                 agent = agents.get(run.agent_id) or {"agent": f"{run.agent} [{run.agent_id}]"}
@@ -79,14 +79,15 @@ class _RoundRows:
         return {(run, task): {"reason": reason, "text": text} for run, task, text, reason in rows}
 
     def _answers(
-        self, run: Run, stored: bytes | None, words: dict[tuple[int, int], Record]
+        self, run: Run, stored: list[bytes] | None, words: dict[tuple[int, int], Record]
     ) -> Iterator[Record]:
         if run.state != Run.State.DONE or not stored:
-            state = Run.State.MISSED if run.state == Run.State.MISSED else Run.State.DROPPED
+            state = Run.State.OPEN.value if run.state == Run.State.DONE else run.state
             blank = dict.fromkeys(scoring.FIELDS)
-            yield from ({"task": key, **blank, "state": state.value} for *_, key in self._tasks)
+            yield from ({"task": key, **blank, "state": state} for *_, key in self._tasks)
             return
-        measures = scoring.unpack(stored).tolist()
+        measures = scoring.unpack(stored[0]).tolist()
+        traits = scoring.unpack(stored[1], scoring.TRAITS).tolist() or [()] * len(measures)
         for position, task_id, key in self._tasks:
             numbers = dict(zip(scoring.FIELDS, measures[position], strict=True))
             numbers["valid"] = bool(numbers["valid"])
@@ -96,4 +97,9 @@ class _RoundRows:
                 **numbers,
                 "estimated": run.estimated,
                 **words.get((run.id, task_id), {}),
+                **{
+                    k: v
+                    for k, v in zip(scoring.TRAITS, traits[position], strict=False)
+                    if not math.isnan(v)
+                },
             }

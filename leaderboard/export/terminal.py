@@ -12,7 +12,8 @@ from rich.measure import Measurement
 from rich.table import Table
 
 from leaderboard.analysis import variants
-from leaderboard.export.formats import printable, terminal_csv_lines
+from leaderboard.export.formats import printable, terminal_csv_lines, with_setting
+from leaderboard.ratings.certainty import WORDS
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Row, Standings, standings
 from matches.models import Board
@@ -21,7 +22,21 @@ from tournaments.models import Tournament
 FORMATS = ("table", "json", "csv")
 Columns = dict[str, Callable[[Row], str]]
 # The columns that a narrow terminal gives up, in that order.
-_SPARE = ("Reviews", "Calls", "Valid", "$/1k", "Range", "Secs", "Tokens")
+_SPARE = (
+    "Reviews",
+    "Calls",
+    "Copied",
+    "Words",
+    "P",
+    "Valid",
+    "Secs",
+    "Range",
+    "Unsupp.",
+    "Tokens",
+    "$/1k",
+)
+# These are left out where no agent has a figure.
+_OPTIONAL = ("Unsupp.", "Words", "Copied", "$/1k")
 
 
 def print_standings(
@@ -33,7 +48,8 @@ def print_standings(
     if format == "json":
         print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
     elif format == "csv":
-        file.writelines(terminal_csv_lines(table.columns, table.records()))
+        rows = with_setting(table.columns, table.records(), query.weights, table.cost)
+        file.writelines(terminal_csv_lines(*rows))
     else:
         _print_table(table, plain_console(file))
 
@@ -82,7 +98,12 @@ def grid(rows: Iterable[dict[str, str]]) -> Table:
 def _print_table(table: Standings, console: Console) -> None:
     weights = table.query.weights
     when = f" as of tournament {table.as_of}" if table.as_of else ""
-    console.print(f"{table.board}{when}: α = {weights.alpha:g}, β = {weights.beta:g}", style="bold")
+    setting = f"α = {weights.alpha:g}, β = {weights.beta:g}" + ", cost in dollars" * (
+        table.cost == "usd"
+    )
+    console.print(f"{table.board}{when}: {setting}", style="bold")
+    for at, what in table.corrections:
+        console.print(printable(f"Corrected on {at:%Y-%m-%d %H:%M} UTC: {what}."))
     if not table.rows:
         console.print("No agent has finished a run on this board yet.")
         return
@@ -98,6 +119,12 @@ def _print_table(table: Standings, console: Console) -> None:
     if dollars and table.priced:
         days = " to ".join(dict.fromkeys(map(str, table.priced)))
         console.print(f"Dollars are at the prices of {days}.", style="dim")
+    if "Unsupp." in columns:
+        console.print("Unsupp. is the share of answers with an unsupported statement.", style="dim")
+    console.print(printable(table.detector.summary))
+    first, *others = table.rows
+    if first.rank and any(row.rank and row.group == first.group for row in others):
+        console.print(printable(f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."))
     if apart:
         console.print("Groups have not met, so their ratings cannot be compared.")
     for row in table.rows:
@@ -122,13 +149,16 @@ def _notes(row: Row) -> Iterator[str]:
 
 def _fitting(table: Standings, console: Console) -> Columns:
     columns = _columns(table.query)
+    for name in _OPTIONAL:
+        if all(columns[name](row) == "?" for row in table.rows):
+            del columns[name]
     unbounded = console.options.update_width(10_000)
     # The widest rows decide, and measuring every row of a large board is slow.
     widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})
     for name in _SPARE:
         if Measurement.get(console, unbounded, _grid(widest, columns)).maximum <= console.width:
             break
-        del columns[name]
+        columns.pop(name, None)
     return columns
 
 
@@ -151,7 +181,11 @@ def _columns(query: StandingsQuery) -> Columns:
         "W-D-L": lambda r: f"{r.wins}-{r.draws}-{r.losses}",
         "Q": lambda r: _number(r.mean_q, ".4f"),
         "H": lambda r: _number(r.mean_h, ".4f"),
+        "P": lambda r: _number(r.mean_p, ".2f"),
         "Valid": lambda r: _number(r.answer_rate, ".0%"),
+        "Unsupp.": lambda r: _number(r.unsupported_rate, ".0%"),
+        "Words": lambda r: _number(r.words, ",.0f"),
+        "Copied": lambda r: _number(r.copied, ".0%"),
         "Calls": lambda r: _number(r.calls, ".1f"),
         "Tokens": lambda r: _number(r.tokens, ",.0f"),
         "Reviews": lambda r: _number(r.reviews, ".1f"),

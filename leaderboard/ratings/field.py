@@ -13,19 +13,21 @@ MIN_COMPLETION = 0.8
 
 
 @dataclass(frozen=True)
-class Entrants:
+class Eligibility:
     """What the rules ask about each agent."""
 
     listed: Bools
     completion: Floats
     trusted: Bools  # its costs are metered or verified
+    priced: Bools  # its P is known, as it always is unless the cost is in dollars
     seniority: Ints  # of two that have met equally few, the lower is dropped first
+    must_meet: Bools  # [i, j]: they cannot both be ranked unless they have met
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
     listed: Bools
-    met: Bools  # (agents, agents), among the listed
+    met: Bools  # (agents, agents), among the listed and any others that are needed to link them
     group: Ints
     ranked: Bools
     reasons: list[str]  # why each is provisional, if it is
@@ -48,9 +50,14 @@ class Field:
     def schedule(self) -> Schedule:
         """The ranked are rated among themselves and the others around them, without moving them.
 
-        A group with under two ranked agents has no such field, and is rated as a whole.
+        A group is rated as a whole if it has under two ranked agents, or if they are linked only
+        through others.
         """
-        anchor = self.ranked | (self.peers.sum(axis=1) < 2)
+        whole = self.peers.sum(axis=1) < 2
+        if not self.complete:
+            apart = self.peers & ~reach(self.met & self.ranked & self.ranked[:, None])
+            whole |= np.isin(self.group, self.group[apart.any(axis=1) & self.ranked])
+        anchor = self.ranked | whole
         centre = np.equal.outer(self.group, self.group) & anchor
         weight = self.met & (anchor | ~anchor[:, None])
         return Schedule(weight.astype(float), centre / centre.sum(axis=1, keepdims=True))
@@ -65,21 +72,32 @@ class Field:
         return best, np.count_nonzero(~above & self.peers, axis=1)
 
 
-def select(met: Bools, entrants: Entrants, *, rank_all: bool = False) -> Field:
-    met = met & entrants.listed & entrants.listed[:, None]
-    rated = np.asarray(met.any(axis=1))
+def select(met: Bools, entrants: Eligibility, *, rank_all: bool = False) -> Field:
+    """Decide who is ranked. This is the one place where a rank is withheld."""
+    counted = entrants.listed | _needed(met, entrants.listed)
+    met = met & counted & counted[:, None]
+    rated = np.asarray(met.any(axis=1)) & entrants.listed
     group = _groups(met, entrants.seniority)
-    eligible = rated & entrants.trusted & (entrants.completion >= MIN_COMPLETION)
-    core = np.zeros_like(rated)
-    for number in np.unique(group[eligible]):
-        members = np.flatnonzero(eligible & (group == number))
-        members = members[np.argsort(entrants.seniority[members])]
-        core[members] = _all_met(met[np.ix_(members, members)])
-    rivals = np.equal.outer(group, group) & core & ~np.eye(len(met), dtype=bool)
-    unmet, size = (rivals & ~met).sum(axis=1), rivals.sum(axis=1)
-    facts = zip(rated, unmet, size, entrants.completion, entrants.trusted, strict=True)
-    reasons = [_reason(*fact) for fact in facts]
+    eligible = rated & entrants.trusted & entrants.priced & (entrants.completion >= MIN_COMPLETION)
+    rivals = np.equal.outer(group, group) & ~np.eye(len(met), dtype=bool)
+    owed = rivals & entrants.must_meet & ~met
+    core, members = np.zeros_like(rated), np.flatnonzero(eligible)
+    members = members[np.argsort(entrants.seniority[members])]
+    core[members] = _all_met(owed[np.ix_(members, members)])
+    unmet, size = (owed & core).sum(axis=1), (rivals & core).sum(axis=1)
+    known = (entrants.completion, entrants.trusted, entrants.priced)
+    reasons = [_reason(*facts) for facts in zip(rated, unmet, size, *known, strict=True)]
     return Field(entrants.listed, met, group, rated if rank_all else core, reasons)
+
+
+def _needed(met: Bools, listed: Bools) -> Bools:
+    """The agents of each group that would fall apart, or to one agent, without its unlisted."""
+    if listed.all():
+        return listed
+    among = met & listed & listed[:, None]
+    linked = reach(met)
+    cut_off = (linked & listed & ~reach(among)).any(axis=1) | ~among.any(axis=1)
+    return np.asarray((linked & cut_off & listed).any(axis=1))
 
 
 def reach(links: Bools) -> Bools:
@@ -100,23 +118,27 @@ def _groups(met: Bools, seniority: Ints) -> Ints:
     return np.unique(-(connected.sum(axis=1) * len(met) + eldest), return_inverse=True)[1] + 1
 
 
-def _all_met(met: Bools) -> Bools:
-    """Drop whoever has met the fewest, the earliest on a tie, until all who are left have met."""
-    kept, counts, dropped = np.ones(len(met), bool), met.sum(axis=1), []
-    while counts[kept].min() < kept.sum() - 1:
-        fewest = np.where(kept, counts, len(met)).argmin()
-        kept[fewest] = False
-        counts -= met[fewest]
-        dropped.append(fewest)
+def _all_met(owed: Bools) -> Bools:
+    """Drop whoever owes the most meetings, the earliest on a tie, until none is owed."""
+    kept, counts, dropped = np.ones(len(owed), bool), owed.sum(axis=1), []
+    while counts[kept].any():
+        most = np.where(kept, counts, -1).argmax()
+        kept[most] = False
+        counts -= owed[most]
+        dropped.append(most)
     for agent in reversed(dropped):  # those it had not met may have gone since
-        kept[agent] = met[agent, kept].all()
+        kept[agent] = not owed[agent, kept].any()
     return kept
 
 
-def _reason(rated: bool, unmet: int, size: int, completion: float, trusted: bool) -> str:
+def _reason(
+    rated: bool, unmet: int, size: int, completion: float, trusted: bool, priced: bool
+) -> str:
     reasons = []
-    if not rated:
-        reasons.append("has no finished match against a listed agent")
+    if not priced:
+        reasons.append("has no known price")
+    elif not rated:
+        reasons.append("has no finished match")
     if unmet:
         reasons.append(f"has not met {unmet} of {size} in the ranked field")
     if completion < MIN_COMPLETION:

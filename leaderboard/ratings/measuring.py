@@ -5,14 +5,14 @@ so its residuals are those of a leave-one-out jackknife, taken to first order.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
 from leaderboard.ratings.results import Bools, Ints, Pairs, Results, Runs
 from matches import scoring
-from matches.scoring import Floats
+from matches.scoring import Cost, Floats
 
 BATCH_ANSWERS = 100_000
 
@@ -27,29 +27,54 @@ class Played:
     tasks: Ints
     estimated: Bools
     measures: Floats  # (answers, 7), run after run
+    traits: Floats | None = None  # (answers, traits), NaN where unknown
+    card: Ints | None = None  # the id of each run's scorecard
 
 
-def measure(played: Played, lineups: dict[int, list[list[int]]]) -> Results:
-    """`lineups` holds the run ids of each match, by round. In other rounds every two runs meet."""
-    answers = _Answers(played)
-    parts = [answers.every_two(rows) for rows in _open_rounds(played, list(lineups))]
-    matches = list(chain.from_iterable(lineups.values()))
+def measure(played: Played, lineups: dict[int, list[list[int]]], cost: Cost = "mashq") -> Results:
+    """`lineups` holds the run ids of each match, by round. In other rounds every two runs meet.
+
+    A run whose cost is unknown meets nobody.
+    """
+    answers = _Answers(results := _reduced(played, cost))
+    unpriced = np.isnan(results.runs.charged).any(axis=1)
+    seats = np.flatnonzero(~unpriced & ~np.isin(played.round, list(lineups)))
+    parts = [answers.every_two(rows) for rows in _open_rounds(played, seats)]
+    out = set(played.id[unpriced].tolist())
+    matches = [[r for r in match if r not in out] for each in lineups.values() for match in each]
     parts += [answers.together(rows, numbers) for rows, numbers in _finished(played, matches)]
-    runs, seconds = answers.runs, played.measures[:, scoring.SECONDS].copy()
-    del answers
-    pairs = Pairs.stack([_NO_PAIRS, *parts])
+    runs, pairs = results.runs, Pairs.stack([_NO_PAIRS, *parts])
     rivals = runs.agent[pairs.first] != runs.agent[pairs.second]
-    return Results(runs, pairs if rivals.all() else pairs.take(rivals), seconds)
+    return replace(results, pairs=pairs if rivals.all() else pairs.take(rivals))
 
 
-def task_gaps(played: Played, results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
+def with_runs(results: Results, new: Played) -> Results:
+    """Add runs to rounds in which every two meet. Only their own pairs are measured."""
+    known, joined = len(results.runs.id), results.joined(_reduced(new, results.cost))
+    runs, found = joined.runs, [np.empty((0, 2), int)]
+    priced = ~np.isnan(runs.charged).any(axis=1)
+    for row in known + np.flatnonzero(priced[known:]):
+        met = priced & (runs.round == runs.round[row]) & (runs.agent != runs.agent[row])
+        rivals = np.flatnonzero(met[:row])
+        seats = np.column_stack([rivals, np.full_like(rivals, row)])
+        found.append(
+            np.where((runs.agent[rivals] < runs.agent[row])[:, None], seats, seats[:, ::-1])
+        )
+    seats, answers = np.concatenate(found), _Answers(joined)
+    used = results.pairs.match.max(initial=0) + 1
+    batches = _batches(seats.ravel(), np.full(len(seats), 2), runs.tasks)
+    parts = [answers.together(rows, used + numbers) for rows, numbers in batches]
+    return replace(joined, pairs=Pairs.stack([joined.pairs, *parts]))
+
+
+def task_gaps(results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     """For each task of each pair: its first run's row in `results`, its position, and its gaps.
 
     The gaps, (2, tasks), are the first side's lead in H and in P. They average to the pair's.
     """
-    seats = _rows(played, results.runs.id[np.column_stack([pairs.first, pairs.second])].ravel())
-    answers, parts = _Answers(played), []
-    for rows, numbers in _batches(seats, np.full(len(pairs.first), 2), played.tasks):
+    seats = np.column_stack([pairs.first, pairs.second]).ravel()
+    answers, parts = _Answers(results), []
+    for rows, numbers in _batches(seats, np.full(len(pairs.first), 2), results.runs.tasks):
         _, h, p = answers.in_match(rows)
         places = np.broadcast_arrays(numbers[:, None], np.arange(h.shape[2]))
         parts.append(np.reshape([*places, h[:, 0] - h[:, 1], p[:, 0] - p[:, 1]], (4, -1)))
@@ -58,35 +83,46 @@ def task_gaps(played: Played, results: Results, pairs: Pairs) -> tuple[Ints, Int
     return pairs.first[pair], position, tasks[2:] + np.stack(results.gaps(pairs))[:, pair]
 
 
+def _reduced(played: Played, cost: Cost) -> Results:
+    """The runs' sums and their answers' residuals, with no pairs yet."""
+    count, terms = len(played.id), len(scoring.FIELDS[scoring.COST_COLUMNS[cost]])
+    starts = np.cumsum(played.tasks) - played.tasks
+    residuals = np.empty((1 + terms, len(played.measures)))
+    runs = Runs(
+        played.id, played.id if played.card is None else played.card,
+        played.round, played.agent, played.tasks, played.estimated,
+        np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
+        np.empty((count, terms)), np.zeros((count, 2, len(scoring.TRAITS))),
+    )  # fmt: skip
+    for batch, _ in _batches(np.arange(count), np.ones(count, int), played.tasks):
+        rows = batch[:, 0]
+        places = starts[batch] + np.arange(played.tasks[rows[0]])
+        measures = played.measures.take(places, axis=0)
+        h, costs = measures[..., scoring.H], scoring.charged(measures, cost)
+        runs.sums[rows] = np.einsum("rtf->rf", measures)
+        runs.h_squares[rows] = np.einsum("rt,rt->r", h, h)
+        runs.forfeit[rows] = scoring.forfeits(measures)
+        runs.charged[rows] = totals = np.einsum("rtc->rc", costs)
+        means = totals[:, None] / places.shape[1]
+        residuals[0, places] = h - h.mean(axis=1, keepdims=True)
+        residuals[1:, places] = np.moveaxis((costs - means) / np.where(means > 0, means, 1), -1, 0)
+        if played.traits is not None:
+            traits = played.traits.take(places, axis=0)
+            counted = ~np.isnan(traits) & (measures[..., scoring.VALID, None] > 0)
+            runs.traits[rows, 0] = np.einsum("rtf->rf", np.where(counted, traits, 0))
+            runs.traits[rows, 1] = np.einsum("rtf->rf", counted, dtype=float)
+    return Results(runs, _NO_PAIRS, played.measures[:, scoring.SECONDS].copy(), residuals, cost)
+
+
 class _Answers:
-    def __init__(self, played: Played) -> None:
-        count = len(played.id)
-        self.starts = np.cumsum(played.tasks) - played.tasks
-        self.charged = np.empty((count, 4))
-        # For each answer: H less its run's mean, then each cost over its run's mean, less 1.
-        self.residuals = np.empty((5, len(played.measures)))
-        self.runs = Runs(
-            played.id, played.round, played.agent, played.tasks, played.estimated,
-            np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
-        )  # fmt: skip
-        for rows, _ in _batches(np.arange(count), np.ones(count, int), played.tasks):
-            self._reduce(rows[:, 0], played.measures)
+    """Measures pairs of the runs in some results."""
+
+    def __init__(self, results: Results) -> None:
+        self.tasks, self.charged = results.runs.tasks, results.runs.charged
+        self.starts, self.residuals = np.cumsum(self.tasks) - self.tasks, results.residuals
 
     def _places(self, rows: Ints) -> Ints:
-        return np.asarray(self.starts[rows][..., None] + np.arange(self.runs.tasks[rows.flat[0]]))
-
-    def _reduce(self, rows: Ints, answers: Floats) -> None:
-        places = self._places(rows)
-        measures = answers.take(places, axis=0)
-        h, costs = measures[..., scoring.H], scoring.charged(measures)
-        self.runs.sums[rows] = np.einsum("rtf->rf", measures)
-        self.runs.h_squares[rows] = np.einsum("rt,rt->r", h, h)
-        self.runs.forfeit[rows] = scoring.forfeits(measures)
-        self.charged[rows] = totals = np.einsum("rtc->rc", costs)
-        means = totals[:, None] / places.shape[1]
-        self.residuals[0, places] = h - h.mean(axis=1, keepdims=True)
-        relative = (costs - means) / np.where(means > 0, means, 1)
-        self.residuals[1:, places] = np.moveaxis(relative, -1, 0)
+        return np.asarray(self.starts[rows][..., None] + np.arange(self.tasks[rows.flat[0]]))
 
     def every_two(self, rows: Ints) -> Pairs:
         """The pairs of (rounds, runs) rows, when each pair is a match of its own."""
@@ -145,8 +181,7 @@ _NO_PAIRS = _pairs(
 )
 
 
-def _open_rounds(played: Played, others: list[int]) -> Iterator[Ints]:
-    seats = np.flatnonzero(~np.isin(played.round, others))
+def _open_rounds(played: Played, seats: Ints) -> Iterator[Ints]:
     sizes = np.unique(played.round[seats], return_counts=True)[1]
     return (rows for rows, _ in _batches(seats, sizes, played.tasks) if rows.shape[1] > 1)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaderboard.ratings.certainty import Certainty, certainty
 from leaderboard.ratings.noise import MIN_TASKS
 from matches.scoring import DRAW, Floats
 
@@ -22,19 +23,26 @@ class PairedTest:
     high: float | None
     confidence: float  # 0.95, raised by the Bonferroni correction
     p_value: float | None  # two-sided paired t-test, Bonferroni-corrected
+    detector_error: float | None = None  # between systems, on the scale of `mean`
+    certainty: Certainty | None = None
 
     @property
     def significant(self) -> bool:
+        """Whether the draw of tasks cannot explain it. `certainty` weighs the detector too."""
         return self.p_value is not None and self.p_value < LEVEL
 
 
-def paired_test(differences: Floats, comparisons: int = 1) -> PairedTest:
-    """`comparisons` is how many such tests are shown together."""
+def paired_test(
+    differences: Floats, comparisons: int = 1, error: float | None = None
+) -> PairedTest:
+    """`comparisons` is how many such tests are shown together, and `error` is the detector's."""
     mean, level = float(differences.mean()), LEVEL / comparisons
     if len(differences) < MIN_TASKS:
-        return PairedTest(mean, None, None, 1 - level, None)
+        return PairedTest(mean, None, None, 1 - level, None, error)
     low, high = np.quantile(_resampled_means(differences), [level / 2, 1 - level / 2]).tolist()
-    return PairedTest(mean, low, high, 1 - level, min(1, comparisons * _t_test(differences)))
+    p_value = min(1, comparisons * _t_test(differences))
+    verdict = certainty(p_value < LEVEL, abs(mean), error)
+    return PairedTest(mean, low, high, 1 - level, p_value, error, verdict)
 
 
 def _resampled_means(differences: Floats) -> Floats:

@@ -84,9 +84,9 @@ class Pairings:
         h_gap, p_gap = results.gaps(pairs)
         return settled.astype(float), slots[swings], h_gap[swings], p_gap[swings]
 
-    def means(self, met: Bools) -> tuple[Floats, Floats]:
-        """Each agent's mean H and mean P over its matches with those it `met`; else 0."""
-        pairs, h = self.results.pairs, self.results.h
+    def mean_p(self, met: Bools) -> Floats:
+        """Each agent's mean P over its matches with those it `met`, or 0 if it has none."""
+        pairs = self.results.pairs
         share = 1 / (pairs.players - 1)  # so that a match counts once, however many played
 
         def summed(forward: Floats | int, backward: Floats | int) -> Floats:
@@ -95,4 +95,4 @@ class Pairings:
 
         count = summed(1, 1)
         count[count == 0] = 1
-        return summed(h[pairs.first], h[pairs.second]) / count, summed(*pairs.p.T) / count
+        return summed(*pairs.p.T) / count

@@ -1,7 +1,7 @@
 """What ratings need to know about a board's runs and matches, whatever the weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matches import scoring
-from matches.scoring import Floats, Weights
+from matches.scoring import Cost, Floats, Weights
 
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
@@ -33,9 +33,10 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Runs(Table):
-    """Finished runs. Within a round they are in order of agent."""
+    """Finished runs, in no particular order."""
 
     id: Ints
+    card: Ints  # the id of the scorecard that its scores were read from
     round: Ints
     agent: Ints
     tasks: Ints
@@ -43,6 +44,8 @@ class Runs(Table):
     forfeit: Bools
     sums: Floats  # (runs, 7), of the measures
     h_squares: Floats
+    charged: Floats  # (runs, terms), the totals that P compares; NaN if the price is unknown
+    traits: Floats  # (runs, 2, traits): over its valid answers, each trait's sum and its count
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,10 @@ class Results:
     runs: Runs
     pairs: Pairs
     seconds: Floats  # of every answer, run after run
+    # (1 + terms, answers): each answer's H less its run's mean, then each of its costs over its
+    # run's mean, less 1.
+    residuals: Floats
+    cost: Cost  # what P is made of
 
     @cached_property
     def h(self) -> Floats:
@@ -70,7 +77,7 @@ class Results:
 
     @property
     def nbytes(self) -> int:
-        return self.runs.nbytes + self.pairs.nbytes + self.seconds.nbytes
+        return self.runs.nbytes + self.pairs.nbytes + self.seconds.nbytes + self.residuals.nbytes
 
     def gaps(self, pairs: Pairs) -> tuple[Floats, Floats]:
         """The first side's H and P, less the second's."""
@@ -85,19 +92,26 @@ class Results:
         h_gap, p_gap = self.gaps(pairs)
         return scoring.result(h_gap, p_gap, forfeit[pairs.first], forfeit[pairs.second], weights)
 
-    def updated(self, kept_rounds: Ints, fresh: "Results") -> "Results":
-        """These results for `kept_rounds`, followed by `fresh` ones for other rounds."""
-        kept = np.isin(self.runs.round, kept_rounds)
-        new_row = np.cumsum(kept, dtype=np.int32) - 1
-        old = kept[self.pairs.first]
-        columns = {}
-        for name, column in vars(self.pairs).items():
-            head, tail = np.compress(old, column, axis=0), vars(fresh.pairs)[name]
-            if name in ("first", "second"):
-                head, tail = new_row[head], tail + int(kept.sum())
-            columns[name] = np.concatenate([head, tail])
+    def of_rounds(self, round_ids: Ints) -> "Results":
+        kept = np.isin(self.runs.round, round_ids)
+        if kept.all():
+            return self
+        row, answers = np.cumsum(kept, dtype=np.int32) - 1, np.repeat(kept, self.runs.tasks)
+        pairs = self.pairs.take(np.flatnonzero(kept[self.pairs.first]))
+        pairs = replace(pairs, first=row[pairs.first], second=row[pairs.second])
+        residuals = self.residuals.compress(answers, axis=1)
+        return Results(self.runs.take(kept), pairs, self.seconds[answers], residuals, self.cost)
+
+    def joined(self, later: "Results") -> "Results":
+        """These results, followed by the `later` ones."""
+        count, pairs = len(self.runs.id), later.pairs
+        if not len(later.runs.id):
+            return self
+        moved = replace(pairs, first=pairs.first + count, second=pairs.second + count)
         return Results(
-            Runs.stack([self.runs.take(kept), fresh.runs]),
-            Pairs(**columns),
-            np.concatenate([self.seconds[np.repeat(kept, self.runs.tasks)], fresh.seconds]),
+            Runs.stack([self.runs, later.runs]),
+            Pairs.stack([self.pairs, moved]),
+            np.concatenate([self.seconds, later.seconds]),
+            np.concatenate([self.residuals, later.residuals], axis=1),
+            self.cost,
         )

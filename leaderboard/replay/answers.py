@@ -2,12 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import nextafter
+from operator import attrgetter
 from typing import Any
 
 from leaderboard.replay.highlights import highlights
 from matches.models import Answer, Run, Step, Task
+from matches.referee.run import SUPPORTED
 from matches.referee.steps import Reviewed, read_step
 from roster.protocols.failures import plain_failure
+
+LOW_H = 0.75
+"""The page explains every H under this."""
+UNDOUBTED = 0.95
 
 
 def side_by_side(runs: Sequence[Run], tasks: Sequence[tuple[int, int]]) -> list[dict[str, Any]]:
@@ -42,13 +49,22 @@ def _drafts(runs: Sequence[Run], positions: list[int]) -> dict[tuple[int, int], 
 
 def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> dict[str, Any]:
     kept = next((draft for draft in drafts if draft.text == answer.text), None)
-    parts = highlights(answer.text, answer.claims, task.text)
+    low = answer.valid and answer.h < LOW_H
+    weakest = min((support for _, support, _ in answer.claims), default=1)
+    # Where no statement is unsupported, a low H is laid to the weakest, if that is doubted at all.
+    blamed = low and SUPPORTED <= weakest < UNDOUBTED
+    parts = highlights(
+        answer.text, answer.claims, task.text, nextafter(weakest, 1) if blamed else SUPPORTED
+    )
+    doubts = [part for part in parts if part.support is not None]
     return {
         "agent": run.agent,
         "answer": answer,
         "fault": _fault(answer.text, answer.reason),
         "highlights": parts,
-        "doubts": [part for part in parts if part.support is not None],
+        "doubts": sorted(doubts, key=attrgetter("support")),
+        "low": low,
+        "only_weak": blamed,
         "discarded": [(d, _fault(d.text, d.verdict.reason)) for d in drafts if d is not kept],
     }
 

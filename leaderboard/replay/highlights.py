@@ -18,11 +18,15 @@ class Segment:
 
 
 def highlights(
-    text: str, claims: Iterable[tuple[Span, float, Sequence[Span]]], passage: str = ""
+    text: str,
+    claims: Iterable[tuple[Span, float, Sequence[Span]]],
+    passage: str = "",
+    under: float = SUPPORTED,
 ) -> list[Segment]:
+    """Cut the text at each claim whose support is `under` the limit."""
     parts, done = [], 0
     for (start, end), support, evidence in sorted(claims):
-        if support < SUPPORTED and start >= done:
+        if support < under and start >= done:
             quoted = tuple(passage[a:b] for a, b in evidence)
             parts += [Segment(text[done:start]), Segment(text[start:end], support, quoted)]
             done = end

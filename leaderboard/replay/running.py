@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leaderboard.replay.timeline import TimelineStep
 from matches import scoring
-from matches.scoring import Floats
+from matches.scoring import Cost, Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +20,18 @@ class Tally:
     p: Floats
 
 
-def tally(measures: Floats, answered: NDArray[np.bool_]) -> Tally:
+def tally(measures: Floats, answered: NDArray[np.bool_], cost: Cost) -> Tally:
     """`measures` is (runs, tasks, 7). A task still in hand is charged only what it has cost."""
-    costs = np.where(answered[..., None], scoring.charged(measures), measures[..., scoring.COSTS])
+    so_far = measures[..., scoring.COST_COLUMNS[cost]]
+    costs = np.where(answered[..., None], scoring.charged(measures, cost), so_far)
     counts = answered.sum(axis=1)
     h = measures[..., scoring.H].sum(axis=1) / np.where(counts, counts, np.nan)
     return Tally(counts, h, scoring.cost_shares(costs.sum(axis=1)).sum(axis=1))
 
 
-def tallies(steps: Sequence[TimelineStep], runs: int, wanted: Collection[int]) -> dict[int, Tally]:
+def tallies(
+    steps: Sequence[TimelineStep], runs: int, wanted: Collection[int], cost: Cost
+) -> dict[int, Tally]:
     """The tally after each wanted step, counting from 1."""
     tasks = 1 + max(step.position for step in steps)
     measures = np.zeros((runs, tasks, len(scoring.FIELDS)))
@@ -40,7 +43,7 @@ def tallies(steps: Sequence[TimelineStep], runs: int, wanted: Collection[int]) -
             row[scoring.H], row[scoring.VALID] = step.answer
             answered[step.side, step.position] = True
         elif any(step.costs):
-            row[scoring.COSTS] += step.costs
+            row[scoring.CALLS :] += step.costs
         if number in wanted:
-            found[number] = tally(measures, answered)
+            found[number] = tally(measures, answered, cost)
     return found

@@ -1,5 +1,6 @@
 """The order in which a match's steps are played back, and what each adds to the score."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -20,6 +21,7 @@ _FIGURES = (
     "data__reply__usage__output",
     "data__reply__seconds",
     "data__overlapped",
+    "data__usd",
     "data__verdict__faithfulness",
     "data__verdict__reason",
 )
@@ -33,8 +35,8 @@ class TimelineStep:
     side: int
     position: int
     kind: str
-    costs: tuple[float, float, float, float] = (0, 0, 0, 0)
-    """The calls, tokens, reviews and seconds that it adds."""
+    costs: tuple[float, float, float, float, float] = (0, 0, 0, 0, 0)
+    """The calls, tokens, reviews, seconds and dollars that it adds. An unknown price is NaN."""
     answer: tuple[float, bool] | None = None
     """The H and validity of what it hands in."""
     stage: int = 0
@@ -74,14 +76,15 @@ def timeline(run_ids: Sequence[int], counted: Sequence[int], measures: Floats) -
 def _entries(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[TimelineStep]:
     scored: set[int] = set()
     waited: dict[int, float] = {}
-    for id_, position, kind, calls, sent, received, seconds, overlapped, h, reason in rows:
+    for id_, position, kind, calls, sent, received, seconds, overlapped, usd, h, reason in rows:
         entry = TimelineStep(id_, side, position, kind)
         if kind == Called.kind:
             already = waited.get(position, 0.0) if overlapped else 0.0
             waited[position] = max(already, seconds)
-            entry.costs = (calls, sent + received, 0, waited[position] - already)
+            price = math.nan if usd is None and calls else usd or 0
+            entry.costs = (calls, sent + received, 0, waited[position] - already, price)
         elif kind == Reviewed.kind:
-            entry.costs = (0, 0, position in scored, 0)
+            entry.costs = (0, 0, position in scored, 0, 0)
             scored.add(position)
         elif kind == HandedIn.kind:
             entry.answer = (0.0, False) if reason else (h, True)

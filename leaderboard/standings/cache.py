@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from threading import Lock
+from typing import cast
 from uuid import UUID
 
 from cachetools import LRUCache
 
 from leaderboard.standings.loading import load
-from leaderboard.standings.profiles import profiles
+from leaderboard.standings.profiles import entrants
 from leaderboard.standings.snapshot import Snapshot
 from matches.models import Board
+from matches.scoring import Cost
 
 # This counts results. All that is derived from them takes about as much again.
-MAX_BYTES = 192 * 2**20
+MAX_BYTES = 256 * 2**20
 
 
 def _size(entry: tuple[UUID, Snapshot]) -> int:
@@ -26,9 +28,10 @@ _boards: LRUCache[object, tuple[UUID, Snapshot]] = LRUCache(MAX_BYTES, _size)
 _loading: defaultdict[int, Lock] = defaultdict(Lock)
 
 
-def snapshot(board: Board) -> Snapshot:
+def snapshot(board: Board, cost: Cost | None = None) -> Snapshot:
     """The board as the database has it now, by the detector version that `board` names."""
-    key, stamp = (board.id, board.created, board.ranked_by_id), _stamp(board)
+    cost = cost or cast(Cost, board.cost)
+    key, stamp = (board.id, board.created, board.ranked_by_id, cost), _stamp(board)
     with _loading[board.id]:
         with _lock:
             known_stamp, known = _boards.get(key, (None, None))
@@ -39,9 +42,9 @@ def snapshot(board: Board) -> Snapshot:
         with _lock:  # frees what was derived from the old results before the new ones are read
             _boards.pop(key, None)
             del known
-        loaded = load(board, before)
+        loaded = load(board, cost, before)
         del before
-        made = Snapshot(board.id, loaded, profiles(board, loaded.results))
+        made = Snapshot(board, loaded, entrants(board, loaded.results))
         with _lock:
             _boards[key] = stamp, made
         return made

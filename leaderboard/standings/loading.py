@@ -1,19 +1,24 @@
 """Reads a board's finished runs, in a fixed number of queries."""
 
 from array import array
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from leaderboard.ratings.measuring import Played, measure
+from leaderboard.ratings.measuring import Played, measure, with_runs
 from leaderboard.ratings.results import Results
 from matches import scoring
-from matches.models import Board, Purpose, Round, Run
+from matches.models import Board, Purpose, Round, Run, Scorecard
+from matches.scoring import Cost
 
-# More changed rounds than this are not worth naming in a query.
+# More changed rounds, or more new runs, than this are not worth naming in a query.
 MAX_CHANGED = 500
+DONE = Run.State.DONE
+_ROW_BYTES = len(scoring.pack([None] * len(scoring.FIELDS)))
+_NO_TRAITS = scoring.pack([None] * len(scoring.TRAITS))
 
 
 @dataclass(frozen=True)
@@ -24,19 +29,41 @@ class Loaded:
     version: int | None  # the id of the detector version whose scores they are
 
 
-def load(board: Board, before: Loaded | None = None) -> Loaded:
-    """Read the rated rounds, or only those that have changed since `before`."""
+def load(board: Board, cost: Cost, before: Loaded | None = None) -> Loaded:
+    """Read the rated rounds, or only what has changed since `before`."""
     rounds = Round.objects.filter(board=board, purpose=Purpose.RATED)
     stamps = dict(rounds.values_list("id", Cast("stamp", TextField())))
     version, withdrawn = board.ranked_by_id, board.withdrawn_tasks()
     if before and before.withdrawn == withdrawn:
         changed = {id_ for id_, _ in stamps.items() - before.stamps.items()}
         if len(changed) <= MAX_CHANGED:
-            fresh = read(version, rounds.filter(id__in=changed), withdrawn)
-            kept = np.fromiter(stamps.keys() - changed, np.int64)
-            return Loaded(before.results.updated(kept, fresh), stamps, withdrawn, version)
-    results = read(version, rounds.filter(id__lte=max(stamps, default=0)), withdrawn)
+            grown, new = _only_grown(before, rounds.filter(id__in=changed))
+            kept = np.fromiter(stamps.keys() - (changed - grown), np.int64)
+            fresh = read(version, rounds.filter(id__in=changed - grown), withdrawn, cost)
+            results = before.results.of_rounds(kept).joined(fresh)
+            if new:
+                results = with_runs(results, _played(version, rounds, withdrawn, Q(id__in=new)))
+            return Loaded(results, stamps, withdrawn, version)
+    results = read(version, rounds.filter(id__lte=max(stamps, default=0)), withdrawn, cost)
     return Loaded(results, stamps, withdrawn, version)
+
+
+def _only_grown(before: Loaded, changed: QuerySet[Round]) -> tuple[set[int], list[int]]:
+    """The rounds in which all meet that have only gained a few runs, and those runs' ids."""
+    runs, now = before.results.runs, defaultdict[int, dict[int, int]](dict)
+    cards = Scorecard.objects.filter(version=before.version, run__rated=True, run__state=DONE)
+    cards = cards.filter(run__round__in=changed.filter(lineups__isnull=True))
+    for round_id, card, run_id in cards.values_list("run__round", "id", "run"):
+        now[round_id][card] = run_id
+    grown, new = set(), list[int]()
+    for round_id, run_of in now.items():
+        old = set(runs.card[runs.round == round_id].tolist())
+        added = [run_id for card, run_id in run_of.items() if card not in old]
+        # A pair takes several times as long by itself as with the rest of its round.
+        if old <= run_of.keys() and 0 < 8 * len(added) <= len(old) and len(new) < MAX_CHANGED:
+            grown.add(round_id)
+            new += added
+    return grown, new
 
 
 def played_by(board_id: int, agent_ids: list[int], loaded: Loaded) -> Played:
@@ -56,28 +83,36 @@ def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int
     }
 
 
-def read(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Results:
+def read(
+    version: int | None, rounds: QuerySet[Round], withdrawn: set[int], cost: Cost, *only: Q
+) -> Results:
     """`only` narrows the runs."""
     played = _played(version, rounds, withdrawn, Q(rated=True), *only)
     # After the runs, so that no run is taken for one of a round in which all meet.
     lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")
-    return measure(played, {id_: matches for id_, matches in lineups if matches is not None})
+    return measure(played, {id_: matches for id_, matches in lineups if matches is not None}, cost)
 
 
 def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *only: Q) -> Played:
     positions = _counted_positions(rounds, withdrawn)
-    runs = Run.objects.scored(version).filter(*only, round__in=rounds, state=Run.State.DONE)
+    runs = Run.objects.scored(version).filter(*only, round__in=rounds, state=DONE)
     columns = runs.order_by("round", "agent").values_list(
-        "id", "round", "agent", "estimated", "measures"
+        "id", "round", "agent", "estimated", "card", "measures", "traits"
     )
-    numbers, answers = array("q"), bytearray()
-    for *facts, stored in columns.iterator(chunk_size=200):
-        if facts[1] in positions:
-            stored = scoring.pack(scoring.unpack(stored)[positions[facts[1]]])
-        if stored:
-            numbers.extend((*facts, len(stored)))
+    numbers, answers, more = array("q"), bytearray(), bytearray()
+    for *facts, stored, traits in columns.iterator(chunk_size=200):
+        tasks = len(stored) // _ROW_BYTES
+        traits = traits or _NO_TRAITS * tasks
+        if (kept := positions.get(facts[1])) is not None:
+            tasks, stored = len(kept), scoring.pack(scoring.unpack(stored)[kept])
+            traits = scoring.pack(scoring.unpack(traits, scoring.TRAITS)[kept])
+        if tasks:
+            numbers.extend((*facts, tasks))
             answers += stored
-    ids, round_ids, agents, estimated, sizes = np.array(numbers).reshape(-1, 5).T.copy()
-    measures = scoring.unpack(memoryview(answers))
-    tasks = sizes // (measures.itemsize * len(scoring.FIELDS))
-    return Played(ids, round_ids, agents, tasks, estimated > 0, measures)
+            more += traits
+    ids, round_ids, agents, estimated, cards, sizes = np.array(numbers).reshape(-1, 6).T.copy()
+    measures, traits = (
+        scoring.unpack(memoryview(answers)),
+        scoring.unpack(memoryview(more), scoring.TRAITS),
+    )
+    return Played(ids, round_ids, agents, sizes, estimated > 0, measures, traits, cards)

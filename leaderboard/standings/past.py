@@ -1,20 +1,31 @@
 """A board as it stood when one of its tournaments finished."""
 
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
 from django.db.models import Q
 
 from leaderboard.standings import cache
 from leaderboard.standings.loading import Loaded, read
-from leaderboard.standings.profiles import profiles
+from leaderboard.standings.profiles import entrants
 from leaderboard.standings.snapshot import Snapshot
-from matches.models import Board, Purpose
+from matches.models import Board, Purpose, Run, Task
+from matches.scoring import Cost
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Tournament
 
 
+class Correction(NamedTuple):
+    at: datetime
+    what: str
+
+
 def milestone(board: Board, number: object) -> Tournament:
-    """The board's finished tournament with that id."""
-    finished = board.tournaments.filter(state=Tournament.State.FINISHED, purpose=Purpose.RATED)
+    """The board's finished tournament with that id. Its link outlives its being made void."""
+    ended = (Tournament.State.FINISHED, Tournament.State.VOID)
+    finished = board.tournaments.filter(state__in=ended, purpose=Purpose.RATED)
     text = str(number)
     if text.isdecimal() and len(text) < 19:
         for found in finished.filter(id=int(text)).exclude(finished=None):
@@ -22,21 +33,46 @@ def milestone(board: Board, number: object) -> Tournament:
     raise Refused(f"as_of must be the id of a finished tournament of {board}, not {text[:30]!r}")
 
 
-def snapshot(board: Board, tournament: Tournament) -> Snapshot:
+def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> Snapshot:
     """The board at a tournament's end, less any task withdrawn or tournament made void since."""
-    present = cache.snapshot(board)
-    return present.earlier.get(tournament.id, lambda: _load(board, tournament))
+    present = cache.snapshot(board, cost)
+    return present.earlier.get(
+        tournament.id, lambda: _load(board, tournament, present.results.cost)
+    )
 
 
-def _load(board: Board, tournament: Tournament) -> Snapshot:
-    """It keeps the scores that the board ranked by then, whatever it has moved to since."""
-    version = tournament.scored_by or board.version
-    settled, withdrawn = _settled(tournament), board.scored_by(version).withdrawn_tasks()
-    results = read(version.id, board.rounds.all(), withdrawn, settled)
-    agents, active = profiles(board, results, settled), _retired_later(board, tournament)
-    for profile in agents:
+def corrections(snapshot: Snapshot, tournament: Tournament) -> list[Correction]:
+    """What has changed the standings at a tournament's end since that end, oldest first."""
+    return snapshot.kept.get("corrections", lambda: _corrections(tournament))
+
+
+def _corrections(tournament: Tournament) -> list[Correction]:
+    board, end = tournament.board, tournament.finished
+    runs = Run.objects.filter(_settled(tournament), round__board=board, state=Run.State.DONE)
+    voided = board.tournaments.filter(voided__gt=end, id__in=runs.values("job__tournament"))
+    found = [Correction(each.voided, f"{each} was made void") for each in voided if each.voided]
+    tasks = Task.objects.filter(task_set=board.task_set_id, corrected__gt=end)
+    if changed := list(tasks.values_list("id", "corrected", "withdrawn")):
+        rounds = board.rounds.filter(id__in=runs.values("round"))
+        played = set(chain.from_iterable(rounds.values_list("task_ids", flat=True)))
+        # A task's name may be private.
+        found += [
+            Correction(at, f"A task was {'withdrawn' if withdrawn else 'restored'}")
+            for id_, at, withdrawn in changed
+            if at and id_ in played
+        ]
+    return sorted(found)
+
+
+def _load(board: Board, tournament: Tournament, cost: Cost) -> Snapshot:
+    """The snapshot keeps the scores that the board ranked by then, whatever it has moved to."""
+    then = board.scored_by(tournament.scored_by or board.version)
+    settled, withdrawn = _settled(tournament), then.withdrawn_tasks()
+    results = read(then.ranked_by_id, board.rounds.all(), withdrawn, cost, settled)
+    agents, active = entrants(board, results, settled), _retired_later(board, tournament)
+    for profile in agents.profiles:
         profile["retired"] &= profile["agent_id"] not in active
-    return Snapshot(board.id, Loaded(results, {}, withdrawn, version.id), agents)
+    return Snapshot(then, Loaded(results, {}, withdrawn, then.ranked_by_id), agents)
 
 
 def _settled(tournament: Tournament) -> Q:

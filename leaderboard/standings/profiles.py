@@ -2,24 +2,39 @@
 
 import math
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, Max, OuterRef, Q
 
+from leaderboard.ratings.comparable import h_adjustments
 from leaderboard.ratings.noise import MIN_TASKS, t95
-from leaderboard.ratings.results import Ints, Results
+from leaderboard.ratings.results import Bools, Ints, Results
 from matches import scoring
 from matches.models import Board, Run
 from roster.models import Agent
 
 Profile = dict[str, Any]  # some of the fields of `standings.Row`
 _MEANS = ("mean_h", "answer_rate", *scoring.FIELDS[scoring.CALLS :])
+_TRAITS = {"unsupported_rate": "unsupported", "words": "words", "copied": "copied"}
 
 
-def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
-    """A profile of each agent that has finished or missed a rated run that fits `only`, by id."""
-    completion = _completion(board, *only)
+class Entrants(NamedTuple):
+    """Every agent that has finished or missed a rated run, in order of id."""
+
+    profiles: list[Profile]
+    together: Bools  # [i, j]: both finished runs in one tournament
+    dead: Bools  # it missed the latest run that it was due to play
+
+
+def entrants(board: Board, results: Results, *only: Q) -> Entrants:
+    """`only` narrows the runs that count."""
+    records = _records(board, *only)
+    due, done = Counter[int](), Counter[int]()
+    for agent_id, _, runs_due, runs_done, _, _ in records.tolist():
+        due[agent_id] += runs_due
+        done[agent_id] += runs_done
+    completion = {agent_id: done[agent_id] / count for agent_id, count in due.items()}
     if board.second_opinion:  # which may have scored only some of the agents
         completion = {
             id_: completion.get(id_, 1.0) for id_ in np.unique(results.runs.agent).tolist()
@@ -27,7 +42,7 @@ def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
     agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))
     measured = _measured(results, np.array(ids, int))
-    return [
+    profiles = [
         {
             "agent": name,
             "agent_id": agent.id,
@@ -42,17 +57,34 @@ def profiles(board: Board, results: Results, *only: Q) -> list[Profile]:
         }
         for agent, name, numbers in zip(agents, _names(agents), measured, strict=True)
     ]
+    return Entrants(profiles, *_attendance(records, np.array(ids, int)))
 
 
-def _completion(board: Board, *only: Q) -> dict[int, float]:
+def _attendance(records: Ints, ids: Ints) -> tuple[Bools, Bools]:
+    agent_id, tournament, _, done, last, last_done = records[np.isin(records[:, 0], ids)].T
+    agent, column = np.searchsorted(ids, agent_id), np.unique(tournament, return_inverse=True)[1]
+    played = np.zeros((len(ids), column.max(initial=0) + 1), np.float32)
+    played[agent, column] = done
+    latest = np.zeros((len(ids), 2), int)
+    np.maximum.at(latest, agent, np.column_stack([last, last_done]))
+    return played @ played.T > 0, latest[:, 0] > latest[:, 1]
+
+
+def _records(board: Board, *only: Q) -> Ints:
+    """Rows of agent, tournament, runs due, runs done, latest round due and latest round done."""
     done, missed = Run.State.DONE, Run.State.MISSED
     runs = Run.objects.filter(round__board=board, rated=True, state__in=[done, missed])
     runs = runs.filter(*only)
     if board.vision == "off":  # a missed round is forgiven once the agent has caught up on it
         again = runs.filter(state=done, round=OuterRef("round"), agent=OuterRef("agent"))
         runs = runs.filter(Q(state=done) | ~Exists(again.filter(label=OuterRef("label"))))
-    counts = runs.values_list("agent").annotate(Count("id"), done=Count("id", filter=Q(state=done)))
-    return {agent: finished / due for agent, due, finished in counts}
+    rows = runs.values_list("agent", "job__tournament").annotate(
+        Count("id"),
+        done=Count("id", filter=Q(state=done)),
+        last=Max("round"),
+        last_done=Max("round", filter=Q(state=done)),
+    )
+    return np.array([[value or 0 for value in row] for row in rows], int).reshape(-1, 6)
 
 
 def _names(agents: list[Agent]) -> list[str]:
@@ -79,9 +111,14 @@ def _measured(results: Results, ids: Ints) -> list[Profile]:
     variance = np.maximum(np.bincount(agent, runs.h_squares, size) / divisor - h * h, 0)
     error = t95(tasks - 1) * np.sqrt(variance / np.maximum(tasks - 1, 1))
     error[tasks < MIN_TASKS] = 1
+    h = means[scoring.H] = np.clip(h + h_adjustments(results, agent, size), 0, 1)
+    sums = np.zeros((size, *runs.traits.shape[1:]))
+    np.add.at(sums, agent, runs.traits)
+    traits = (sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)).round(12)
     columns = {
         # Rounded, so that the order of a sum leaves no trace.
         **{name: mean.round(12) for name, mean in zip(_MEANS, means, strict=True)},
+        **{name: traits[:, scoring.TRAITS.index(trait)] for name, trait in _TRAITS.items()},
         "usd": means[scoring.USD].round(15),
         "h_low": np.maximum(h - error, 0).round(12),
         "h_high": np.minimum(h + error, 1).round(12),

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 from matches.models import Board
-from matches.scoring import Weights
+from matches.scoring import COST_COLUMNS, Cost, Weights
 from roster.errors import Refused
 
 System = Literal["elo", "openskill"]
@@ -23,15 +23,19 @@ class StandingsQuery:
     unverified: bool = False  # rank provisional agents too
     retired: bool = False  # list retired agents too
     prices: Prices = "stored"
+    cost: Cost | None = None  # what P is made of; None means the board's own choice
 
     @classmethod
     def from_params(cls, board: Board, params: Mapping[str, Any]) -> "StandingsQuery":
         """Read `alpha`, `beta` and the other fields by their names, or raise `Refused`."""
         system, prices = _one_of(params, "system", SYSTEMS), _one_of(params, "prices", PRICES)
         weights = board.weights.replaced(params.get("alpha"), params.get("beta"))
-        return cls(
-            weights, system, _switch(params, "unverified"), _switch(params, "retired"), prices
-        )
+        switches = _switch(params, "unverified"), _switch(params, "retired")
+        cost = _one_of(params, "cost", tuple(COST_COLUMNS)) if params.get("cost") else None
+        return cls(weights, system, *switches, prices, cost)
+
+    def cost_on(self, board: Board) -> Cost:
+        return self.cost or cast(Cost, board.cost)
 
 
 def _one_of(params: Mapping[str, Any], name: str, allowed: tuple[str, ...]) -> Any:

@@ -1,5 +1,6 @@
 """A board at one moment, with everything that has been worked out from it."""
 
+import math
 from collections.abc import Sequence
 from threading import Semaphore
 
@@ -7,27 +8,31 @@ import numpy as np
 
 from leaderboard.ratings import field
 from leaderboard.ratings.field import Field
-from leaderboard.ratings.noise import Noise
+from leaderboard.ratings.noise import Z95, Noise
 from leaderboard.ratings.pairings import Pairings
 from leaderboard.ratings.results import Ints
+from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.loading import Loaded
 from leaderboard.standings.memo import Memo
-from leaderboard.standings.profiles import Profile
+from leaderboard.standings.profiles import Entrants
+from matches.models import Board, Run
 from matches.scoring import Floats
 
 
 class Snapshot:
     """A board's results at one moment. Agents are numbered by their place in `profiles`."""
 
-    def __init__(self, board_id: int, loaded: Loaded, profiles: list[Profile]) -> None:
-        self.board_id = board_id
+    def __init__(self, board: Board, loaded: Loaded, entrants: Entrants) -> None:
+        self.board_id = board.id
+        self.detector = DetectorFacts.of(board.detector, board.detector_version, board.kind)
+        self._entrants, profiles = entrants, entrants.profiles
         self.loaded = loaded
         self.results = results = loaded.results
         self.withdrawn = loaded.withdrawn
         self.profiles = profiles
         self.index = {profile["agent_id"]: i for i, profile in enumerate(profiles)}
         self.pairings = Pairings(results, np.array(list(self.index), int))
-        self.alphabetical = _places(self._column("agent"))
+        self.alphabetical = _places(self.column("agent"))
         # Three, so that a flood of cheap results pushes out nothing dearer.
         self.kept = Memo(32)  # what every request needs
         self.slow = Memo(24)  # OpenSkill and sensitivity
@@ -43,9 +48,20 @@ class Snapshot:
     def field(self, unverified: bool, retired: bool) -> Field:
         return self.kept.get((unverified, retired), lambda: self._select(unverified, retired))
 
-    def match_means(self, field_: Field) -> tuple[Floats, Floats]:
-        """Each agent's mean H and mean P over its matches with listed agents."""
-        return self.kept.get(("means", field_), lambda: self.pairings.means(field_.met))
+    def mean_p(self, field_: Field) -> Floats:
+        """Each agent's mean P over its matches in the field."""
+        return self.kept.get(("p", field_), lambda: self.pairings.mean_p(field_.met))
+
+    def h_margin(self, agent_id: int, other_id: int) -> float:
+        """The gap in mean H between two agents that the draw of tasks could explain."""
+        low, high = sorted([self.index[agent_id], self.index[other_id]])
+        pairings, noise = self.pairings, self.noise
+        for at in np.flatnonzero((pairings.first == low) & (pairings.second == high) & noise.known):
+            return Z95 * math.sqrt(
+                max(noise.within[0, at], noise.between[0, at], 0) / noise.tasks[at]
+            )
+        own = [self.profiles[i] for i in (low, high)]
+        return math.hypot(*(max(p["h_high"] - p["mean_h"], p["mean_h"] - p["h_low"]) for p in own))
 
     def pairs_of(self, agent_id: int) -> Ints:
         """The rows of `results.pairs` in which the agent plays."""
@@ -56,18 +72,35 @@ class Snapshot:
         some, others = (np.isin(list(self.index), ids) for ids in (some_ids, other_ids))
         return self.pairings.rows_between(np.flatnonzero(some), np.flatnonzero(others))
 
-    def _column(self, name: str, dtype: type | None = None) -> np.ndarray:
+    def in_tournament(self, tournament_id: int, rows: Ints | None = None) -> Ints:
+        """The rows of `results.pairs`, or of `rows`, that belong to the tournament.
+
+        A match belongs to the tournament of its later run, which may have been catching up.
+        """
+        pairs, ids = self.results.pairs, self.results.runs.id
+        runs = Run.objects.filter(job__tournament=tournament_id).values_list("id", flat=True)
+        own = self.recent.get(("runs", tournament_id), lambda: np.isin(ids, list(runs)))
+        if rows is None:
+            rows = np.flatnonzero(own.take(pairs.first) | own.take(pairs.second))
+        first, second = pairs.first[rows], pairs.second[rows]
+        return np.asarray(rows[own[np.where(ids[first] > ids[second], first, second)]])
+
+    def column(self, name: str, dtype: type | None = None) -> np.ndarray:
         return np.array([profile[name] for profile in self.profiles], dtype)
 
     def _select(self, unverified: bool, retired: bool) -> Field:
         matches = self.pairings.square(self.pairings.matches, self.pairings.matches).sum(axis=1)
-        costs = [-self._column(name, float) for name in ("seconds", "reviews", "calls", "tokens")]
-        entrants = field.Entrants(
-            listed=~self._column("retired", bool) | retired,
-            completion=self._column("completion_rate", float),
-            trusted=self._column("metered", bool) | self._column("verified", bool),
+        costs = [-self.column(name, float) for name in ("seconds", "reviews", "calls", "tokens")]
+        active = ~self.column("retired", bool)
+        present = active & ~self._entrants.dead
+        entrants = field.Eligibility(
+            listed=active | retired,
+            priced=~np.isnan(self.column("usd", float)) | (self.results.cost != "usd"),
+            must_meet=self._entrants.together & present & present[:, None],
+            completion=self.column("completion_rate", float),
+            trusted=self.column("metered", bool) | self.column("verified", bool),
             # Names decide only between agents whose measurements are all equal.
-            seniority=_places(-self.alphabetical, *costs, self._column("mean_h", float), matches),
+            seniority=_places(-self.alphabetical, *costs, self.column("mean_h", float), matches),
         )
         return field.select(self.pairings.met, entrants, rank_all=unverified)
 

@@ -1,5 +1,6 @@
 """A board's table at one setting of the weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -7,14 +8,17 @@ import numpy as np
 from django.utils import timezone
 
 from leaderboard.ratings import elo
+from leaderboard.ratings.certainty import Certainty, certainty, error_in_q
 from leaderboard.ratings.field import Field
 from leaderboard.ratings.online import Skills
+from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache, past, pricing, skill
+from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
 from matches import scoring
 from matches.models import Board
-from matches.scoring import Floats, Weights
+from matches.scoring import Cost, Floats, Weights
 from roster.errors import Refused
 from tournaments.models import Tournament
 
@@ -30,21 +34,25 @@ class Row:
     rank: int | None
     rank_best: int | None
     rank_worst: int | None
-    provisional: bool  # stays true when the view ranks the agent anyway
+    certainty: Certainty | None  # of its place, against every other ranked agent of its group
+    provisional: bool  # stays true when the query ranks the agent anyway
     elo: float | None
     elo_low: float | None
     elo_high: float | None
-    mu: float | None  # these two only in an OpenSkill view
+    mu: float | None  # these two only in an OpenSkill table
     sigma: float | None
     wins: int  # a match of three or more counts once for each rival
     draws: int
     losses: int
     mean_q: float | None
     mean_p: float | None
-    mean_h: float | None
+    mean_h: float | None  # evened out for the rounds that it did not play
     h_low: float | None
     h_high: float | None
     answer_rate: float | None
+    unsupported_rate: float | None  # of valid answers, the share with an unsupported statement
+    words: float | None  # these two are means over valid answers
+    copied: float | None
     calls: float | None  # these five are means per task
     tokens: float | None
     reviews: float | None
@@ -69,12 +77,15 @@ class Row:
 class Standings:
     board: str
     query: StandingsQuery
+    cost: Cost
+    detector: DetectorFacts
     rows: tuple[Row, ...]  # group by group, best first, with unranked agents after the ranked
     # False while OpenSkill is still being worked out. The rows are then those of Elo.
     ready: bool = True
     # The first and last day of the prices behind its dollars, if they are known.
     priced: pricing.Dates | None = None
     as_of: int | None = None  # the id of the tournament at whose end it stands
+    corrections: Sequence[past.Correction] = ()  # made since then
 
     @property
     def columns(self) -> list[str]:
@@ -96,10 +107,13 @@ class Standings:
             "board": self.board,
             "alpha": self.query.weights.alpha,
             "beta": self.query.weights.beta,
+            "cost": self.cost,
+            "detector": self.detector.as_json(),
             "system": self.query.system,
             "prices": self.query.prices,
             "priced": self.priced and [day.isoformat() for day in self.priced],
             "as_of": self.as_of,
+            "corrections": [{"at": c.at.isoformat(), "what": c.what} for c in self.corrections],
             "standings": self.records(),
         }
 
@@ -114,19 +128,22 @@ def standings(
     """
     if as_of and query.prices != "stored":
         raise Refused("prices must be stored for the standings of the past")
-    snapshot = past.snapshot(board, as_of) if as_of else cache.snapshot(board)
+    snapshot = (
+        past.snapshot(board, as_of, query.cost) if as_of else cache.snapshot(board, query.cost)
+    )
     skills = None
     if query.system == "openskill":
         field_ = snapshot.field(query.unverified, query.retired)
         skills = skill.skills(snapshot, field_, [query.weights, STATIC], wait)
     rows, ready = _remembered_rows(snapshot, query, skills), query.system == "elo" or bool(skills)
+    table = Standings(board.slug, query, snapshot.results.cost, snapshot.detector, rows, ready)
     if as_of:
-        return Standings(board.slug, query, rows, ready, as_of=as_of.id)
+        return replace(table, as_of=as_of.id, corrections=past.corrections(snapshot, as_of))
     if query.prices == "stored":
-        return Standings(board.slug, query, rows, ready, pricing.stored_dates(snapshot))
+        return replace(table, priced=pricing.stored_dates(snapshot))
     dollars, today = pricing.todays_dollars(snapshot), timezone.now().date()
     rows = tuple(replace(row, usd=dollars.get(row.agent_id)) for row in rows)
-    return Standings(board.slug, query, rows, ready, (today, today))
+    return replace(table, rows=rows, priced=(today, today))
 
 
 def _remembered_rows(
@@ -152,12 +169,18 @@ def _rows(
         best, worst = rating.rank_best, rating.rank_worst
         sigma = np.full_like(order, np.nan)
     rank = field_.ranks(order)
-    mean_h, mean_p = snapshot.match_means(field_)
-    mean_q = scoring.q_score(mean_h, mean_p, query.weights)
+    mean_p = snapshot.mean_p(field_)
+    mean_q = scoring.q_score(snapshot.column("mean_h", float), mean_p, query.weights)
+    # OpenSkill's own ranges are too narrow to call a place settled.
+    settled = (rating.rank_best == rank) & (rating.rank_worst == rank)
+    error = error_in_q(snapshot.detector.error, query.weights.alpha)
+    margins = _margins(field_, rank, mean_q, snapshot.column("answer_rate", float), settled)
+    places = [certainty(*place, error) for place in zip(settled, margins, strict=True)]
     columns = {
         "rank": _known(rank, field_.ranked),
         "rank_best": _known(best, field_.ranked),
         "rank_worst": _known(worst, field_.ranked),
+        "certainty": _known(np.array(places), field_.ranked),
         "places_gained": _known(field_.ranks(static_order) - rank, field_.ranked),
         "elo": _known(rating.elo, field_.rated),
         "elo_low": _known(rating.low, field_.rated),
@@ -179,6 +202,18 @@ def _rows(
         Row(**snapshot.profiles[i], **{name: column[i] for name, column in columns.items()})
         for i in best_first[field_.listed[best_first]].tolist()
     )
+
+
+def _margins(field_: Field, rank: Ints, q: Floats, answer_rate: Floats, wanted: Bools) -> Floats:
+    """For the `wanted` agents, the least gap in Q that supports a place beside any other.
+
+    An agent that fails most tasks is behind whatever the detector says.
+    """
+    margins, rows = np.zeros(len(q)), np.flatnonzero(wanted)
+    ahead, failing = np.sign(rank - rank[rows, None]), answer_rate < 0.5
+    counted = field_.peers[rows] & (ahead != 0) & ~np.where(ahead > 0, failing, failing[rows, None])
+    margins[rows] = (ahead * (q[rows, None] - q)).min(axis=1, where=counted, initial=np.inf)
+    return margins
 
 
 def _static_elo(snapshot: Snapshot, field_: Field) -> Floats:

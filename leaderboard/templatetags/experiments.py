@@ -57,6 +57,8 @@ def caveats(scored: ScoredSetting, design: Design) -> Iterator[str]:
             f"Trials share tasks: their {drawn:,} draws are of {distinct:,} different ones. Tests "
             "count each task once; the spread over trials may understate that of new tasks."
         )
+    if scored.unpriced:
+        yield f"Runs of unknown price are left out, for {', '.join(scored.unpriced)}."
     if condition.absent:
         yield f"Left out for needing more reviews than R: {', '.join(condition.absent)}."
     if forfeited := [row.agent for row in scored.agents if row.forfeit_rate]:

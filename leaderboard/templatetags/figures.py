@@ -3,6 +3,8 @@
 import numpy as np
 from django import template
 
+from leaderboard.ratings.certainty import WORDS, Certainty
+
 register = template.Library()
 
 UNKNOWN = "–"
@@ -50,8 +52,23 @@ def weight(value: float) -> str:
 
 
 @register.filter
+def verdict(certainty: Certainty | None) -> str:
+    return WORDS[certainty]
+
+
+@register.filter
 def colour(agent_id: int) -> str:
     return PALETTE[agent_id % len(PALETTE)]
+
+
+def distinct_hues(agent_ids: list[int]) -> list[int]:
+    """Numbers for `colour` that keep each agent's own colour unless an earlier one has it."""
+    hues: list[int] = []
+    for hue in agent_ids:
+        while len(hues) < len(PALETTE) and colour(hue) in map(colour, hues):
+            hue += 1
+        hues.append(hue)
+    return hues
 
 
 def ink_on(fill: str) -> str:

@@ -58,7 +58,8 @@ def _results(agent: Agent, ctx: PageContext) -> Context:
     rival = next(iter(ctx.agents("rival", everyone)), None)
     past = history(board, query)
     points = past.points.get(agent.id, []) if past else []
-    matches = agent_matches(board, query, agent.id, rival.agent_id if rival else None)
+    within = ctx.tournament()
+    matches = agent_matches(board, query, agent.id, rival and rival.agent_id, within and within.id)
     return {
         "row": row,
         "priced": table.priced,
@@ -68,5 +69,7 @@ def _results(agent: Agent, ctx: PageContext) -> Context:
         "skill": points[-1] if points else None,
         "figure": past and points and skill_history(past.labels, points, agent.id),
         "rival": rival,
+        "within": within,
+        "detector": table.detector,
         "page": ctx.page(matches, MATCHES_PER_PAGE),
     }

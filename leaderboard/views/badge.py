@@ -38,6 +38,7 @@ def _label(board: Board, query: StandingsQuery) -> str:
     notes = [
         f"α = {weight(query.weights.alpha)}" * (query.weights.alpha != board.alpha),
         f"β = {weight(query.weights.beta)}" * (query.weights.beta != board.beta),
+        f"cost = {query.cost}" * (query.cost_on(board) != board.cost),
         "with provisional" * query.unverified,
         "with retired" * query.retired,
     ]

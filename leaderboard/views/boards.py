@@ -98,9 +98,14 @@ def _results(tab: Tab, ctx: PageContext) -> Context:
     query = ctx.query if tab is TABS[0] else replace(ctx.query, system="elo")
     table = standings(ctx.board, query)
     if not _rated(table):
-        everyone = StandingsQuery(query.weights, retired=True)
+        everyone = StandingsQuery(query.weights, retired=True, cost=query.cost)
         return {"has_retired": _rated(standings(ctx.board, everyone))}
-    return {"rated": True, "priced": table.priced, **tab.build(ctx, table)}
+    return {
+        "rated": True,
+        "priced": table.priced,
+        "detector": table.detector,
+        **tab.build(ctx, table),
+    }
 
 
 def _rated(table: Standings) -> bool:

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404
 
 from leaderboard.access import board_or_404, runs_of_match, tournaments_for
 from leaderboard.analysis.match import SCORE_COLUMNS, score_sheet
-from leaderboard.export.formats import download
+from leaderboard.export.formats import download, with_setting
 from leaderboard.views import sheets, tournaments
 from leaderboard.views.page import PageContext
 from leaderboard.views.sheets import Sheet
@@ -49,7 +49,7 @@ def match_scores(request: HttpRequest, run_ids: list[int], format: str) -> HttpR
     runs = runs_of_match(request, run_ids)
 
     def sheet(ctx: PageContext) -> Sheet:
-        return Sheet(SCORE_COLUMNS, score_sheet(runs, ctx.query.weights))
+        return Sheet(SCORE_COLUMNS, score_sheet(runs, ctx.query.weights, ctx.cost))
 
     return _at_setting(request, runs[0].round.board, f"match-{runs[0].id}", format, sheet)
 
@@ -62,8 +62,10 @@ def _at_setting(
     build: Callable[[PageContext], Sheet],
 ) -> HttpResponseBase:
     try:
-        return download(
-            f"{board.slug}-{name}", format, *build(PageContext.read(board, request.GET))
-        )
+        ctx = PageContext.read(board, request.GET)
+        columns, rows = build(ctx)
+        if format == "csv":
+            columns, rows = with_setting(columns, rows, ctx.query.weights, ctx.cost)
+        return download(f"{board.slug}-{name}", format, columns, rows)
     except Refused as error:
         return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")

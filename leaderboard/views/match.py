@@ -14,6 +14,7 @@ from leaderboard.analysis.match import (
     winner_of,
 )
 from leaderboard.replay.answers import side_by_side
+from leaderboard.templatetags.figures import distinct_hues
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.replay import replay
 from matches import scoring
@@ -26,6 +27,8 @@ MAX_PAIRS = 15
 
 def match(request: HttpRequest, run_ids: list[int]) -> HttpResponse:
     runs = runs_of_match(request, run_ids)
+    for run, hue in zip(runs, distinct_hues([run.agent_id for run in runs]), strict=True):
+        run.agent.hue = hue  # type: ignore[attr-defined]
     round_ = runs[0].round
     board = round_.board
     tasks = counted_tasks(round_)
@@ -56,17 +59,20 @@ def _results(
     positions = [position for position, _ in tasks]
     measures = measures_of(runs, positions)
     weights = ctx.query.weights
-    sides = score_sides(runs, measures, weights)
+    sides = score_sides(runs, measures, weights, ctx.cost)
+    priced = [side for side in sides if side["q"] is not None]
     page = ctx.page(tasks, TASKS_PER_PAGE)
     return {
         "sides": sides,
         "cost_rows": [
             {"name": name, "terms": [side["terms"][i] for side in sides]}
-            for i, name in enumerate(scoring.COST_NAMES)
+            for i, name in enumerate(scoring.FIELDS[scoring.COST_COLUMNS[ctx.cost]])
         ],
+        "decided": len(priced) > 1,
         "winner": winner_of(sides, weights),
         "pairs": [
-            break_even_of(a, b, weights.alpha) for a, b in islice(combinations(sides, 2), MAX_PAIRS)
+            break_even_of(a, b, weights.alpha)
+            for a, b in islice(combinations(priced, 2), MAX_PAIRS)
         ],
         "replay": replay(runs, positions, measures, visible, ctx),
         "page": page,

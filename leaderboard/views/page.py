@@ -17,14 +17,16 @@ from django_htmx.middleware import HtmxDetails
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import weight
-from matches.models import Board
+from matches.models import Board, Purpose
+from matches.scoring import Cost
 from roster.errors import Refused
+from tournaments.models import Tournament
 
 Context = dict[str, Any]
 
 PRESETS = {"Free": "0", "Light": "0.01", "Heavy": "0.1", "Steep": "1"}
 MOST_RETRIES = 12
-_SHARED = ("alpha", "beta", "system", "unverified", "retired", "prices", "scores")
+_SHARED = ("alpha", "beta", "cost", "system", "unverified", "retired", "prices", "scores")
 # Requests from these elements are not steps that Back should retrace.
 _PASSING = ("slider", "refresh")
 
@@ -46,6 +48,10 @@ class PageContext:
             if name not in params and any(values):
                 params.setlist(name, [value for value in values if value])
         return cls(board, query, params)
+
+    @property
+    def cost(self) -> Cost:
+        return self.query.cost_on(self.board)
 
     @cached_property
     def setting(self) -> str:
@@ -73,6 +79,15 @@ class PageContext:
         if not ids.keys() <= by_id.keys():
             raise Refused(f"{name} must be an agent that is listed on this board")
         return [by_id[id_] for id_ in ids]
+
+    def tournament(self) -> Tournament | None:
+        """The board's tournament to which the address narrows a list of matches, if any."""
+        if not (asked := self.params.get("tournament", "")):
+            return None
+        id_ = int(asked) if asked.isdecimal() and len(asked) < 19 else 0
+        if found := self.board.tournaments.filter(purpose=Purpose.RATED, id=id_).first():
+            return found
+        raise Refused("tournament must be the id of a tournament of this board")
 
     @cached_property
     def agents_url(self) -> str:
@@ -106,7 +121,7 @@ def explore(
                 return _refusal(request, str(error))
             problem = problem or str(error)
     context |= {"board": board, "query": ctx.query, "params": ctx.params, "setting": ctx.setting}
-    context |= {"agents_url": ctx.agents_url, "fragment": fragment}
+    context |= {"agents_url": ctx.agents_url, "fragment": fragment, "cost": ctx.cost}
     here = context.setdefault("here", request.path)
     if htmx:
         response = render(request, "leaderboard/parts/results.html", context)

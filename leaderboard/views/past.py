@@ -27,5 +27,10 @@ def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> Http
 def _results(as_of: Tournament, ctx: PageContext) -> Context:
     table = standings(ctx.board, ctx.query, as_of=as_of)
     if all(row.elo is None for row in table.rows):
-        return {}
-    return {"rated": True, **tabs.ranking(ctx, table)}
+        return {"corrections": table.corrections}
+    return {
+        "rated": True,
+        "detector": table.detector,
+        "corrections": table.corrections,
+        **tabs.ranking(ctx, table),
+    }

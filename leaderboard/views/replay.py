@@ -1,6 +1,5 @@
 """The replay on a match's page, at the step that the address names."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,12 +9,12 @@ from leaderboard.replay.running import Tally, tallies, tally
 from leaderboard.replay.scenes import Scene, headline
 from leaderboard.replay.timeline import Timeline, TimelineStep, timeline
 from leaderboard.standings.memo import Memo
-from leaderboard.templatetags.figures import colour
+from leaderboard.templatetags.figures import colour, distinct_hues
 from leaderboard.views.page import Context, PageContext
 from matches import scoring
 from matches.models import Run, Step, Task
 from matches.referee.steps import read_step
-from matches.scoring import Floats
+from matches.scoring import Floats, known
 
 MOST_POINTS = 400
 """The most points on the chart, over all its lines."""
@@ -34,10 +33,11 @@ def replay(
     last = len(played.steps) + 1
     now = ctx.page(range(last), 1, "step").number
     spread = np.linspace(1, last, min(last, max(2, MOST_POINTS // len(runs))))
-    counts = tallies(played.steps, len(runs), {now, *spread.round().astype(int).tolist()})
-    counts[last] = tally(measures, np.ones(measures.shape[:2], dtype=bool))
+    counts = tallies(played.steps, len(runs), {now, *spread.round().astype(int).tolist()}, ctx.cost)
+    counts[last] = tally(measures, np.ones(measures.shape[:2], dtype=bool), ctx.cost)
     q = {step: scoring.q_score(t.h, t.p, ctx.query.weights) for step, t in counts.items()}
     nearby = _nearby(runs, played.steps, now, ctx)
+    hues = distinct_hues([run.agent_id for run in runs])
     jumps = {"first": 1, "back": max(now - 1, 1), "forward": min(now + 1, last), "last": last}
     return {
         "now": now,
@@ -45,7 +45,7 @@ def replay(
         "whole": played.whole,
         "links": {name: _link(ctx, step) for name, step in jumps.items()},
         "chart": running_q(
-            [(str(run.agent), colour(run.agent_id)) for run in runs],
+            [(str(run.agent), colour(hue)) for run, hue in zip(runs, hues, strict=True)],
             q,
             {step: _link(ctx, step) for step in q},
             now,
@@ -70,8 +70,7 @@ def _link(ctx: PageContext, step: int) -> str:
 def _scores(runs: Sequence[Run], count: Tally, q: Floats) -> list[Context]:
     rows = zip(runs, count.answered, count.h, count.p, q, strict=True)
     return [
-        {"agent": run.agent, "answered": answered, "p": p}
-        | ({"h": None, "q": None} if math.isnan(h) else {"h": h, "q": score})
+        {"agent": run.agent, "answered": answered, "h": known(h), "p": known(p), "q": known(score)}
         for run, answered, h, p, score in rows
     ]
 

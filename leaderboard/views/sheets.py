@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leaderboard.analysis import variants
 from leaderboard.analysis.agent_matches import Match, Side, agent_matches
 from leaderboard.analysis.breakdown import breakdowns
-from leaderboard.analysis.choose import Needs, choose
+from leaderboard.analysis.choose import Needs, recommend
 from leaderboard.analysis.head_to_head import Record, head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.export.formats import Rows
@@ -91,7 +91,7 @@ def comparisons(ctx: PageContext) -> Sheet:
     rows = [
         {"agent": made["own"].agent, "rival": each["rival"].agent, "measure": name} | asdict(test)
         for each in made["comparisons"]
-        for name, test in each.get("tests", {}).items()
+        for name, test in each.get("tests", ())
     ]
     return Sheet(("agent", "rival", "measure", *(f.name for f in fields(PairedTest))), rows)
 
@@ -115,14 +115,18 @@ def by_variant(ctx: PageContext) -> Sheet:
 
 
 def options(ctx: PageContext) -> Sheet:
-    choice = choose(_table(ctx).rows, Needs.from_params(ctx.params))
+    choice = recommend(ctx.board, ctx.query, Needs.from_params(ctx.params))
     measured = ("agent", "mean_h", "h_low", "h_high", "p95_seconds")
     rows = [
         {name: getattr(each.row, name) for name in measured}
-        | {"monthly_usd": each.monthly_usd, "obstacle": each.obstacle}
+        | {
+            "monthly_usd": each.monthly_usd,
+            "obstacle": each.obstacle,
+            "recommended": each is choice.pick,
+        }
         for each in choice.fits + choice.others
     ]
-    return Sheet((*measured, "monthly_usd", "obstacle"), rows)
+    return Sheet((*measured, "monthly_usd", "obstacle", "recommended"), rows)
 
 
 def steps(ctx: PageContext) -> Sheet:
@@ -130,7 +134,7 @@ def steps(ctx: PageContext) -> Sheet:
     rows = [
         {"from": step.cheaper.row.agent, "to": step.better.row.agent}
         | {name: getattr(step, name) for name in measured}
-        for step in choose(_table(ctx).rows, Needs.from_params(ctx.params)).steps
+        for step in recommend(ctx.board, ctx.query, Needs.from_params(ctx.params)).steps
     ]
     return Sheet(("from", "to", *measured), rows)
 
@@ -144,7 +148,8 @@ def matches(ctx: PageContext) -> Sheet:
     )
     if own is None:
         raise Refused("agent must be the id of an agent on this board")
-    played = agent_matches(ctx.board, ctx.query, own, rival)
+    within = ctx.tournament()
+    played = agent_matches(ctx.board, ctx.query, own, rival, within and within.id)
     columns = ("round", "match", "result", *_SIDE, *(f"rival_{name}" for name in _SIDE))
     return Sheet(columns, _match_rows(played))
 

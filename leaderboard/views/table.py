@@ -33,16 +33,41 @@ def _gain(field: str, title: str, meaning: str, spec: str = "") -> Column:
     return Column(field, title, meaning, partial(fixed, spec=spec), more_is_better=True)
 
 
+_share = partial(fixed, spec=".0%")
 RANK = Column("rank", "Rank", "Place by rating, then the range of places that the data allow.")
 AGENT = Column("agent", "Agent", "The contestant: a strategy and the models that it calls.")
-ELO = _gain("elo", "Elo", "Rating from all matches at this α and β. The bar is its 95% interval.")
+ELO = _gain(
+    "elo",
+    "Elo",
+    "Rating from all matches at this α and β. The field averages 1000, and "
+    "a lead of 200 means winning about three matches in four. The bar is its 95% interval.",
+)
 SKILL = _gain("mu", "μ ± σ", "OpenSkill's estimate of skill, and its doubt about that estimate.")
 MOVE = _gain("places_gained", "vs β = 0", "Places gained or lost against factuality alone.")
 RECORD = _gain("wins", "W–D–L", "Matches won, drawn and lost, counted once for each rival.")
 SCORES = (
-    _gain("mean_q", "Q", "Mean Q-Score: α·H − β·P.", "z.3f"),
+    _gain("mean_q", "Q", "The Q-Score of this row: α·H − β·P.", "z.3f"),
     _gain("mean_h", "H", "Mean factuality, from 0 to 1. A non-answer scores 0.", ".3f"),
+    Column(
+        "mean_p",
+        "P",
+        "Mean cost penalty: each cost over the most in the match. From 0 to 4 over calls, tokens, "
+        "reviews and seconds, or from 0 to 1 over dollars.",
+        partial(fixed, spec=".2f"),
+    ),
     _gain("answer_rate", "Valid", "Share of tasks that got a valid answer.", ".0%"),
+)
+TRAITS = (
+    Column(
+        "unsupported_rate",
+        "Unsupported",
+        "Share of valid answers with a statement that the detector finds unsupported.",
+        _share,
+    ),
+    Column("words", "Words", "Mean length of a valid answer.", partial(fixed, spec=",.0f")),
+    Column(
+        "copied", "Copied", "Mean share of a valid answer that is copied from the passage.", _share
+    ),
 )
 COSTS = (
     Column("calls", "Calls", "Model calls per task, discarded drafts included."),
@@ -50,9 +75,9 @@ COSTS = (
     Column("reviews", "Reviews", "Scores that the agent was shown per task, beyond the first."),
     Column("seconds", "Seconds", "Mean time per task spent waiting on endpoints.", duration),
     Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this.", duration),
-    Column("usd", "$ / 1k", "Dollars per 1,000 tasks. Dollars are no part of Q.", per_thousand),
+    Column("usd", "$ / 1k", "Dollars per 1,000 tasks.", per_thousand),
 )
-COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *COSTS)
+COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *TRAITS, *COSTS)
 FILTERS = {
     "all": "All agents",
     "ranked": "Ranked",
@@ -67,11 +92,24 @@ _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
 def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> Context:
     sort = ctx.choice("sort", _SORTS, "rank")
     page = ctx.page(_sorted(_filtered(ctx, rows, frontier), sort), PAGE_SIZE)
-    columns = [c for c in COLUMNS if c is not SKILL or ctx.query.system == "openskill"]
+    figures = [
+        *SCORES,
+        *(c for c in TRAITS if any(getattr(r, c.field) is not None for r in rows)),
+        *COSTS,
+    ]
+    columns = [
+        RANK,
+        AGENT,
+        ELO,
+        *[SKILL] * (ctx.query.system == "openskill"),
+        MOVE,
+        RECORD,
+        *figures,
+    ]
     bar = _bar_scale(list(page))
     return {
         "page": page,
-        "lines": [_line(row, bar) for row in page],
+        "lines": [_line(row, figures, bar) for row in page],
         "headings": [_heading(ctx, column, sort) for column in columns],
         "grouped": len({row.group for row in rows if row.elo is not None}) > 1,
         "columns": COLUMNS,
@@ -136,10 +174,10 @@ def _bar_scale(rows: Sequence[Row]) -> Callable[[float], str]:
     return lambda elo: f"{(elo - low) / (high - low):.1%}"
 
 
-def _line(row: Row, scale: Callable[[float], str]) -> Context:
+def _line(row: Row, figures: list[Column], scale: Callable[[float], str]) -> Context:
     marks = {"low": row.elo_low, "elo": row.elo, "high": row.elo_high}
     record = f"{row.wins}–{row.draws}–{row.losses}"
-    cells = [record, *(column.write(getattr(row, column.field)) for column in (*SCORES, *COSTS))]
+    cells = [record, *(column.write(getattr(row, column.field)) for column in figures)]
     return {
         "row": row,
         "group": row.group,

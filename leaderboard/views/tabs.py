@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from leaderboard.analysis.breakdown import breakdowns
-from leaderboard.analysis.choose import Needs, choose
+from leaderboard.analysis.choose import Needs, recommend
 from leaderboard.analysis.compare import Comparison, compare
-from leaderboard.analysis.frontier import AXES, tradeoff
+from leaderboard.analysis.frontier import AXES, default_axis, tradeoff
 from leaderboard.analysis.head_to_head import head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts import cost_quality, gaps, sweep
@@ -25,7 +25,7 @@ MAX_OPTIONS = 10
 
 def ranking(ctx: PageContext, standings: Standings) -> Context:
     rows = standings.rows
-    shown = tradeoff(rows, AXES[ctx.choice("axis", AXES, "p")])
+    shown = tradeoff(rows, AXES[ctx.choice("axis", AXES, default_axis(rows))])
     leader = next((row for row in rows if row.rank), None)
     rivals = [row for row in rows if leader and row.group == leader.group and row is not leader]
     return {
@@ -107,7 +107,7 @@ def _comparison(ctx: PageContext, own: Row, rival: Row, made: Comparison | None)
         "made": made,
         "alpha": alpha,
         "leads": [lead | {"from": alpha * lead["low"]} for lead in leads],
-        "tests": {"Factuality H": made.h, "Q-Score": made.q},
+        "tests": [("Factuality H", made.h), ("Q-Score", made.q)],
         "ahead": int((made.tasks.q > DRAW).sum()),
         "behind": int((made.tasks.q < -DRAW).sum()),
         "tasks": len(made.tasks.q),
@@ -134,10 +134,10 @@ def breakdown_tables(ctx: PageContext, rows: Sequence[Row]) -> list[Context]:
 
 def choices(ctx: PageContext, standings: Standings) -> Context:
     needs = Needs.from_params(ctx.params)
-    choice = choose(standings.rows, needs)
+    choice = recommend(ctx.board, ctx.query, needs)
     return {
         "needs": needs,
         "choice": choice,
-        "fits": choice.fits[:MAX_OPTIONS],
+        "fits": [o for n, o in enumerate(choice.fits) if n < MAX_OPTIONS or o is choice.pick],
         "others": choice.others[:MAX_OPTIONS],
     }

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
@@ -12,13 +11,10 @@ from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import tournaments_for
 from leaderboard.analysis.head_to_head import Record, records_in, totals_in
-from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache
-from leaderboard.standings.snapshot import Snapshot
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import progress
-from matches.models import Run
 from tournaments.models import Tournament
 from tournaments.queue import monitoring
 
@@ -68,31 +64,16 @@ def crosstable(
     tournament: Tournament, ctx: PageContext
 ) -> tuple[list[tuple[int, str]], Records, dict[int, Record]]:
     """The ids and names of those who played, best first, their records, and their totals."""
-    snapshot, weights = cache.snapshot(ctx.board), ctx.query.weights
-    own = snapshot.recent.get(("runs", tournament.id), partial(_own_runs, snapshot, tournament))
-
-    def among_own(rows: Ints) -> Ints:
-        """A match belongs to the tournament of its later run, which may have been catching up."""
-        pairs, ids = snapshot.results.pairs, snapshot.results.runs.id
-        first, second = pairs.first[rows], pairs.second[rows]
-        return np.asarray(rows[own[np.where(ids[first] > ids[second], first, second)]])
+    snapshot, weights = cache.snapshot(ctx.board, ctx.cost), ctx.query.weights
 
     def add_up() -> dict[int, Record]:
-        pairs = snapshot.results.pairs
-        rows = np.flatnonzero(own.take(pairs.first) | own.take(pairs.second))
-        return totals_in(snapshot, among_own(rows), weights)
+        return totals_in(snapshot, snapshot.in_tournament(tournament.id), weights)
 
     def records(row_ids: list[int], column_ids: list[int]) -> list[list[Record | None]]:
-        rows = among_own(snapshot.pairs_between(row_ids, column_ids))
+        rows = snapshot.in_tournament(tournament.id, snapshot.pairs_between(row_ids, column_ids))
         return records_in(snapshot, rows, weights, row_ids, column_ids)
 
     totals = snapshot.recent.get(("totals", tournament.id, weights), add_up)
     played = sorted(totals, key=lambda id_: -totals[id_].score)
     names = [(id_, snapshot.profiles[snapshot.index[id_]]["agent"]) for id_ in played]
     return names, records, totals
-
-
-def _own_runs(snapshot: Snapshot, tournament: Tournament) -> Bools:
-    """Mark the runs that the tournament played, among all those of the board."""
-    own = Run.objects.filter(job__tournament=tournament).values_list("id", flat=True)
-    return np.isin(snapshot.results.runs.id, list(own))

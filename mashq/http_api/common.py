@@ -38,6 +38,9 @@ class WeightsParams(Schema):
 
     alpha: str = Field("", description="The weight of factuality. By default, the board's.")
     beta: str = Field("", description="The price of compute. By default, the board's.")
+    cost: str = Field(
+        "", description="What P is made of: `mashq` or `usd`. By default, the board's."
+    )
 
     def query(self, board: Board) -> StandingsQuery:
         return StandingsQuery.from_params(board, vars(self))

@@ -49,14 +49,16 @@ def match(request: HttpRequest, run_ids: MatchId, params: Query[WeightsParams]) 
     """How each side's Q-Score adds up. It has no sides if all its tasks are withdrawn."""
     runs = _runs(request, run_ids)
     round_ = runs[0].round
-    weights = params.query(round_.board).weights
+    query = params.query(round_.board)
+    weights, cost = query.weights, query.cost_on(round_.board)
     return {
         "board": round_.board.slug,
         "round_id": round_.id,
         "rated": all(run.rated for run in runs),
         "alpha": weights.alpha,
         "beta": weights.beta,
-        "sides": score_sheet(runs, weights),
+        "cost": cost,
+        "sides": score_sheet(runs, weights, cost),
     }
 
 

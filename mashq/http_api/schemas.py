@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_type_hints
 from ninja import Field, Schema
 from pydantic import BaseModel, create_model
 
+from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.query import Prices, System
 from leaderboard.standings.table import Row
+from matches.scoring import Cost
 from roster.models import Agent
 
 _ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).items()}
 _OPENSKILL: dict[str, Any] = dict.fromkeys(["mu", "sigma"], (float | None, None))
 _OF_AGENT = """agent agent_id version model strategy metered verified retired estimated tasks
-    completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd"""
+    completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd
+    unsupported_rate words copied"""
 
 if TYPE_CHECKING:
     Standing: TypeAlias = Schema
@@ -51,20 +54,29 @@ class Board(Schema):
     players_per_match: int
     alpha: float
     beta: float
+    cost: Cost
     imported: bool
     closed: bool
     hidden: bool
     created: datetime
 
 
+class Correction(Schema):
+    at: datetime
+    what: str
+
+
 class Standings(Schema):
     board: str
     alpha: float
     beta: float
+    cost: Cost
+    detector: DetectorFacts = Field(description="Its `accuracy` is null if it was not measured.")
     system: System
     prices: Prices
     priced: list[date] | None = Field(description="The first and last day of its prices.")
     as_of: int | None
+    corrections: list[Correction] = Field(description="Made since the end of `as_of`.")
     standings: list[Standing]
 
 
@@ -138,9 +150,9 @@ class Side(Schema):
     run_id: int
     agent_id: int
     agent: str
-    q: float
+    q: float | None = Field(description="Null, like `p`, if the cost is in dollars and unknown.")
     h: float
-    p: float
+    p: float | None
     forfeit: bool
 
 
@@ -173,6 +185,7 @@ class Match(Schema):
     rated: bool
     alpha: float
     beta: float
+    cost: Cost
     sides: list[Score]
 
 

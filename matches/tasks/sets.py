@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
 from matches.models import Answer, Round, Run, Task, TaskSet, restamp_boards
 from matches.referee.task_result import UNSCORED
@@ -69,8 +70,8 @@ def set_public(task_set: TaskSet, public: bool) -> None:
 def set_withdrawn(task: Task, withdrawn: bool) -> None:
     """Send the task to nobody and leave it out of every run, or count it again."""
     with transaction.atomic():
-        task.withdrawn = withdrawn
-        task.save(update_fields=["withdrawn"])
+        task.withdrawn, task.corrected = withdrawn, timezone.now()
+        task.save(update_fields=["withdrawn", "corrected"])
         restamp_boards(task_set=task.task_set)
         if task.practice:
             keep_practice_tasks(task.task_set)

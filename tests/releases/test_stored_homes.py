@@ -97,6 +97,8 @@ def test_the_home_opens_whole_reprints_for_free_and_plays_on(env, tmp_path, mock
     assert printed("shell", "-v0", "-c", READ_THE_REST).split() == ["6", "True", KEY, "0"]
     permanent = "standings", "--board", "news", "--as-of", 1, "--format", "json"
     before = printed(*permanent)
+    for row in rows_of(before).values():
+        assert row["words"] > 5 and 0 <= row["copied"] <= 1 and 0 <= row["unsupported_rate"] <= 1
 
     *three, stalled = agents_at(mock.url)
     finished = write_tournament(tmp_path, three, vision=True, public=None)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from matches.cases import Kind
 from matches.models import DetectorVersion, Run, RunQuerySet
+from matches.scoring import Cost
 from roster.strategies.seat import Vision
 
 
@@ -46,6 +47,7 @@ class Design(Frozen):
     tasks_per_match: int
     seed: int
     alpha: float
+    cost: Cost = "mashq"
     detector: str
     second_detector: str
     second_version: str

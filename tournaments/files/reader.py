@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from matches.cases import Kind
 from matches.files import read_bytes
 from matches.files.content import lines
-from matches.scoring import Weights
+from matches.scoring import Cost, Weights
 from matches.tasks.importing import check_slug
 from roster.errors import Refused, describe
 from roster.keys import from_environment
@@ -36,6 +36,7 @@ class Rules(Spec):
     call_seconds: float = Field(default=120, gt=0, le=3600)
     alpha: float = 1
     beta: float = 0.01
+    cost: Cost = "mashq"
 
     @field_validator("vision", mode="before")
     @classmethod

@@ -15,14 +15,15 @@ from matches.scoring import Floats
 from roster.errors import Refused
 
 LARGEST_COST = 1e12
-STATES = ("done", "missed", "dropped")
+STATES = ("done", "missed", "dropped", "open")
 _NOTHING = Row("", dict.fromkeys(scoring.FIELDS, 0))
 _REQUIRED = ["round", "agent", "task", "h", *scoring.COST_NAMES]
 _OPTIONAL = ["valid", "usd", "text", "reason", "match", "run", "tournament", "estimated", "state"]
 _OF_AGENT = ["version", "model", "strategy", "metered", "verified", "retired"]
 _OF_RUN = ["tournament", "round", "match", "run", "agent", "state", *_OF_AGENT]
 RESULT_COLUMNS = Columns(
-    {name: [name] for name in _REQUIRED + _OPTIONAL + _OF_AGENT} | {"h": ["h", "h_score"]},
+    {name: [name] for name in (*_REQUIRED, *_OPTIONAL, *_OF_AGENT, *scoring.TRAITS)}
+    | {"h": ["h", "h_score"]},
     _REQUIRED,
 )
 
@@ -58,6 +59,7 @@ class RunRows:
 @dataclass(slots=True)
 class Results:
     measures: Floats
+    traits: Floats
     words: dict[int, tuple[str, str]]
     """The text and reason of those rows that have either."""
     matches: dict[RoundKey, dict[str, list[RunRows]]]
@@ -77,6 +79,10 @@ class _Reader:
             NumberColumn("h", most=1),
             *(NumberColumn(c, most=LARGEST_COST, whole=c != "seconds") for c in scoring.COST_NAMES),
             NumberColumn("usd", most=LARGEST_COST, optional=True),
+            *(
+                NumberColumn(c, most=LARGEST_COST if c == "words" else 1, optional=True)
+                for c in scoring.TRAITS
+            ),
         ]
         self._valid = bytearray()
         self._words: dict[int, tuple[str, str]] = {}
@@ -103,7 +109,8 @@ class _Reader:
         settle(self._numbers)
         h, *costs = (np.asarray(column.values) for column in self._numbers)
         valid = np.frombuffer(self._valid, np.uint8)
-        measures = np.column_stack([h * valid, valid, *costs])
+        numbers = np.column_stack([h * valid, valid, *costs])
+        measures, traits = np.split(numbers, [len(scoring.FIELDS)], axis=1)
         for earlier, index, where in self._repeats:
             if not np.array_equal(measures[earlier], measures[index], equal_nan=True):
                 raise Refused(
@@ -112,7 +119,7 @@ class _Reader:
         for key, matches in self._matches.items():
             for match, runs in matches.items():
                 _check_match(key, match, runs)
-        return Results(measures, self._words, self._matches)
+        return Results(measures, traits, self._words, self._matches)
 
     def _run_of(self, row: Row) -> RunRows:
         # All the rows of a run say the same in these cells, so they are read once.
@@ -134,6 +141,7 @@ class _Reader:
         state = row.label("state").lower() or "done"
         if state not in STATES:
             raise row.fault(f"state must be {', '.join(STATES)} or empty, not {state!r}.")
+        state = state.replace("open", "dropped")  # an imported run will never be played on
         run = self._runs.setdefault(
             (key, entrant, label), RunRows(entrant, label, row.where, state)
         )

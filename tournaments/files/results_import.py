@@ -230,7 +230,11 @@ class _Import:
                     h, "" if valid else reason or INVALID
                 )
         store_answers(answers)
-        store_scores(self.board.version, verdicts)
+        store_scores(
+            self.board.version,
+            verdicts,
+            {run.id: self.results.traits[rows] for run, rows in self.new_runs},
+        )
 
 
 def _lineups(sitting: _Sitting) -> str:

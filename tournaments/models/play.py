@@ -61,6 +61,7 @@ class Tournament(models.Model):
     budget_by_admin = models.BooleanField(default=False)
     recurrence = models.ForeignKey(Recurrence, models.SET_NULL, null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
+    voided = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.name

@@ -77,7 +77,8 @@ def cancel(tournament: Tournament, actor: User) -> None:
 @transaction.atomic
 def void(tournament: Tournament, actor: User) -> None:
     """Take its own runs out of the ratings. They stay stored, and its page says so."""
-    _move(tournament, (*Tournament.LIVE, State.FINISHED, State.CANCELLED), State.VOID)
+    allowed = (*Tournament.LIVE, State.FINISHED, State.CANCELLED)
+    _move(tournament, allowed, State.VOID, voided=timezone.now())
     _give_back_unplayed(tournament)
     restamp(tournament.board_id, tournament.rounds.values_list("id", flat=True))
     Run.objects.filter(job__tournament=tournament).update(rated=False)

@@ -9,6 +9,7 @@ from leaderboard.standings.past import milestone
 from leaderboard.standings.query import PRICES, SYSTEMS, StandingsQuery
 from leaderboard.standings.table import standings
 from mashq.management.base import ArenaCommand, board_named
+from matches.models import Board
 
 
 class Command(ArenaCommand):
@@ -18,6 +19,9 @@ class Command(ArenaCommand):
         parser.add_argument("--board", required=True, metavar="SLUG")
         parser.add_argument("--alpha", help="weight of factuality (default: the board's)")
         parser.add_argument("--beta", help="weight of cost (default: the board's)")
+        parser.add_argument(
+            "--cost", choices=list(Board.COSTS), help="what P is made of (default: the board's)"
+        )
         parser.add_argument("--system", choices=SYSTEMS, default="elo")
         parser.add_argument(
             "--prices", choices=PRICES, help="for dollars (default: stored, from when it played)"

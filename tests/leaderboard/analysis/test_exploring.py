@@ -56,13 +56,39 @@ def test_the_frontier_leaves_out_the_dominated_the_unknown_and_the_failing():
 
 def test_choosing_under_a_budget_and_a_latency_limit():
     rows = rows_with(slow=measures(1, seconds=9, usd=0.001), unpriced=measures(0.95))
-    choice = choose(rows, Needs.from_params({"budget": "20", "latency": "2,5", "volume": "10,000"}))
+    needs = Needs.from_params({"budget": "20", "latency": "2,5", "volume": "10,000"})
+    choice = choose(rows, needs, lambda better, worse: "sure")
+    assert choice.pick is choice.fits[0]
     assert [(o.row.agent, o.monthly_usd) for o in choice.fits] == [("medium", 20), ("small", 10)]
     assert [o.obstacle for o in choice.others] == ["too slow", "price unknown", "over budget"]
     assert [step.usd_per_point for step in choice.steps] == pytest.approx([10 / 15, 80 / 5])
 
 
-@pytest.mark.parametrize("query", [{"budget": "nan"}, {"latency": "-1"}, {"volume": "0"}])
+@pytest.mark.parametrize(
+    ("name", "typed", "read"),
+    [
+        ("budget", "$100", 100),
+        ("budget", "1.234,50 $", 1234.5),
+        ("budget", "0.125", 0.125),
+        ("budget", "1.250k", 1250),
+        ("volume", "100k", 1e5),
+        ("volume", "2\u202f000 000", 2e6),
+        ("volume", "500.000", 5e5),
+        ("volume", "1,5M", 1.5e6),
+        ("volume", "1e6", 1e6),
+        ("latency", "2s", 2),
+        ("latency", "1.500", 1.5),
+        ("latency", "1,500 ms", 1.5),
+    ],
+)
+def test_needs_are_read_as_people_type_them(name, typed, read):
+    assert getattr(Needs.from_params({name: typed}), name) == read
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{"budget": "nan"}, {"budget": "2s"}, {"volume": "1.2.3"}, {"latency": "-1"}, {"volume": "0"}],
+)
 def test_impossible_needs_are_refused(query):
     with pytest.raises(Refused, match=next(iter(query))):
         Needs.from_params(query)

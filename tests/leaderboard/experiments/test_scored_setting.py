@@ -8,6 +8,7 @@ from scipy import stats
 
 from leaderboard.experiments.scored_setting import ScoredSetting, by_task
 from leaderboard.experiments.trials import TrialRun
+from leaderboard.standings.detector import DetectorFacts
 from matches.scoring import Weights
 from tournaments.experiments.design import Condition, Design, Place, Setting
 
@@ -28,7 +29,10 @@ def outcome(h, calls, beta=0.01, alpha=1, tasks=None, players=2, board=""):
     matches = [list(match) for match in combinations(places, players)]
     design = Design.model_construct(agents=[place.agent for place in places], alpha=alpha)
     return ScoredSetting(
-        design, Condition(setting=setting, matches=matches, absent=[]), "any", trials
+        design,
+        Condition(setting=setting, matches=matches, absent=[]),
+        DetectorFacts("any", "1", None),
+        trials,
     )
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from leaderboard.ratings.field import Entrants, select
+from leaderboard.ratings.field import Eligibility, select
 
 
 @given(st.integers(0, 999), st.integers(1, 12), st.floats(0, 1))
@@ -12,7 +12,11 @@ def test_the_ranked_have_all_met_and_everyone_else_is_told_why(seed, size, densi
     met = np.triu(rng.random((size, size)) < density, 1)
     listed, trusted = rng.random((2, size)) < 0.9
     completion = rng.choice([0.5, 0.8, 1], size)
-    field = select(met | met.T, Entrants(listed, completion, trusted, rng.permutation(size)))
+    everyone, must_meet = np.ones(size, bool), np.ones((size, size), bool)
+    field = select(
+        met | met.T,
+        Eligibility(listed, completion, trusted, everyone, rng.permutation(size), must_meet),
+    )
     _, component = connected_components(field.met)
     assert (np.equal.outer(field.group, field.group) == np.equal.outer(component, component)).all()
     assert field.complete

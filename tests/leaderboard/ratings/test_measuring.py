@@ -53,7 +53,7 @@ def test_an_open_round_equals_its_pairs_listed_one_by_one(seed, agents, tasks):
 def test_task_gaps_average_to_the_pairs_and_square_to_its_spread(seed, tasks):
     played = one_round(random_runs(seed, 2, tasks))
     results = measure(played, {})
-    _, position, gaps = task_gaps(played, results, results.pairs)
+    _, position, gaps = task_gaps(results, results.pairs)
     assert position.tolist() == list(range(tasks))
     h, c = gaps - results.gaps(results.pairs)
     assert [h.sum(), c.sum()] == pytest.approx([0, 0], abs=1e-9)

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 from benchmarks.ratings_worlds import World
+from leaderboard.analysis.agent_matches import agent_matches
+from leaderboard.ratings import measuring
 from leaderboard.standings import cache, loading
 from leaderboard.standings.background import Background
 from leaderboard.standings.memo import Memo
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
-from matches.models import Round, restamp
-from matches.scoring import Weights
+from matches.models import Round, Run, restamp
+from matches.scoring import TOKENS, USD, Weights
 from tests.support.boards import add_round, make_board
 
 
@@ -50,17 +52,37 @@ def test_each_change_shows_at_once_and_equals_a_fresh_load(db):
 def test_only_changed_rounds_are_read_again(db, monkeypatch):
     board, read, measure = random_board(3), [], loading.measure
     numbers(board)
-    monkeypatch.setattr(loading, "measure", lambda p, m: read.extend(p.round) or measure(p, m))
+    monkeypatch.setattr(loading, "measure", lambda p, *a: read.extend(p.round) or measure(p, *a))
     last = Round.objects.latest("id")
     restamp(board.id, [last.id])
     numbers(board)
     assert set(read) == {last.id}
 
 
+@pytest.mark.parametrize("cost", ["mashq", "usd"])
+def test_a_newcomers_runs_alone_are_read_and_give_what_a_fresh_load_does(db, monkeypatch, cost):
+    board, rng, query = make_board(), np.random.default_rng(0), StandingsQuery(cost=cost)
+    for runs in World.random(20, rng).play(3, 5, rng):
+        runs[..., USD] = runs[..., TOKENS] * np.r_[np.nan, np.ones(19)][:, None]
+        add_round(board, {f"agent-{n}": run for n, run in enumerate(runs)})
+    late = Run.objects.filter(agent__name__in=["agent-3", "agent-19"])
+    late.update(state="open")
+    assert len(standings(board, query).rows) == 18
+    late.update(state="done")
+    restamp(board.id, board.rounds.values_list("id", flat=True))
+    read, reduced = [], measuring._reduced
+    monkeypatch.setattr(measuring, "_reduced", lambda p, c: read.extend(p.id) or reduced(p, c))
+    rows, listed = standings(board, query).records(), list(agent_matches(board, query, None))
+    assert sorted(read) == sorted(run.id for run in late)
+    cache.clear()
+    assert rows == [pytest.approx(row) for row in standings(board, query).records()]
+    assert [m.run_ids for m in listed] == [m.run_ids for m in agent_matches(board, query, None)]
+
+
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_queries_do_not_grow_with_the_board(db, django_assert_num_queries, rounds):
     board = random_board(rounds)
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(9):
         standings(board, StandingsQuery())
     with django_assert_num_queries(1):
         standings(board, StandingsQuery(Weights(1, 0.3)))

@@ -7,9 +7,11 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from matches.models import Board, Run, restamp
+from matches.models import Board, Run, Task, restamp
+from matches.tasks.sets import set_withdrawn
 from tests.support.boards import add_round, make_board, make_tournament, measures
 from tests.support.pages import HTMX, LEAN, WEAK, change_agent, listed, trio
+from tournaments.scheduling import controls
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/boards/news/standings"
@@ -85,3 +87,23 @@ def test_only_a_finished_tournament_of_this_board_has_one(client, first):
     for other in (make_tournament(first.board, state="running"), make_tournament(make_board("b"))):
         assert client.get(f"/boards/news/as-of/{other.id}/").status_code == 404
         assert client.get(API, {"as_of": other.id}).status_code == 400
+
+
+def test_a_permanent_link_says_when_it_was_corrected(client, first, admin_user):
+    board, second = first.board, make_tournament(first.board, "Summer")
+    later = add_round(board, {"lean": LEAN, "weak": WEAK}, tournament=second)
+    links = [f"/boards/news/as-of/{each.id}/" for each in (first, second)]
+
+    def corrected():
+        return ["were corrected on" in client.get(link).text for link in links]
+
+    assert corrected() == [False, False]
+    set_withdrawn(Task.objects.get(id=later.task_ids[0]), True)
+    assert corrected() == [False, True]
+    controls.void(first, admin_user)
+    assert corrected() == [True, True]
+    found = client.get(API, {"as_of": second.id}).json()["corrections"]
+    assert [each["what"] for each in found] == ["A task was withdrawn", "Spring was made void"]
+    assert found[1]["at"] == first.voided.isoformat()
+    third = make_tournament(board, "Autumn")
+    assert client.get(API, {"as_of": third.id}).json()["corrections"] == []

@@ -3,7 +3,8 @@ import pytest
 
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
-from matches.models import Run, Task, restamp
+from matches import scoring
+from matches.models import Run, Scorecard, Task, restamp
 from matches.scoring import Weights
 from roster.errors import Refused
 from roster.models import Agent
@@ -205,3 +206,13 @@ def test_a_view_is_read_as_typed(board):
     )
     with pytest.raises(Refused, match="retired must be true or false"):
         StandingsQuery.from_params(board, {"retired": "maybe"})
+
+
+def test_traits_are_means_over_the_valid_answers_that_have_them(board):
+    add_round(board, {"a": measures(0.5, valid=[1, 1, 1, 0]), "b": measures(0.5)})
+    traits = np.full((4, len(scoring.TRAITS)), np.nan)
+    traits[:, :3] = [[10, 0.1, 1], [20, 0.2, 0], [60, 0.6, np.nan], [999, 1, 1]]
+    Scorecard.objects.filter(run__agent__name="a").update(traits=scoring.pack(traits))
+    a, b = table(board)["a"], table(board)["b"]
+    assert (a.words, a.copied, a.unsupported_rate) == (30, 0.3, 0.5)
+    assert (b.words, b.copied, b.unsupported_rate) == (None, None, None)

@@ -25,7 +25,7 @@ from tests.support.pages import (
 
 pytestmark = pytest.mark.django_db
 URL = "/boards/news/"
-TAB_URLS = [URL + tab.path for tab in TABS if not tab.needs_labels]
+TAB_URLS = [URL + tab.path for tab in TABS if tab.name not in ("breakdown", "variants")]
 
 
 def test_a_site_without_boards_says_what_to_do(client):
@@ -64,8 +64,8 @@ def test_the_order_follows_beta(client):
 
 def test_a_row_shows_each_measure(client):
     trio()
-    assert "= 2–0–0 0.860 0.900 100% 4 400 3 4.00 4.00 $4.00" in text(client.get(URL))
-    assert "0.300 100% 1 150 0 1.00 1.00 unknown" in text(client.get(URL))
+    assert "= 2–0–0 0.860 0.900 4.00 100% 4 400 3 4.00 4.00 $4.00" in text(client.get(URL))
+    assert "100% 1 150 0 1.00 1.00 unknown" in text(client.get(URL))
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,9 @@ def test_boards_carry_their_marks_and_credit(client):
 @pytest.mark.parametrize(("alpha", "beta"), [(1, 0), (2, 0.1), (1, 10), (0, 1)])
 def test_q_is_the_same_along_each_equal_q_line(client, alpha, beta):
     trio()
-    data = figures(client.get(URL, {"alpha": alpha, "beta": beta}))["cost-quality"]["data"]
+    data = figures(client.get(URL, {"alpha": alpha, "beta": beta, "axis": "p"}))["cost-quality"][
+        "data"
+    ]
     (lines,) = (trace for trace in data if trace.get("name") == "Equal Q")
     q = [alpha * h - beta * p for p, h in zip(lines["x"], lines["y"], strict=True) if p is not None]
     assert q[::2] == pytest.approx(q[1::2])

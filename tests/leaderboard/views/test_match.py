@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from matches.cases import Verdict
 from matches.models import Answer, Round, Run, Score, Step, Task, TaskSet
 from tests.support.boards import add_round, make_board, measures
-from tests.support.pages import HTMX, LEAN, THOROUGH, WEAK, match_url, text, trio
+from tests.support.pages import HTMX, LEAN, THOROUGH, WEAK, crowd, match_url, text, trio
 
 pytestmark = pytest.mark.django_db
 
@@ -105,3 +106,34 @@ def test_answers_are_paged(client):
     played = add_round(make_board(), {"a": measures(0.5, 12), "b": measures(0.6, 12)})
     tasks = client.get(match_url(played, "a", "b"), {"page": 2}).context["tasks"]
     assert [item["number"] for item in tasks] == [11, 12]
+
+
+@pytest.mark.parametrize(
+    ("supports", "explanation"),
+    [
+        (
+            (0.9, 0.2),
+            "found this statement unsupported: of weak Support 0.20 of 1; checked against: Passage",
+        ),
+        ((0.6, 0.7), "the least supported: Answer Support 0.60 of 1; checked against: Passage"),
+        ((), "scored the whole answer, and named no statement"),
+    ],
+)
+def test_a_low_h_is_always_explained_above_the_sums(client, round_, supports, explanation):
+    claims = [[span, x, [[0, 7]]] for span, x in zip([[0, 6], [7, 14]], supports, strict=False)]
+    Score.objects.filter(answer__run__agent__name="weak").update(claims=claims)
+    shown = text(client.get(match_url(round_, "thorough", "weak")))
+    assert shown.count("Why H is low") == shown.count(explanation) == 4
+    assert shown.index(explanation) < shown.index("Mean factuality H")
+
+
+def test_a_wrong_answer_is_shown_its_reference(client):
+    round_ = trio(make_board(kind="qa")).rounds.get()
+    Task.objects.update(question="When?", answers=["May 2019"])
+    assert "the reference: May 2019" in text(client.get(match_url(round_, "lean", "weak")))
+
+
+def test_the_sides_of_a_match_never_share_a_colour(client):
+    round_ = crowd(9).rounds.get()
+    page = client.get(match_url(round_, "agent-000", "agent-008")).text
+    assert len(set(re.findall(r'class="dot" style="background:(#\w+)', page))) == 2

@@ -16,6 +16,7 @@ from tests.support.boards import make_board, make_tournament
 from tests.support.pages import agent_id, change_agent, crowd, match_url, trio
 
 pytestmark = pytest.mark.django_db
+SETTING = {"alpha", "beta", "cost"}
 NAME = '=1+1,"<b>é\x1b'
 
 
@@ -49,7 +50,8 @@ def test_every_page_links_its_tables_in_both_formats(client, board):
         for path, query in links:
             plain = json.loads(client.get(f"{path}.json{query}").getvalue())
             sheet = csv_rows(client.get(f"{path}.csv{query}"))
-            assert [row.keys() for row in sheet] == [row.keys() for row in plain] != [], path
+            assert [row.keys() - SETTING for row in sheet] == [row.keys() for row in plain] != []
+            assert not query or {row["beta"] for row in sheet} == {"0.1"}
             assert not any(cell.startswith(("=", "@")) for row in sheet for cell in row.values())
 
 

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from matches.models import Run, restamp
@@ -83,3 +86,13 @@ def test_a_long_field_is_paged_with_the_stalled_first_and_totals_of_all(client):
     assert "120 of 120 answers agent-24 4 / 4" in second
     assert "26–30 of 30 entrants" in second
     assert "and 24 more" in text(client.get("/boards/news/progress/"))
+
+
+def test_a_cell_opens_only_this_tournaments_matches_and_links_keep_beta(client):
+    board = make_board()
+    first, second = make_tournament(board), make_tournament(board)
+    trio(board, tournament=first), trio(board, tournament=second)
+    page = html.unescape(client.get(second.get_absolute_url(), {"beta": 0.1}).text)
+    cell = re.search(r'href="([^"]+)#matches"', page)[1]
+    assert [match.round_name for match in client.get(cell).context["page"]] == ["2"]
+    assert f"/as-of/{second.id}/?alpha=1&beta=0.1" in page

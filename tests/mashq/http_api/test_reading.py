@@ -32,7 +32,9 @@ def match(board):
 def test_lists_come_in_pages(client):
     page = client.get(f"{BOARD}/agents", {"limit": 1, "offset": 1}).json()
     assert (page["count"], [each["agent"] for each in page["items"]]) == (3, ["lean"])
-    assert client.get(f"{BOARD}/agents/{agent_id('lean')}").json() == page["items"][0]
+    assert (
+        client.get(f"{BOARD}/agents/{agent_id('lean')}").json().items() >= page["items"][0].items()
+    )
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,9 @@ class BoardForm(PlainForm):
 
     detector = forms.ChoiceField(
         choices=lambda: [(name, name) for name in detectors.names()],
-        help_text="default runs a small local model; lexical needs none; reference compares with "
-        "known answers; judge asks a model of your choice.",
+        help_text="default runs a small local model; lexical needs none, and is for trying things "
+        "out, not for ranking; reference compares with known answers; "
+        "judge asks a model of your choice.",
     )
     keep_judge = forms.BooleanField(required=False, initial=True)
     judge_protocol = forms.ChoiceField(
@@ -76,6 +77,12 @@ class BoardForm(PlainForm):
     call_seconds = number("call_seconds", "Seconds allowed for a call")
     alpha = number("alpha", "Factuality, α")
     beta = number("beta", "Price of compute, β")
+    cost = forms.ChoiceField(
+        label="Cost, P",
+        choices=Board.COSTS,
+        required=False,
+        help_text="Visitors can switch. With dollars, an agent of unknown price is not ranked.",
+    )
 
     def __init__(self, data: Any, previous: Board | None, task_set: str = "") -> None:
         super().__init__(data, initial=_rules_of(previous) if previous else {"task_set": task_set})
@@ -84,6 +91,9 @@ class BoardForm(PlainForm):
             self.fields["keep_judge"].label = f"Keep the judge {previous.judge}"
         else:
             del self.fields["keep_judge"]
+
+    def clean_cost(self) -> str:
+        return self.cleaned_data["cost"] or "mashq"
 
     def clean_rubric(self) -> str | dict[str, float]:
         text: str = self.cleaned_data["rubric"]

@@ -1,0 +1,39 @@
+"""What is known of the detector behind a board's scores."""
+
+from dataclasses import asdict, dataclass
+
+from matches.accuracy import Accuracy, measured
+
+
+@dataclass(frozen=True, slots=True)
+class DetectorFacts:
+    name: str  # empty where the scores were imported
+    version: str
+    accuracy: Accuracy | None
+
+    @classmethod
+    def of(cls, name: str, version: str, kind: str) -> "DetectorFacts":
+        return cls(name, version, measured(name, version, kind))
+
+    @property
+    def error(self) -> float | None:
+        return self.accuracy.error if self.accuracy else None
+
+    @property
+    def summary(self) -> str:
+        """The sentences that pages and commands print beside a table."""
+        if not self.name:
+            return "The scores were imported, so their error is unknown."
+        text = f"Scored by {self.name}"
+        if self.name == "lexical":
+            text += ", which only compares words: use it to try things out, not to rank"
+        if not (found := self.accuracy):
+            return f"{text}. Its error between systems on such tasks has not been measured."
+        return (
+            f"{text}. Its order of {found.systems} systems on {found.documents} documents has a "
+            f"Spearman correlation of {found.spearman:.2f} with a strong judge's. Gaps in H under "
+            f"{found.error:.3f} are within its error."
+        )
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self)
