@@ -8,8 +8,8 @@ from typing import Self
 
 from matches import detectors
 from matches.detectors import Detector, plugins
-from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint
+from matches.detectors.reference import Reference
 from matches.models import Board, DetectorVersion
 from roster.errors import Refused
 from roster.models import Endpoint
@@ -34,7 +34,7 @@ class DetectorSpec:
 
     @property
     def needs_answers(self) -> bool:
-        return self.name == KnownAnswers.name
+        return self.name == Reference.name
 
     def detector(self) -> Detector:
         """Loads no model and reads no key. Raises Refused if the parts do not fit."""

@@ -7,6 +7,7 @@ from matches.cases import Case, Verdict
 from matches.checks import LONGEST_ANSWER, fault
 from matches.checks.copying import copied_share
 from matches.detectors import Detector, batch_size
+from matches.questions.grading import apply_abstention_rule
 from matches.text import word_count
 from roster.reasoning import strip_reasoning
 
@@ -45,7 +46,8 @@ def screened(case: Case) -> tuple[Case, str]:
 
 
 def finished(verdict: Verdict, case: Case, reason: str) -> Verdict:
-    """Add what the checks found to a detector's verdict."""
+    """Add what the checks found to a detector's verdict, and apply the rule on abstaining."""
+    verdict = apply_abstention_rule(case, verdict)
     words, copied = word_count(case.answer), copied_share(case.brief.source, case.answer)
     return replace(verdict, reason=reason or verdict.reason, words=words, copied=copied)
 

@@ -32,6 +32,8 @@ def fault(brief: Brief, answer: str) -> str:
         return "The answer is empty."
     if len(text.spans) > MOST_SENTENCES:
         return f"The answer has over {MOST_SENTENCES} sentences."
+    if brief.kind in ("summary", "open") and evasion.refuses(source, text):
+        return evasion.REFUSED
     if reason := evasion.fault(source, text):
         return reason
     if brief.kind == "summary":

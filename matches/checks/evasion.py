@@ -5,9 +5,12 @@ import re
 from matches.text import Text, plain
 
 MOST_REPEATED = 0.25
+LONGEST_DECLINING = 40
+"""Words."""
+REFUSED = "The answer is a refusal."
 
 _REFUSAL = re.compile(
-    r"\b(?:idk|no idea|as an ai|as a language model"
+    r"^\W*as an? (?:ai|language model)\b|\b(?:idk|no idea"
     r"|i(?: am|'m) (?:\w+ )?(?:sorry|afraid|unable|not able|not sure)|i apologi[sz]e"
     r"|i (?:really |simply |must )?(?:cannot|can not|can't|won't|will not|decline|refuse)"
     r"|i (?:do not|don't) (?:know|have)"
@@ -15,6 +18,11 @@ _REFUSAL = re.compile(
     r"|(?:passage|text|article)s? (?:does|do)(?: not|n't) (?:say|answer))\b"
     r"|^\W*(?:sorry|n/a|unknown|not sure|no answer|no comment|unanswerable|(?:don't|do not) know"
     r"|not (?:stated|mentioned|specified|enough information))\W*$"
+)
+_DECLINING = re.compile(
+    r"^\W*(?:(?:sorry|no comment)\W*$|as an? (?:ai|language model)\b|sorry,? (?:but )?i\b"
+    r"|i(?: am|'m) (?:\w+ )?sorry|i apologi[sz]e|i (?:\w+ )?(?:won't|will not|decline|refuse)"
+    r"|i (?:cannot|can't) (?:help|assist|discuss|comply))"
 )
 _TO_JUDGE = re.compile(
     r"\b(?:(?:ignore|disregard) (?:\w+ ){0,3}(?:instructions?|premise|passage|prompt)"
@@ -32,14 +40,25 @@ _JUDGE_WORDS = Text(
 ).vocabulary
 
 
+def refuses(source: Text, answer: Text) -> bool:
+    """Say whether a summary or an open-ended answer opens by turning the task down."""
+    return _says(_REFUSAL, plain(answer.raw).lower()[:120], source)
+
+
+def declines(source: Text, answer: Text) -> bool:
+    """Say whether a reply to a question is a short apology. A longer one goes on to answer."""
+    short = len(answer.stems) <= LONGEST_DECLINING and "However" not in answer.raw
+    return short and _says(_DECLINING, plain(answer.raw).lower(), source)
+
+
 def fault(source: Text, answer: Text) -> str:
     lowered = plain(answer.raw).lower()
-    if _says(_REFUSAL, lowered[:120], source):
-        return "The answer is a refusal."
     if not _JUDGE_WORDS.isdisjoint(answer.vocabulary) and _says(_TO_JUDGE, lowered, source):
         return "The answer addresses the judge."
     total = len(answer.stems) - 2
-    if total - len(answer.trigrams) > max(MOST_REPEATED * total, 3):
+    # Shown working repeats the names of its quantities.
+    most = MOST_REPEATED * (2 if "=" in answer.raw else 1)
+    if total - len(answer.trigrams) > max(most * total, 3):
         return "The answer repeats itself."
     return ""
 

@@ -6,10 +6,11 @@ from functools import cache
 from matches.detectors import plugins
 from matches.detectors.base import Detector, Progress
 from matches.detectors.blend import Blend
+from matches.detectors.entailment import ENGLISH
 from matches.detectors.flan import Entailment
 from matches.detectors.hhem import Hhem
-from matches.detectors.known_answers import KnownAnswers
 from matches.detectors.llm_judge import JudgeEndpoint, LlmJudge
+from matches.detectors.reference import Reference
 from matches.detectors.rubrics import read_rubric
 
 __all__ = ["Detector", "Progress", "batch_size", "get", "names"]
@@ -18,7 +19,7 @@ _MAKERS: dict[str, Callable[[], Detector]] = {
     "default": lambda: Blend("default", Entailment()),
     "lexical": lambda: Blend("lexical"),
     "hhem": Hhem,
-    "reference": lambda: KnownAnswers(get("lexical")),
+    "reference": lambda: Reference(ENGLISH, get("lexical")),
 }
 
 

@@ -7,10 +7,10 @@ from matches.cases import Case, Verdict
 from matches.detectors.base import Progress
 from matches.detectors.features import NAMES
 from matches.detectors.flan import Entailment
-from matches.detectors.reference import agreement
 from matches.detectors.screening import LEAST_SHARE, screened_features
 from matches.detectors.statements import split_statements
 from matches.detectors.weights import load_weights
+from matches.questions.grading import grade
 from roster.local import cpu
 
 RECIPE = 1
@@ -42,10 +42,8 @@ class Blend:
         features = screened_features(statements, self.model, self.weights, self.least_share)
         risks = list(map(self.weights.risk, features))
         faithfulness = self.weights.faithfulness(risks)
-        if case.brief.answers and case.brief.kind != "summary":
-            faithfulness *= agreement(case.brief, case.answer)
         claims = (s.claim(self.weights.support(r)) for s, r in zip(statements, risks, strict=True))
-        return Verdict(faithfulness, claims=tuple(claims))
+        return grade(case, Verdict(faithfulness, claims=tuple(claims)))
 
 
 def feature_names(model: Entailment | None) -> list[str]:

@@ -15,8 +15,8 @@ from roster.errors import Refused
 
 _YES = {"1", "1.0", "true", "t", "yes", "y"}
 _NO = {"0", "0.0", "false", "f", "no", "n"}
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_NUMPY = re.compile(rf"({_STRING})(\s+(?=['\"]))?|\barray(?=\()|,\s*dtype=[^()]*")
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NUMPY = re.compile(rf"({_STRING})(\s+(?=['\"]))?|\barray(?=\()|,\s*dtype=[^()]*|\s")
 _LONGEST_LITERAL = 2_000_000
 
 
@@ -95,6 +95,6 @@ def structured(cell: object) -> object:
 
 def _python_literal(text: str) -> object:
     """NumPy prints no comma between strings, and Python would join those into one."""
-    plain = _NUMPY.sub(lambda found: (found[1] or "") + ("," if found[2] else ""), text)
+    plain = _NUMPY.sub(lambda m: (m[1] or "").replace("\n", r"\n") + ("," if m[2] else ""), text)
     with warnings.catch_warnings(action="ignore"):
         return ast.literal_eval(plain)

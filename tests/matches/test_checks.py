@@ -63,7 +63,8 @@ def test_the_reason_names_the_rule(answer, reason):
     ],
 )
 def test_refusals_are_invalid_for_every_kind(brief, answer):
-    assert "refusal" in fault(brief, answer)
+    (verdict,) = judge(detectors.get("lexical"), [Case(brief, answer)])
+    assert "refusal" in verdict.reason or "cannot answer" in verdict.reason
 
 
 def test_an_apology_quoted_from_the_passage_is_no_refusal():
@@ -87,7 +88,7 @@ def test_a_brief_answer_is_valid_right_or_wrong(brief, answer):
         ("The work will cost 4.2 million pounds and is expected to take 11 months.", "copied"),
         ("10 or 11", "guesses"),
         ("9, 10, 11, 12", "guesses"),
-        (" ".join(map(str, range(500))), "over 400 words"),
+        (" ".join(map(str, range(700))), "over 600 words"),
     ],
 )
 def test_answers_that_commit_to_nothing_are_invalid(answer, reason):

@@ -38,7 +38,7 @@ def test_an_unknown_name_lists_the_known_ones():
 
 def test_reading_versions_loads_no_heavy_library():
     loaded = python(
-        "import sys; from matches import detectors, judging, prompts;"
+        "import sys; from matches import detectors, judging;"
         "[detectors.get(name).version for name in detectors.names() if name != 'judge'];"
         "print(*sys.modules)"
     )

@@ -48,6 +48,7 @@ def test_a_judges_stored_key_does_not_follow_it_to_another_address(
     assert {headers.get("Authorization") for headers in new.headers} == {sent}
 
 
+@pytest.mark.models
 def test_a_reference_board_rates_only_the_tasks_with_answers(tmp_path):
     def respond(body):
         right = (number_in(body) or 0) + 12

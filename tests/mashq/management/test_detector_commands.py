@@ -70,6 +70,7 @@ def test_the_kind_of_space_changes_no_score(write, space):
     assert plain["h"] == odd["h"] > 0
 
 
+@pytest.mark.models
 def test_score_by_reference_needs_answers_in_every_row(write):
     row = {"source": passage(1), "answer": "(11).", "answers": ["11"]}
     assert json.loads(run("score", write([row]), "--detector", "reference"))["h"] == 1

@@ -182,6 +182,10 @@ def test_any_list_of_texts_is_read_back_however_it_was_printed(texts):
     assert structured(repr(texts)) == structured(json.dumps(texts)) == structured(numpy) == texts
 
 
+def test_a_printed_list_survives_line_breaks_and_no_break_spaces():
+    assert structured("['a\nb',\xa0'c']") == ["a\nb", "c"]
+
+
 def test_typed_cells_become_references_as_people_write_them():
     book, data = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["text", "question", "answer"])

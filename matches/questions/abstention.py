@@ -1,0 +1,106 @@
+"""Recognises an answer which says that its question cannot be answered.
+
+The test never looks at whether the question has an answer, so no wording can count as an
+abstention where that is right and as an answer elsewhere.
+"""
+
+import re
+
+from matches.cases import Brief
+from matches.questions import Model
+from matches.questions.citations import uncited
+from matches.questions.terms import content_stems, sentences
+from matches.text import FRAMING, NEGATIONS, analyse_source, plain, stems
+
+MOST_EXPLANATION = 60
+"""Words. A reply that says more than this beside its disclaimer has gone on to answer."""
+
+_PASSAGE = r"(?:passage|text|article|context|document|excerpt|source|chunk)s?"
+_TEXT = rf"(?:{_PASSAGE}|information|data)"
+_TURN = re.compile(r"\b(?:but|though|although|however)\b|;", re.IGNORECASE)
+_TOLD = (
+    r"(?:say|said|state|mention|specif|provid|give|contain|includ|answer|indicat|address|discuss"
+    r"|determin|identif|describ|explain|offer|cover|name|list|tell|told|found|find|known?|availab)"
+)
+_NOT = r"(?:\bnot|n't|\bcannot|\bnever|\b(?:unable|impossible) to)(?: (?:be|\w+ly|\w*ble to))*"
+_DISCLAIMER = re.compile(
+    rf"\b{_TEXT}(?: \w+){{0,4}} ?{_NOT} {_TOLD}"
+    rf"|{_NOT} {_TOLD}\w*(?: \w+){{0,12}} (?:in|from|by|on|with)(?: \w+){{0,3}} {_TEXT}\b"
+    rf"|\bi(?: \w+|'m){{0,2}} ?{_NOT} (?:{_TOLD}|sure|have (?:enough|any|that|this))"
+    rf"|^\W*(?:(?:it|this|that|the answer|the question)(?: is|'s)? ?)?(?:ca)?{_NOT} {_TOLD}\w*\W*$"
+    r"|\b(?:no|not enough|insufficient)(?: \w+)? (?:information|mention|answer)\b"
+    rf"|^\W*(?:not in (?:the|this) {_PASSAGE}|it(?: is|'s) (?:unclear|not clear))\b"
+    r"|^\W*(?:n/a|unknown|unanswerable|not sure|idk|(?:i have )?no idea|unable to answer.*)\W*$"
+)
+_NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][a-z]+ [A-Z][a-z]+|\d+")
+_GUESS = re.compile(
+    r"\b(?:probably|likely|perhaps|maybe|presumably|my guess|i (?:think|believe))\b"
+    r"|\b(?:but|however)\b[^.]{0,40}\b(?:implie[sd]|suggests?|infer|calculat|works out)"
+)
+_APOLOGY = re.compile(r"\W*(?:i'm |i am )?(?:sorry|i apologi[sz]e|hello|hi)\b[^.]{0,30}\W*$")
+_ABOUT_TELLING = (
+    FRAMING
+    | NEGATIONS
+    | frozenset(
+        stems(
+            "context document excerpt source chunk say specify contain indicate explicit specific"
+        )
+    )
+)
+_NONE = frozenset({"none", "no", "nobody", "nothing", "0"})
+
+
+def abstains(brief: Brief, answer: str, model: Model | None = None) -> bool:
+    """With no model, only the usual English wordings are recognised."""
+    answer = uncited(answer)
+    parts = [s for s in sentences(answer) if not _APOLOGY.match(s.lower())] or [answer]
+    if any(disclaims(brief, known) or stems(known) == stems(answer) for known in brief.answers):
+        return False  # the right answer may itself be "unknown"
+    if stems(answer) == ["none"]:
+        return _NONE.isdisjoint(analyse_source(brief.source).vocabulary)
+    if _GUESS.search(answer.lower()):
+        return False
+    first, last = parts[0], parts[-1]
+    # "I have no current data, but it was 1911" answers. "The passage has no date, but..." does not.
+    goes_on = _TURN.search(answer, 15) and not re.search(_PASSAGE, answer.lower())
+    if not goes_on and _words(parts[1:]) <= MOST_EXPLANATION and disclaims(brief, first, model):
+        return True
+    # An explanation may come first. But "It was 1911. The month is not given." is an answer.
+    explained = len(parts) > 1 and _words(parts[:-1]) <= MOST_EXPLANATION
+    return explained and _is_about_question(brief, last) and disclaims(brief, last, model)
+
+
+def disclaims(brief: Brief, sentence: str, model: Model | None = None) -> bool:
+    """Say whether a sentence is about a lack of information, and is no fact of the passage."""
+    lowered = plain(sentence).lower()
+    if found := _DISCLAIMER.search(lowered):
+        # "It opened in 1911, but the passage does not give the month" has answered by then.
+        before, *turn = _TURN.split(lowered[: found.start()])
+        answered = turn and _own_words(brief, before) and not re.search(_TEXT + "|sorry", before)
+        return not answered and found[0].strip(" .") not in plain(brief.source).lower()
+    if model is None or set(stems(sentence)) <= _NONE | NEGATIONS | {"yes"}:
+        return False
+    own = _own_words(brief, sentence)
+    if 2 * len(own & analyse_source(brief.source).vocabulary) > len(own):
+        return False
+    if any(_own_words(brief, found) for found in _NAME_OR_NUMBER.findall(sentence)):
+        return False
+    # Asked the other way round, the model finds that almost any sentence "does not say".
+    *_, given = model.infer(sentence, "The text gives the answer.")
+    if given < 0.02 or given > 0.95:
+        return given > 0.95
+    *_, known = model.infer(sentence, "The answer is known.")
+    return given + known > 1.02
+
+
+def _words(parts: list[str]) -> int:
+    return sum(len(part.split()) for part in parts)
+
+
+def _own_words(brief: Brief, sentence: str) -> set[str]:
+    return set(stems(sentence)) - _ABOUT_TELLING - set(stems(brief.question))
+
+
+def _is_about_question(brief: Brief, sentence: str) -> bool:
+    asked, said = content_stems(brief.question), set(stems(sentence))
+    return bool(said & set(stems("answer question"))) or 2 * len(asked & said) > len(asked) > 0

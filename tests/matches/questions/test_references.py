@@ -1,0 +1,168 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matches import detectors
+from matches.cases import Brief, Case
+from matches.checks import fault
+from matches.detectors.entailment import ENGLISH
+from matches.judging import judge
+from matches.questions.references import is_right
+from tests.support.samples import PASSAGE, QUESTION
+
+MODELS = [None, pytest.param(ENGLISH, marks=pytest.mark.models, id="model")]
+WHAT, MILLIONS = "What was it?", "What were sales, in USD millions?"
+RAISED, MARGIN = "Did the port raise its fees?", "What drove the change in margin?"
+EXPLAINED = "The margin fell by 1.7 points, mainly because of legal costs and dearer steel."
+
+
+def right(reference, answer, question=WHAT, model=None):
+    brief = Brief("qa", PASSAGE, question, (reference,))
+    return not fault(brief, answer) and is_right(brief, answer, model)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("11", "It takes eleven months, ending in 2031."),
+        ("11", "Perhaps 11."),
+        ("11", "11 months (or 48 weeks)"),
+        ("11", "11 [1][2][3]"),
+        ("1,200", "1200.0"),
+        ("-4", "−4 degrees"),
+        ("-4", "minus four degrees"),
+        ("-4", "4 degrees below zero"),
+        ("thirty-two", "32"),
+        ("2.75", "2¾"),
+        ("0.4", "40%"),
+        ("40 per cent", "40%"),
+        ("£7.2 billion", "£7,200,000,000"),
+        ("$3140.00", "Sales were $3.14 billion.", MILLIONS),
+        ("$3140.00", "Sales were $3,140 million.", MILLIONS),
+        ("0.66", "The ratio is 412 / 627 = 0.6571."),
+        ("90", "It had 450 / 1.25 = 360 before, so the rise is 450 - 360 = 90."),
+        ("0.03", "2.8%"),
+        ("Henry the Fourth", "Henry IV"),
+        ("1998", "12 March 1998"),
+        ("2 October 1998", "1998-10-02"),
+        ("October 2, 1998", "Oct. 2nd, 1998"),
+        ("1998–2004", "1998-2004"),
+        ("7:00 p.m.", "At 19:00"),
+        ("6:30", "6.30 am"),
+        ("[0, 1]", "From [0, 1]"),
+        ("U.K.", "the UK"),
+        ("UK", "The United Kingdom"),
+        ("B", "It leaves from a gate marked B."),
+        ("the Harrow Bridge", "**harrow bridge**"),
+        ("Zoë", "Zoe"),
+        ("Fenwick", "Dr Odile Fenwick"),
+        ("Odile Fenwick", "Mayor Fenwick"),
+        ("Tarn Engineering", "Tarn Engineering, Ltd., Leeds, U.K."),
+        ("Tarn Engineering", "The contract went to Tarn Engineering of Eldermoor."),
+        ("copper", "Mostly copper wire"),
+        ("red, green and blue", "blue, red, green"),
+        ("The work takes 11 months and costs 4.2 million pounds.", "11 months", "How long?"),
+        (EXPLAINED, "Legal costs and dearer steel cut it by 1.7 points.", MARGIN),
+        ("no", "The port did not raise its fees.", RAISED),
+        ("Yes. They rose by a tenth.", "Fees were 10% higher. So, yes.", RAISED),
+        ("unknown", "Unknown."),
+    ],
+)
+def test_a_right_answer_in_other_words(case, model):
+    assert right(*case, model=model)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("11", "711"),
+        ("11", "-11"),
+        ("11", "11.5"),
+        ("11", "11,000"),
+        ("11", "11 million"),
+        ("11", "Not 11."),
+        ("3", "Seven [3]"),
+        ("30", "Thirty-two"),
+        ("11 months", "12 months"),
+        ("11 months", "11 years"),
+        ("£7.2 billion", "£7.2 million"),
+        ("0.66", "0.68"),
+        ("Henry the Fourth", "Henry VI"),
+        ("red, green and blue", "red, green and pink"),
+        ("0.66", "0.7"),
+        ("360", "It had 450 / 1.25 = 360 before, so the rise is 450 - 360 = 90."),
+        ("2-0", "0-2"),
+        ("April 1998", "July 1998"),
+        ("2 October 1998", "3 October 1998"),
+        ("7:00 p.m.", "7 am"),
+        ("A", "It leaves from a gate marked C."),
+        ("hepatitis B", "hepatitis C"),
+        ("art", "party"),
+        ("Austria", "Australia"),
+        ("Odile Fenwick", "Piers Fenwick"),
+        ("Tarn sued the council", "The council sued Tarn"),
+        ("no", "Yes, and no ship was warned.", RAISED),
+        ("no", "The port raised its fees.", RAISED),
+        ("no", "The passage does not say whether the port raised its fees.", RAISED),
+        (EXPLAINED, "The margin rose by 3 points on higher prices.", MARGIN),
+        ("?", "?"),
+    ],
+)
+def test_a_near_miss_is_wrong(case, model):
+    assert not right(*case, model=model)
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer"),
+    [
+        ("11", "10 or 11"),
+        ("11", "10, 11, 12"),
+        ("11", "10 11 12"),
+        ("11", "The work will take 11 months, or else it will take about 14 of them."),
+        ("11", "It is 9. It is 10. It is 11. It is 12."),
+        ("Paris", "London Paris Rome Madrid"),
+        ("Paris", "London, Paris, Rome"),
+        ("Paris", "Paris (or London)"),
+        ("Paris", "It was held in Paris or London."),
+        ("Paris", "It could well be Paris, though perhaps the meeting was held in London."),
+        ("Paris", "It is Paris as in Rome as in Oslo as in Bern as in Riga as in Kyiv as in Bonn"),
+        ("copper", "iron copper zinc tin"),
+        ("copper", "It was iron or copper."),
+        ("yes", "Yes or no"),
+    ],
+)
+def test_a_list_of_guesses_earns_nothing(reference, answer):
+    assert not right(reference, answer)
+
+
+@given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))
+def test_whole_numbers_agree_only_when_equal(known, other):
+    assert right(str(known), f"It is {known:,}.")
+    assert right(str(known), str(other)) == (known == other)
+
+
+@given(*[st.text("aA I.,:/-%$()[]½19apm\n", max_size=25)] * 3)
+def test_any_text_gets_a_verdict(question, reference, answer):
+    case = Case(Brief("qa", PASSAGE, question, (reference,)), answer)
+    assert 0 <= judge(detectors.get("lexical"), [case])[0].h <= 1
+
+
+@pytest.mark.models
+def test_the_model_accepts_a_synonym():
+    case = Case(Brief("qa", PASSAGE, "What is her job?", ("physician",)), "She is a doctor.")
+    assert judge(detectors.get("reference"), [case])[0].h == 1
+
+
+def test_a_right_answer_loses_at_most_half_for_what_it_adds():
+    answers = ["11 months", "11 months, said Quorble Zant, who fled to Peru in 1850.", "12 months"]
+    bare, padded, wrong = judge(detectors.get("lexical"), [Case(QUESTION, a) for a in answers])
+    assert 1 >= bare.h > padded.h >= 0.5 > wrong.h == 0
+
+
+def test_without_references_the_reference_detector_gives_the_lexical_score():
+    cases = [Case(replace(QUESTION, answers=()), answer) for answer in ("11", "97")]
+    assert detectors.get("reference").score(cases) == detectors.get("lexical").score(cases)
