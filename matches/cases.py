@@ -61,6 +61,8 @@ class Verdict:
     claims: tuple[Claim, ...] = ()
     abstained: bool = False
     """Whether the answer says that its question cannot be answered."""
+    unanswerable: bool | None = None
+    """Whether that would be true. It is None where the task is no question."""
     words: int | None = field(default=None, compare=False)
     copied: float | None = field(default=None, compare=False)
     """The answer's length, and the share of it that is copied. The referee adds both."""

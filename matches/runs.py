@@ -154,4 +154,6 @@ def _claims(verdict: Verdict) -> str:
 
 def _traits(verdict: Verdict) -> tuple[float | None, ...]:
     doubted = any(claim.support < SUPPORTED for claim in verdict.claims) if verdict.claims else None
-    return verdict.words, verdict.copied, doubted, verdict.abstained
+    bluffed = not verdict.abstained if verdict.unanswerable else None
+    dodged = verdict.abstained if verdict.unanswerable is False else None
+    return verdict.words, verdict.copied, doubted, bluffed, dodged

@@ -22,8 +22,10 @@ COST_NAMES = FIELDS[COSTS]
 Cost = Literal["mashq", "usd"]
 """What P is made of: the MAS-HQ paper's four terms, or dollars alone."""
 COST_COLUMNS: dict[Cost, slice] = {"mashq": COSTS, "usd": slice(USD, USD + 1)}
-TRAITS = ("words", "copied", "unsupported", "abstained")
-"""What else is kept of an answer: its length, its copied share, and two flags. NaN is unknown."""
+TRAITS = ("words", "copied", "unsupported", "bluffed", "dodged")
+"""What else is kept of an answer: its length, its copied share, and three flags. NaN is unknown."""
+OF_VALID_ANSWERS = np.array([trait not in ("bluffed", "dodged") for trait in TRAITS])
+"""Which traits are averaged over valid answers alone. A dodge is never valid."""
 DRAW = 1e-12
 MAX_WEIGHT = 1e6
 

@@ -32,11 +32,13 @@ _SPARE = (
     "Secs",
     "Range",
     "Unsupp.",
+    "Dodges",
+    "Bluffs",
     "Tokens",
     "$/1k",
 )
 # These are left out where no agent has a figure.
-_OPTIONAL = ("Unsupp.", "Words", "Copied", "$/1k")
+_OPTIONAL = ("Unsupp.", "Bluffs", "Dodges", "Words", "Copied", "$/1k")
 
 
 def print_standings(
@@ -184,6 +186,8 @@ def _columns(query: StandingsQuery) -> Columns:
         "P": lambda r: _number(r.mean_p, ".2f"),
         "Valid": lambda r: _number(r.answer_rate, ".0%"),
         "Unsupp.": lambda r: _number(r.unsupported_rate, ".0%"),
+        "Bluffs": lambda r: _number(r.bluff_rate, ".0%"),
+        "Dodges": lambda r: _number(r.dodge_rate, ".0%"),
         "Words": lambda r: _number(r.words, ",.0f"),
         "Copied": lambda r: _number(r.copied, ".0%"),
         "Calls": lambda r: _number(r.calls, ".1f"),

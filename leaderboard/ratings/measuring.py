@@ -108,7 +108,8 @@ def _reduced(played: Played, cost: Cost) -> Results:
         residuals[1:, places] = np.moveaxis((costs - means) / np.where(means > 0, means, 1), -1, 0)
         if played.traits is not None:
             traits = played.traits.take(places, axis=0)
-            counted = ~np.isnan(traits) & (measures[..., scoring.VALID, None] > 0)
+            valid = measures[..., scoring.VALID, None] > 0
+            counted = ~np.isnan(traits) & (valid | ~scoring.OF_VALID_ANSWERS)
             runs.traits[rows, 0] = np.einsum("rtf->rf", np.where(counted, traits, 0))
             runs.traits[rows, 1] = np.einsum("rtf->rf", counted, dtype=float)
     return Results(runs, _NO_PAIRS, played.measures[:, scoring.SECONDS].copy(), residuals, cost)

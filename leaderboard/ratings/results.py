@@ -45,7 +45,7 @@ class Runs(Table):
     sums: Floats  # (runs, 7), of the measures
     h_squares: Floats
     charged: Floats  # (runs, terms), the totals that P compares; NaN if the price is unknown
-    traits: Floats  # (runs, 2, traits): over its valid answers, each trait's sum and its count
+    traits: Floats  # (runs, 2, traits): each trait's sum and count, where it is known
 
 
 @dataclass(frozen=True, eq=False)

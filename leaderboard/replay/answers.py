@@ -6,8 +6,9 @@ from math import nextafter
 from operator import attrgetter
 from typing import Any
 
-from leaderboard.replay.highlights import highlights
+from leaderboard.replay.highlights import highlights, with_citations
 from matches.models import Answer, Run, Step, Task
+from matches.questions.citations import miscitations
 from matches.referee.run import SUPPORTED
 from matches.referee.steps import Reviewed, read_step
 from roster.protocols.failures import plain_failure
@@ -56,12 +57,14 @@ def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> dict
     parts = highlights(
         answer.text, answer.claims, task.text, nextafter(weakest, 1) if blamed else SUPPORTED
     )
+    cited = [] if answer.abstained else miscitations(answer.text, task.chunk_texts)
     doubts = [part for part in parts if part.support is not None]
     return {
         "agent": run.agent,
         "answer": answer,
         "fault": _fault(answer.text, answer.reason),
-        "highlights": parts,
+        "highlights": with_citations(parts, [each.span for each in cited]),
+        "miscited": sorted({each.chunk for each in cited}),
         "doubts": sorted(doubts, key=attrgetter("support")),
         "low": low,
         "only_weak": blamed,

@@ -1,7 +1,8 @@
 """An answer cut at the sentences that the detector doubts."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from matches.referee.run import SUPPORTED
 
@@ -15,6 +16,8 @@ class Segment:
     text: str
     support: float | None = None
     evidence: tuple[str, ...] = ()
+    miscites: bool = False
+    """It is a citation of a chunk that does not support its sentence."""
 
 
 def highlights(
@@ -31,3 +34,16 @@ def highlights(
             parts += [Segment(text[done:start]), Segment(text[start:end], support, quoted)]
             done = end
     return [part for part in (*parts, Segment(text[done:])) if part.text]
+
+
+def with_citations(parts: Iterable[Segment], wrong: Collection[tuple[int, int]]) -> list[Segment]:
+    """Cut the parts of a text again, at the spans of its wrong citations."""
+    pieces, start = [], 0
+    for part in parts:
+        end = start + len(part.text)
+        cuts = sorted({start, end, *(at for span in wrong for at in span if start < at < end)})
+        for a, b in pairwise(cuts):
+            miscites = any(first <= a < last for first, last in wrong)
+            pieces.append(replace(part, text=part.text[a - start : b - start], miscites=miscites))
+        start = end
+    return pieces

@@ -16,7 +16,13 @@ from roster.models import Agent
 
 Profile = dict[str, Any]  # some of the fields of `standings.Row`
 _MEANS = ("mean_h", "answer_rate", *scoring.FIELDS[scoring.CALLS :])
-_TRAITS = {"unsupported_rate": "unsupported", "words": "words", "copied": "copied"}
+_TRAITS = {
+    "unsupported_rate": "unsupported",
+    "words": "words",
+    "copied": "copied",
+    "bluff_rate": "bluffed",
+    "dodge_rate": "dodged",
+}
 
 
 class Entrants(NamedTuple):

@@ -53,6 +53,8 @@ class Row:
     unsupported_rate: float | None  # of valid answers, the share with an unsupported statement
     words: float | None  # these two are means over valid answers
     copied: float | None
+    bluff_rate: float | None  # of unanswerable questions, the share that it answered
+    dodge_rate: float | None  # of other questions, the share on which it abstained
     calls: float | None  # these five are means per task
     tokens: float | None
     reviews: float | None

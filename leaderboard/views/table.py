@@ -64,6 +64,10 @@ TRAITS = (
         "Share of valid answers with a statement that the detector finds unsupported.",
         _share,
     ),
+    Column("bluff_rate", "Bluffs", "Share of unanswerable questions that it answered.", _share),
+    Column(
+        "dodge_rate", "Dodges", "Share of answerable questions that it said have no answer.", _share
+    ),
     Column("words", "Words", "Mean length of a valid answer.", partial(fixed, spec=",.0f")),
     Column(
         "copied", "Copied", "Mean share of a valid answer that is copied from the passage.", _share

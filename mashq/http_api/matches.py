@@ -81,7 +81,19 @@ def _runs(request: HttpRequest, run_ids: str) -> list[Run]:
 def _answered(shown: dict[str, Any]) -> dict[str, Any]:
     task = shown["task"]
     answers = [
-        vars(each["answer"]) | {"agent_id": each["agent"].id, "reason": each["fault"]}
+        vars(each["answer"])
+        | {
+            "agent_id": each["agent"].id,
+            "reason": each["fault"],
+            "miscited_chunks": each["miscited"],
+        }
         for each in shown["answers"]
     ]
-    return {"task": task.key, "passage": task.text, "question": task.question, "answers": answers}
+    return {
+        "task": task.key,
+        "passage": task.text,
+        "chunks": task.chunk_texts,
+        "question": task.question,
+        "unanswerable": task.unanswerable,
+        "answers": answers,
+    }

@@ -16,7 +16,7 @@ _ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).
 _OPENSKILL: dict[str, Any] = dict.fromkeys(["mu", "sigma"], (float | None, None))
 _OF_AGENT = """agent agent_id version model strategy metered verified retired estimated tasks
     completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd
-    unsupported_rate words copied"""
+    unsupported_rate words copied bluff_rate dodge_rate"""
 
 if TYPE_CHECKING:
     Standing: TypeAlias = Schema
@@ -195,6 +195,8 @@ class Answer(Schema):
     text: str
     valid: bool
     reason: str
+    abstained: bool
+    miscited_chunks: list[int]
     h: float
     calls: float
     tokens: float
@@ -206,5 +208,7 @@ class Answer(Schema):
 class AnsweredTask(Schema):
     task: str
     passage: str
+    chunks: list[str]
     question: str
+    unanswerable: bool
     answers: list[Answer]

@@ -18,7 +18,7 @@ def measure_stored_answers(apps, schema_editor):
             own = scores.filter(answer__run=run_id, version=version_id)
             rows = own.values_list("answer__task", "answer__text", "claims")
             found = {task: _traits(passages[task], text, claims) for task, text, claims in rows}
-            traits = [found.get(task, [None] * 4) for task in task_ids]
+            traits = [found.get(task, [None] * 5) for task in task_ids]
             cards.filter(id=card_id).update(traits=scoring.pack(traits))
 
 
@@ -27,7 +27,8 @@ def _traits(passage, text, claims):
         word_count(text) if text else None,
         copied_share(passage, text) if passage and text else None,
         any(support < 0.5 for _, support, _ in claims) if claims else None,
-        None,  # that release did not look for abstentions
+        None,  # that release did not look for bluffs or dodges
+        None,
     ]
 
 

@@ -50,9 +50,11 @@ def apply_abstention_rule(case: Case, verdict: Verdict) -> Verdict:
     brief = case.brief
     if not asks_question(brief):
         return verdict
+    verdict = replace(verdict, unanswerable=brief.unanswerable)
     if not (verdict.abstained or abstains(brief, case.answer)):
         return replace(verdict, faithfulness=0.0) if brief.unanswerable else verdict
+    verdict = replace(verdict, reason="", claims=(), abstained=True)
     if brief.unanswerable is False or brief.kind == "qa-hidden":
         reason = "The answer says that it cannot answer, but the question has an answer."
-        return Verdict(verdict.faithfulness, reason, abstained=True)
-    return Verdict(1.0 if brief.unanswerable else UNDECIDED, abstained=True)
+        return replace(verdict, reason=reason)
+    return replace(verdict, faithfulness=1.0 if brief.unanswerable else UNDECIDED)
