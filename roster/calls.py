@@ -1,5 +1,7 @@
 """What goes to an endpoint and what comes back, whatever the protocol."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -44,11 +46,19 @@ class Prompt:
 
     They override the strategy's wishes, and an endpoint that refuses one stalls the agent.
     """
+    chat: Mapping[str, Any] | None = field(default=None, hash=False)
+    """The rest of a Chat Completions request from the operator's code: `messages`, `tools` and so
+    on. It is sent in place of `text`, which is its plain form."""
 
     @property
     def whole_text(self) -> str:
         """The system prompt and the text as one message, for endpoints with no system role."""
         return f"{self.system}\n\n{self.text}" if self.system else self.text
+
+    @property
+    def digest(self) -> str:
+        parts = [self.system, self.max_tokens, self.temperature, self.chat]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def token_limit(self) -> int:
@@ -97,6 +107,10 @@ class Reply:
     """What the owner should know about a call that did not fail, such as a lowered limit."""
     billed_usd: float | None = None
     """The dollars that a metered endpoint says it charged."""
+    choices: tuple[dict[str, Any], ...] = field(default=(), hash=False)
+    """The reply to a prompt with `chat`, in the form of Chat Completions."""
+    request: str = ""
+    """The `digest` of a prompt with `chat`, by which a resumed run finds this reply."""
 
 
 class Stalled(Exception):

@@ -13,6 +13,8 @@ from roster.local import chat
 from roster.models import Agent, Endpoint, Member
 from roster.protocols import PROTOCOLS, needs_model
 from roster.protocols.urls import clean_url
+from roster.strategies.own_code import OwnCode
+from roster.strategies.own_code.loading import name_of
 from roster.versions import Definition, next_version, save_version, set_about
 
 PerMillion = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
@@ -79,6 +81,7 @@ class AgentSpec(EndpointSpec, AgentSettings, About):
     team: list[EndpointSpec] = []
     """Cheapest first. A team's own endpoint keys are filled in from its dearest member."""
     prompt_name: str = Field(default="", max_length=40, pattern=r"^\P{Cc}*$")
+    _code_found: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -90,8 +93,18 @@ class AgentSpec(EndpointSpec, AgentSettings, About):
         dearest = _Team(team=keys["team"]).team[-1]
         return {"strategy": "compete"} | keys | dearest.model_dump()
 
+    @field_validator("strategy", mode="before")
+    @classmethod
+    def _function_by_name(cls, strategy: object) -> object:
+        return name_of(strategy) if callable(strategy) else strategy
+
     @model_validator(mode="after")
-    def _playable(self) -> Self:
+    def _playable(self, info: ValidationInfo) -> Self:
+        if strategies.names_code(self.strategy) and not self._code_found:
+            folder = str((info.context or {}).get("folder", ""))
+            served = self.model, self.concurrency, len(self.endpoints)
+            self.options = OwnCode.find(self.strategy, self.options, folder, *served).model_dump()
+            self._code_found = True
         if "strategy" not in self.model_fields_set:
             self.strategy = strategies.default_for(self.protocol)
         self.options = strategies.build(self.strategy, self.options).model_dump()

@@ -51,7 +51,7 @@ class Definition:
         """
         try:
             strategy = strategies.build(self.strategy, self.options)
-            chosen = strategy.model_dump(exclude_defaults=True)
+            chosen = strategy.identity()
         except Refused:  # a stored version whose strategy no longer takes its options
             chosen = dict(self.options)
         parts = [self.strategy, chosen, self.models, *filter(None, [self.settings])]
@@ -74,6 +74,8 @@ def save_version(agent: Agent, definition: Definition) -> Agent:
     Defaults are written out, so that the version plays the same if one of them changes.
     """
     team = definition.team
+    if agent.owner_id and strategies.names_code(definition.strategy):
+        raise Refused("strategy: only the operator's own file can name code.")
     agent.options = strategies.build(definition.strategy, definition.options).model_dump()
     protocols, settings = [each.protocol for each in team], AgentSettings(**definition.settings)
     strategies.check_fit(definition.strategy, protocols)

@@ -16,6 +16,7 @@ from matches.referee.steps import (
     HandedIn,
     Looked,
     Noted,
+    Returned,
     Revealed,
     Reviewed,
     StepData,
@@ -36,6 +37,8 @@ def headline(entry: TimelineStep, step: StepData) -> str:
     match step:
         case Called():
             return "Call failed" if step.reply.failure and not step.reply.decision else "Model call"
+        case Returned():
+            return "Its own code failed" if step.failure else "Its own code returned"
         case Reviewed():
             what = "Review" if any(entry.costs) else "Draft"
             return f"{what} scored: {_result(step.verdict.h, step.verdict.valid)}"
@@ -74,6 +77,9 @@ class Scene:
                     "call": call | {"usd": step.usd},
                     "fault": failed and plain_failure(failure),
                 }
+            case Returned():
+                fault = step.failure and plain_failure(step.failure)
+                return {"own_seconds": step.seconds, "fault": fault}
             case Revealed():
                 return {"snapshots": [step.snapshot]}
             case Looked():

@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Count
 
 from matches.models import Step
-from matches.referee.steps import Called, HandedIn, Reviewed
+from matches.referee.steps import Called, HandedIn, Returned, Reviewed
 from matches.scoring import VALID, Floats, H
 
 MOST_STEPS = 10_000
@@ -20,6 +20,7 @@ _FIGURES = (
     "data__reply__usage__input",
     "data__reply__usage__output",
     "data__reply__seconds",
+    "data__seconds",
     "data__overlapped",
     "data__usd",
     "data__verdict__faithfulness",
@@ -76,13 +77,16 @@ def timeline(run_ids: Sequence[int], counted: Sequence[int], measures: Floats) -
 def _entries(side: int, rows: Sequence[Sequence[Any]]) -> Iterator[TimelineStep]:
     scored: set[int] = set()
     waited: dict[int, float] = {}
-    for id_, position, kind, calls, sent, received, seconds, overlapped, usd, h, reason in rows:
+    for id_, position, kind, calls, sent, received, seconds, own, *rest in rows:
+        overlapped, usd, h, reason = rest
         entry = TimelineStep(id_, side, position, kind)
         if kind == Called.kind:
             already = waited.get(position, 0.0) if overlapped else 0.0
             waited[position] = max(already, seconds)
             price = math.nan if usd is None and calls else usd or 0
             entry.costs = (calls, sent + received, 0, waited[position] - already, price)
+        elif kind == Returned.kind:
+            entry.costs = (0, 0, 0, own, 0)
         elif kind == Reviewed.kind:
             entry.costs = (0, 0, position in scored, 0, 0)
             scored.add(position)

@@ -5,23 +5,35 @@ instead of being taken again, so a resumed run pays for nothing twice.
 """
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from pydantic import JsonValue
 
 from matches.cases import Brief, Case, Verdict
-from matches.referee.steps import Called, HandedIn, Looked, Noted, Revealed, Reviewed, StepData
+from matches.referee.delegation import Delegation, in_groups
+from matches.referee.steps import (
+    Called,
+    HandedIn,
+    Looked,
+    Noted,
+    Returned,
+    Revealed,
+    Reviewed,
+    StepData,
+)
 from matches.referee.task_result import UNMARKED, TaskResult, total_costs
 from matches.scoring import Floats, cost_shares
 from matches.tasks.prompts import task_for
 from roster.agent_settings import AgentSettings
-from roster.calls import Prompt, Reply, Stalled
+from roster.calls import Prompt, Reply, Stalled, Usage
 from roster.prices import Price
-from roster.strategies.seat import Costs, Rules, Score, Snapshot, Strategy, together
+from roster.strategies.seat import Ask, Costs, Foul, Rules, Score, Snapshot, Strategy, together
 
 MAX_STEPS = 5000
 SUPPORTED = 0.5
@@ -49,10 +61,6 @@ class RunBackend(Protocol):
         """Hear that a task has an answer."""
 
 
-class Foul(Exception):
-    """A strategy asked for more than the rules allow."""
-
-
 class Referee:
     """The strategy's seat for one run."""
 
@@ -76,6 +84,13 @@ class Referee:
     async def play(self, strategy: Strategy) -> list[TaskResult]:
         await strategy.play(self)
         return [desk.outcome for desk in self.desks]
+
+    @cached_property
+    def saved_by_task(self) -> Mapping[int, dict[int, StepData]]:
+        steps: dict[int, dict[int, StepData]] = defaultdict(dict)
+        for (position, number), step in sorted(self.saved.items()):
+            steps[position][number] = step
+        return steps
 
     def snapshot(self) -> Snapshot:
         shown = [max(desk.shown) for desk in self.desks if desk.shown]
@@ -139,6 +154,27 @@ class MeteredDesk:
         step = await self._call_any(self._next_place(), prompt, members)
         self.outcome.charge([step])
         return step.member, step.reply
+
+    async def delegate(self, code: Callable[[Ask], Awaitable[Reply]]) -> Reply:
+        saved = self._referee.saved_by_task[self._position]
+        ahead = {number: step for number, step in saved.items() if number >= self._steps}
+        calls = {number: step for number, step in ahead.items() if isinstance(step, Called)}
+        ends = ((number, step) for number, step in ahead.items() if isinstance(step, Returned))
+        number, returned = next(ends, (max(ahead, default=self._steps - 1), None))
+        self._steps = number + 1
+        if returned is None:
+            delegation = Delegation(self._delegated_call, calls)
+            returned = await delegation.run(code, self._referee.rules.call_seconds)
+            calls |= delegation.used
+            await self._backend.save(self._next_place(), returned)
+        for group in in_groups({number: calls[number] for number in returned.calls}):
+            self.outcome.charge(group)
+        self.outcome.seconds += returned.seconds
+        return Reply(returned.text, Usage(), 0.0, calls=0, failure=returned.failure)
+
+    async def _delegated_call(self, prompt: Prompt, overlapped: bool) -> tuple[int, Called]:
+        place = self._next_place()
+        return place[1], await self._call(place, prompt, 0, False, overlapped)
 
     async def score(self, draft: Reply) -> Score:
         budget = self._referee.rules.review_budget

@@ -67,7 +67,20 @@ class Looked:
     snapshots: tuple[Snapshot, ...]
 
 
-StepData = Called | Reviewed | Noted | HandedIn | Revealed | Looked
+@dataclass(frozen=True, slots=True)
+class Returned:
+    """The operator's own code finished a draft."""
+
+    kind: ClassVar[str] = "return"
+    text: str
+    failure: str
+    seconds: float
+    """The time that it took beyond that of its calls."""
+    calls: tuple[int, ...]
+    """The numbers of the steps that it is charged for. A run that was cut short may have others."""
+
+
+StepData = Called | Returned | Reviewed | Noted | HandedIn | Revealed | Looked
 _KINDS = {step.kind: step for step in get_args(StepData)}
 
 

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from roster.calls import Prompt, Reply, Usage
 from roster.local import cpu
+from roster.protocols.chat import choice
 from roster.protocols.failures import cut_off_failure
 
 MAX_OUTPUT = 300
@@ -48,7 +49,8 @@ class ChatModel:
             return Reply("", usage, seconds, failure=f"There was no answer within {timeout:g} s.")
         text = self._tokenizer.decode(ids)
         if len(ids) >= most and self._tokenizer.id_to_token(ids[-1]) != _END:
-            return Reply("", usage, seconds, failure=cut_off_failure(text, most))
+            choices = (choice(text, cut_off=True),) if prompt.chat else ()
+            return Reply("", usage, seconds, failure=cut_off_failure(text, most), choices=choices)
         return Reply(text, usage, seconds)
 
     def _chat(self, prompt: Prompt) -> list[str]:

@@ -1,9 +1,10 @@
 """The client that every call to an endpoint goes through."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
-from roster.calls import Prompt, Reply, Target
+from roster.calls import Prompt, Reply, Target, Usage
 from roster.local.hub import Progress
 from roster.protocols import a2a, anthropic, mashq, openai, retries
 from roster.protocols.local import LocalClient
@@ -27,6 +28,7 @@ class Caller:
     def __init__(
         self, target: Target, *, timeout: float, policy: RetryPolicy | None = None
     ) -> None:
+        self._takes_tools = target.protocol in ("openai", "anthropic")
         self._endpoint: LocalClient | RemoteClient
         if target.protocol == "local":
             self._endpoint = LocalClient(target, timeout)
@@ -52,4 +54,8 @@ class Caller:
 
     async def ask(self, prompt: Prompt) -> Reply:
         """Return an answer or a non-answer, with its cost. Raise Stalled if neither is fair."""
-        return await self._endpoint.ask(prompt)
+        if prompt.chat is None:
+            return await self._endpoint.ask(prompt)
+        if prompt.chat.get("tools") and not self._takes_tools:
+            return Reply("", Usage(), 0.0, calls=0, failure="This endpoint takes no tools.")
+        return replace(await self._endpoint.ask(prompt), request=prompt.digest)

@@ -15,6 +15,7 @@ _PUBLIC = (
     (("The request was rejected", "The prompt has"), "The request was rejected."),
     (("The server failed", "The server is overloaded"), "The server failed."),
     (("The rate limit",), "The rate limit was reached."),
+    (("Its own code",), "Its own code failed."),
     (("No answer was handed in",), "No answer was handed in."),
 )
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from roster.calls import Prompt, Target
-from roster.protocols import responses
+from roster.protocols import chat, responses
 from roster.protocols.errors import read_error
 from roster.protocols.model_api import ModelApi, complains_of, sampling, with_extra_body
 from roster.protocols.transport import Transport
@@ -20,6 +20,7 @@ from roster.protocols.wire import (
     billed,
     count,
     mapping,
+    mappings,
     string,
 )
 
@@ -116,7 +117,11 @@ def _other_routes(url: str, quirks: set[str]) -> list[str]:
 
 
 def _body(model: str, prompt: Prompt, limit: int, quirks: set[str]) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": model, "messages": _messages(prompt, quirks)}
+    body: dict[str, Any] = {
+        **(prompt.chat or {}),
+        "model": model,
+        "messages": _messages(prompt, quirks),
+    }
     if "no_token_limit" not in quirks or "max_tokens" in prompt.parameters:
         body["max_completion_tokens" if "max_completion_tokens" in quirks else "max_tokens"] = limit
     if effort := prompt.parameters.get("reasoning_effort"):
@@ -124,10 +129,14 @@ def _body(model: str, prompt: Prompt, limit: int, quirks: set[str]) -> dict[str,
     return with_extra_body(body | sampling(prompt, quirks), prompt)
 
 
-def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, str]]:
-    if not prompt.system or "no_system_role" in quirks:
-        return [{"role": "user", "content": prompt.whole_text}]
-    return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.text}]
+def _messages(prompt: Prompt, quirks: set[str]) -> list[dict[str, Any]]:
+    messages = chat.messages_of(prompt)
+    if not prompt.system:
+        return messages
+    if "no_system_role" not in quirks:
+        return [{"role": "system", "content": prompt.system}, *messages]
+    opening = f"{prompt.system}\n\n{chat.text_of(messages[0].get('content'))}"
+    return [messages[0] | {"content": opening}, *messages[1:]]
 
 
 def _parameter_remedy(fault: Fault, prompt: Prompt, tried: set[str]) -> str | None:
@@ -155,7 +164,8 @@ def _completion(data: dict[str, Any], message: dict[str, Any], finish: str) -> C
     counts = _counts(mapping(data.get("usage")))
     failure = _failure(text, refusal or _joined(content, "refusal"), finish)
     cut_off = finish in ("length", "model_length")
-    return Completion(text, counts, string(data.get("model")), aside, failure, cut_off=cut_off)
+    model, choices = string(data.get("model")), mappings(data["choices"])
+    return Completion(text, counts, model, aside, failure, cut_off=cut_off, choices=choices)
 
 
 def _joined(content: object, kind: str) -> str:

@@ -8,12 +8,13 @@ from time import perf_counter
 
 from roster.calls import Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
+from roster.protocols import chat
 from roster.protocols.meter import Attempts, charge, is_metered, truncation_warning
 from roster.protocols.retries import Health, RetryPolicy
 from roster.protocols.scrub import Scrubber
 from roster.protocols.transport import Transport
 from roster.protocols.urls import split_url
-from roster.protocols.wire import Completion, Fault, FaultKind
+from roster.protocols.wire import Completion, Fault, FaultKind, mapping
 
 log = logging.getLogger(__name__)
 
@@ -149,6 +150,9 @@ class RemoteClient:
         usage, estimated = charge(prompt, completion, self._metered)
         text = "" if completion.failure else self._scrub.answer(completion.text)
         decision = completion.decision
+        choices = tuple(map(self._scrub.data, completion.choices)) if prompt.chat else ()
+        if choices and not completion.failure:  # a tool call is a reply too
+            text = self._scrub.answer(chat.plain_form(mapping(choices[0].get("message"))))
         return Reply(
             text=text,
             usage=usage,
@@ -159,6 +163,7 @@ class RemoteClient:
             failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
             errors=tuple(attempts.errors),
             decision=decision and replace(decision, reason=self._scrub.line(decision.reason)),
+            choices=choices,
             warnings=self._warnings(prompt, completion),
             billed_usd=completion.counts.usd if self._metered else None,
         )

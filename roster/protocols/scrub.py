@@ -1,8 +1,10 @@
 """Make an endpoint's words safe to store and show."""
 
 import json
+import math
 import re
 from base64 import b64encode
+from typing import Any
 from urllib.parse import quote
 
 from roster.reasoning import strip_reasoning
@@ -34,6 +36,16 @@ class Scrubber:
         if self._word and not self._spellings:
             line = self._word.sub(HIDDEN, line)
         return line if len(line) <= limit else line[: limit - 1] + "…"
+
+    def data(self, value: Any) -> Any:
+        """Clean every string in parsed JSON, and drop the numbers that JSON cannot hold."""
+        if isinstance(value, dict):
+            return {self.data(name): self.data(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self.data(each) for each in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        return self._hide(_storable(value)) if isinstance(value, str) else value
 
     def _hide(self, text: str) -> str:
         for spelling in self._spellings:

@@ -1,7 +1,7 @@
 """What one attempt at a call can come to. Nothing in here has been cleaned or checked yet."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -22,10 +22,7 @@ class Response:
 
     def json(self) -> Any:
         """Parse the body, less the one-item array that Gemini adds. Bad JSON gives None."""
-        try:
-            data = _DECODER.decode(self.text)
-        except (ValueError, RecursionError):
-            return None
+        data = parsed(self.text)
         return data[0] if isinstance(data, list) and len(data) == 1 else data
 
 
@@ -56,6 +53,8 @@ class Completion:
     cut_off: bool = False
     """Whether the model was stopped by a token limit."""
     warnings: tuple[str, ...] = ()
+    choices: Sequence[dict[str, Any]] = ()
+    """The reply in the form of Chat Completions, with any tool calls."""
 
 
 class FaultKind(Enum):
@@ -86,6 +85,13 @@ class Fault(Exception):
 
 
 _DECODER = json.JSONDecoder(strict=False)
+
+
+def parsed(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def bearer(key: str) -> dict[str, str]:

@@ -5,9 +5,9 @@ does must follow from those replies alone.
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from roster.calls import Prompt, Reply
 from roster.prices import Price
 
 T = TypeVar("T")
+Ask = Callable[[Prompt], Awaitable[Reply]]
 Vision = Literal["off", "progress", "score", "full"]
 """How much a review shows to rivals: nothing, tasks answered, also mean H, or also costs."""
 
@@ -27,6 +28,11 @@ class Rules:
     beta: float
     review_budget: int
     vision: Vision = "off"
+    call_seconds: float = 120
+
+
+class Foul(Exception):
+    """A strategy asked for more than the rules allow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +107,12 @@ class Desk(Protocol):
     async def ask_any(self, prompt: Prompt, members: Sequence[int]) -> tuple[int, Reply]:
         """Call the first of these endpoints that is not down. If all are, the run stalls."""
 
+    async def delegate(self, code: Callable[[Ask], Awaitable[Reply]]) -> Reply:
+        """Have code that need not repeat itself write a draft, with calls made through `Ask`.
+
+        Its time between calls is charged too. A resumed run does not start it if it had finished.
+        """
+
     async def score(self, draft: Reply) -> Score:
         """Have a draft judged. Each score after a task's first is a review."""
 
@@ -159,6 +171,10 @@ class Strategy(BaseModel):
     def calls_per_task(self) -> float:
         """The calls that a task is expected to take, for estimates made before it has played."""
         return 1
+
+    def identity(self) -> dict[str, Any]:
+        """Return the options that make an agent's version, which are those not at their default."""
+        return self.model_dump(exclude_defaults=True)
 
     async def play(self, seat: Seat) -> None:
         """Hand in an answer at every desk. By default, tasks are independent of each other."""

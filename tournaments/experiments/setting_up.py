@@ -97,7 +97,9 @@ def _with_trained_teams(spec: ExperimentFile, task_set: TaskSet) -> tuple[Experi
     # One in auto mode comes first, since only such a team has trained its selector.
     known = sorted(eligible(board), key=lambda agent: agent.options.get("mode") != "auto")
     agents = [with_training(agent, known) for agent in spec.agents]
-    if untrained := [agent.name for agent in agents if agent.team and not agent.options["fitted"]]:
+    if untrained := [
+        agent.name for agent in agents if agent.team and not agent.options.get("fitted", True)
+    ]:
         raise Refused(f"trained_on: no trained team on {board} has the members of {untrained[0]}.")
     return spec.model_copy(update={"agents": agents}), set(trained_on(board, task_set))
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from matches.cases import Kind
 from matches.files import read_bytes
@@ -72,7 +72,9 @@ class PlayFile(Rules):
     def read(cls, path: Path) -> Self:
         try:
             text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
-            return cls.model_validate(tomllib.loads(text))
+            return cls.model_validate(
+                tomllib.loads(text), context={"folder": path.resolve().parent}
+            )
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise Refused(f"{path} is not valid TOML: {error}") from None
         except ValidationError as error:
@@ -80,7 +82,7 @@ class PlayFile(Rules):
 
     @model_validator(mode="before")
     @classmethod
-    def _write_out_agents(cls, keys: dict[str, Any]) -> dict[str, Any]:
+    def _write_out_agents(cls, keys: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         """Give each agent all its keys, from `[endpoint]`, `models` and `[prompts]`."""
         keys = dict(keys)
         prompts, tables = read_prompts(keys.pop("prompts", {})), keys.get("agents")
@@ -93,7 +95,7 @@ class PlayFile(Rules):
             where = f"agents[{number}]"
             for agent in expand(table, prompts, where) if isinstance(table, dict) else [table]:
                 try:  # here, so that a fault is named by its table in the file
-                    spec = AgentSpec.model_validate(_at(shared, agent))
+                    spec = AgentSpec.model_validate(_at(shared, agent), context=info.context)
                 except ValidationError as error:
                     raise ValueError(describe(error, where)) from None
                 keys["agents"].append(spec)

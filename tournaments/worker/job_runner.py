@@ -3,6 +3,7 @@
 import asyncio
 import math
 from contextlib import AsyncExitStack
+from typing import cast
 
 from matches.detectors.llm_judge import CALL_SECONDS, LlmJudge
 from matches.referee.run import Referee
@@ -10,7 +11,7 @@ from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
 from roster.agent_settings import AgentSettings
 from roster.models import Endpoint
-from roster.strategies.seat import Rules
+from roster.strategies.seat import Rules, Vision
 from tournaments.queue.jobs import RIVAL_STALLED
 from tournaments.worker import records
 from tournaments.worker.connections import Connection
@@ -78,7 +79,8 @@ class JobRunner(LeasedJob):
             briefs, saved = await self.services.db(
                 lambda: (briefs_of(board, run.task_ids), saved_steps(run.id))
             )
-            rules = Rules(board.alpha, board.beta, board.review_budget, board.vision)  # type: ignore[arg-type]
+            vision = cast(Vision, board.vision)
+            rules = Rules(board.alpha, board.beta, board.review_budget, vision, board.call_seconds)
             prices = [connection.config.tariff.now() for connection in self.connections]
             referee = Referee(
                 WorkerBackend(self, run), briefs, rules, prices, saved, self._settings

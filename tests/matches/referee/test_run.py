@@ -4,11 +4,10 @@ import orjson
 import pytest
 
 from matches.cases import Brief
-from matches.referee.run import Foul
 from matches.referee.steps import Revealed, read_step
 from roster.calls import Prompt, Reply, Usage
 from roster.strategies.basic import BestOfN
-from roster.strategies.seat import Costs, Snapshot, Strategy
+from roster.strategies.seat import Costs, Foul, Snapshot, Strategy
 from tests.support.scripted import ScriptedBackend
 
 

@@ -88,7 +88,12 @@ def _field(name: str, option: Schema) -> forms.Field:
             lines = forms.Textarea({"rows": 3}) if most > LONGEST_LINE else None
             return forms.CharField(max_length=most, widget=lines, **common)
     widget = forms.Textarea({"rows": 2, "placeholder": "JSON"})
-    return forms.JSONField(decoder=_Storable, widget=widget, **common)
+    return _JsonField(decoder=_Storable, widget=widget, **common)
+
+
+class _JsonField(forms.JSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
 
 
 class _Storable(json.JSONDecoder):

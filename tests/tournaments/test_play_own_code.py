@@ -1,0 +1,78 @@
+"""A file that names the operator's own code."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError
+
+from matches.models import Run
+from roster.models import Agent
+from tests.support import submitting
+from tests.support.mock_endpoint import MockEndpoint
+from tests.support.playing import play, summariser, write_tournament
+from tournaments.models import Spend
+from tournaments.web import tokens
+
+pytestmark = pytest.mark.django_db(transaction=True)
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_agent.py"
+
+
+@pytest.fixture
+def mock(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "nothing")  # so that sys.path is put back
+    shutil.copy(EXAMPLE, tmp_path)
+    with MockEndpoint(summariser) as mock:
+        yield mock
+
+
+def file(folder, mock, **keys):
+    served = {"url": mock.url, "input_price": 100, "output_price": 100, "concurrency": 1}
+    agents = [{"name": "plain"}, {"name": "mine", "strategy": "own_agent:answer"}]
+    return write_tournament(folder, [served | each for each in agents], **{"rounds": 1} | keys)
+
+
+def test_the_example_is_metered_and_replayed(tmp_path, mock, client):
+    rows = play(file(tmp_path, mock))
+    assert (rows["mine"]["calls"], rows["mine"]["answer_rate"], rows["mine"]["metered"]) == (
+        2,
+        1,
+        True,
+    )
+    assert sum(each.tokens for each in Spend.objects.all()) == mock.tokens
+    match = "-".join(map(str, Run.objects.order_by("id").values_list("id", flat=True)))
+    page = client.get(f"/matches/{match}/?step=5").text
+    assert "Its own code returned" in page and "beyond its calls" in page
+    assert str(tmp_path) not in client.get(f"/boards/news/agents/{rows['mine']['agent_id']}/").text
+
+
+def test_an_edit_makes_a_version_but_a_comment_or_a_move_does_not(tmp_path, mock):
+    play(file(tmp_path, mock))
+    calls, moved = len(mock.requests), tmp_path / "moved"
+    moved.mkdir()
+    (moved / EXAMPLE.name).write_text(f"# A note.\n{EXAMPLE.read_text()}")
+    play(file(moved, mock))
+    assert len(mock.requests) == calls
+    (moved / EXAMPLE.name).write_text(EXAMPLE.read_text().replace("Correct anything", "Mend all"))
+    assert play(file(moved, mock))["mine (v2)"]["calls"] == 2
+    assert "Mend all" in str(mock.requests[-1])
+
+
+def test_its_calls_count_towards_the_budget_and_it_resumes(tmp_path, mock):
+    with pytest.raises(CommandError, match="paused"):
+        play(file(tmp_path, mock, budget=0.15))
+    assert play(file(tmp_path, mock, budget=10))["mine"]["answer_rate"] == 1
+    assert len(mock.requests) == 4 * 3
+
+
+def test_no_submission_can_name_code(client):
+    owner = submitting.signed_in("owner", is_staff=True)
+    assert "valid choice" in submitting.refusal(owner, strategy="os:getcwd")
+    found = {"name": "os:getcwd", "folder": "", "model": "m", "concurrency": 1}
+    new = {"name": "mine", "endpoints": [{"url": submitting.ELSEWHERE, "model": "m"}]}
+    new |= {"strategy": "os:getcwd", "options": {"digest": "", "options": {}, "found": found}}
+    headers = {"Authorization": f"Bearer {tokens.issue(owner.user, 'test')}"}
+    refused = client.post(
+        "/api/v1/my/agents", new, content_type="application/json", headers=headers
+    )
+    assert "only the operator" in refused.text and not Agent.objects.exists()
