@@ -6,6 +6,7 @@ from leaderboard.views import (
     agent,
     badge,
     boards,
+    detectors,
     downloads,
     experiments,
     match,
@@ -68,6 +69,13 @@ urlpatterns = [
         "experiments/<slug:slug>/<slug:name>.<format:format>",
         experiments.table,
         name="experiment-table",
+    ),
+    # These need the standings, to find the leaders, so they are not among the other admin pages.
+    path("manage/boards/<slug:slug>/detectors/", detectors.manage, name="manage-detectors"),
+    path(
+        "manage/boards/<slug:slug>/detectors/<int:version_id>/",
+        detectors.act,
+        name="act-on-detector",
     ),
     path("methods/", methods.methods, name="methods"),
 ]

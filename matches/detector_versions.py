@@ -4,16 +4,23 @@ import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import Any, Self
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from pydantic import ValidationError
 
 from matches import detectors
 from matches.detectors import Detector, plugins
 from matches.detectors.llm_judge import JudgeEndpoint
 from matches.detectors.reference import Reference
 from matches.models import Board, DetectorVersion
-from roster.errors import Refused
+from roster.errors import Refused, describe
+from roster.keys import seal
 from roster.models import Endpoint
 from roster.protocols import PROTOCOLS, needs_model
+from roster.protocols.guard import check_url
+from roster.specs import EndpointSpec
 from roster.targets import target_of
 
 JUDGE_PROTOCOLS = tuple(filter(needs_model, PROTOCOLS))
@@ -45,6 +52,18 @@ class DetectorSpec:
             raise Refused(str(error)) from error
 
 
+def submitted_judge(admin: User, key: str, **given: Any) -> Endpoint:
+    """Return a judge that was given on the site. It may not be local, or at a private address."""
+    try:
+        spec = EndpointSpec(**{name: value for name, value in given.items() if value is not None})
+        check_url(spec.url, settings.ENDPOINT_HOSTS)
+    except ValidationError as error:
+        raise Refused(describe(error, "judge")) from None
+    except ValueError as error:
+        raise Refused(f"judge.url: {error}") from None
+    return Endpoint(owner=admin, sealed_key=seal(key), **spec.model_dump())
+
+
 def _reachable(judge: Endpoint) -> JudgeEndpoint:
     if judge.protocol not in JUDGE_PROTOCOLS:
         choices = ", ".join(JUDGE_PROTOCOLS)
@@ -61,8 +80,12 @@ def detector_of(board: Board) -> Detector:
 
 def outdated(board: Board) -> bool:
     """Say whether its stored answers must be scored again before the board plays on."""
+    return superseded(board.version)
+
+
+def superseded(version: DetectorVersion) -> bool:
     try:
-        return detector_of(board).version != board.detector_version
+        return DetectorSpec.of(version).detector().version != version.version
     except Refused:  # its scores were imported, or its plug-in is gone
         return False
 

@@ -14,10 +14,12 @@ from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import board_or_404, boards_for
 from leaderboard.analysis.breakdown import has_labels
+from leaderboard.analysis.detectors import has_second_opinion
 from leaderboard.analysis.variants import has_variants
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Standings, standings
 from leaderboard.views import tabs
+from leaderboard.views.detectors import compared
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
 from leaderboard.views.variants import by_variant
@@ -44,6 +46,7 @@ TABS = (
     Tab("compare", "compare/", "Compare", tabs.comparisons, charted=True),
     Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, listed=has_labels),
     Tab("variants", "variants/", "By prompt or model", by_variant, listed=has_variants),
+    Tab("detectors", "detectors/", "Second opinion", compared, listed=has_second_opinion),
     Tab("choose", "choose/", "Choose for me", tabs.choices),
 )
 

@@ -11,7 +11,7 @@ from django.http import (
 )
 from django.shortcuts import get_object_or_404
 
-from leaderboard.access import board_or_404, runs_of_match, tournaments_for
+from leaderboard.access import as_asked, board_or_404, runs_of_match, tournaments_for
 from leaderboard.analysis.match import SCORE_COLUMNS, score_sheet
 from leaderboard.export.formats import download, with_setting
 from leaderboard.views import sheets, tournaments
@@ -42,7 +42,9 @@ def crosstable(request: HttpRequest, tournament_id: int, format: str) -> HttpRes
         ids = [id_ for id_, _ in agents]
         return sheets.square([name for _, name in agents], records(ids, ids) if ids else [])
 
-    return _at_setting(request, found.board, f"tournament-{found.id}", format, sheet)
+    return _at_setting(
+        request, as_asked(request, found.board), f"tournament-{found.id}", format, sheet
+    )
 
 
 def match_scores(request: HttpRequest, run_ids: list[int], format: str) -> HttpResponseBase:

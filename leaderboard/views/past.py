@@ -3,8 +3,9 @@
 from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 
-from leaderboard.access import board_or_404
+from leaderboard.access import boards_for
 from leaderboard.standings.past import milestone
 from leaderboard.standings.table import standings
 from leaderboard.views import tabs
@@ -14,7 +15,7 @@ from tournaments.models import Tournament
 
 
 def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> HttpResponse:
-    board = board_or_404(request, slug)
+    board = get_object_or_404(boards_for(request), slug=slug)
     try:
         as_of = milestone(board, tournament_id)
     except Refused:

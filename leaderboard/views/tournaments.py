@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
-from leaderboard.access import tournaments_for
+from leaderboard.access import as_asked, tournaments_for
 from leaderboard.analysis.head_to_head import Record, records_in, totals_in
 from leaderboard.standings import cache
 from leaderboard.views.matrix import Records, matrix
@@ -40,7 +40,7 @@ def tournament(request: HttpRequest, tournament_id: int) -> HttpResponse:
     found = get_object_or_404(tournaments_for(request), id=tournament_id)
     return explore(
         request,
-        found.board,
+        as_asked(request, found.board),
         "leaderboard/tournament.html",
         "leaderboard/parts/crosstable.html",
         partial(_results, found),

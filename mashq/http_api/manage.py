@@ -11,14 +11,17 @@ from ninja.errors import AuthorizationError
 from ninja.pagination import paginate
 from pydantic import BaseModel
 
+from leaderboard.analysis.detectors import leaders
 from mashq.http_api import limits, schemas
 from mashq.http_api.common import Bearer, Pages, caller, find_board, replies
 from matches.boards import require_open
-from matches.models import Board
+from matches.detector_versions import DetectorSpec, submitted_judge
+from matches.models import Board, Purpose
 from roster.models import Agent
 from tournaments import site_controls
-from tournaments.models import Tournament
-from tournaments.scheduling import catch_up, round_robin
+from tournaments.models import Job, Tournament
+from tournaments.scheduling import catch_up, rescoring, round_robin
+from tournaments.scheduling.progress import progress_of
 from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
 
 
@@ -145,6 +148,68 @@ def set_access(request: HttpRequest, slug: str, access: Access) -> Board:
         tasks = board.task_set
         site_controls.describe_tasks(tasks, admin, public=access.public_tasks, credit=tasks.credit)
     return board
+
+
+class Judge(BaseModel, extra="forbid"):
+    url: str
+    model: str
+    protocol: str = "openai"
+    key: str = Field("", max_length=4000, pattern=r"^[!-~]*$")
+    concurrency: int = 8
+    input_price: float | None = None
+    output_price: float | None = None
+
+
+class NewRescoring(BaseModel, extra="forbid"):
+    detector: str | None = Field(None, description="By default, the board upgrades its own.")
+    judge: Judge | None = None
+    rubric: str | dict[str, float] | None = None
+    leaders: int | None = Field(None, description="Score only so many of the best agents.")
+    adopt: bool = Field(False, description="Then rank the board by these scores.")
+    budget: Budget | None = Field(None, description="In dollars, for a judge.")
+
+
+class Rescoring(BaseModel):
+    version: schemas.DetectorVersion
+    state: str = Field(description="That of a tournament, or `stalled`.")
+    scored: int
+    answers: int
+    problem: str
+
+
+@router.post("/manage/boards/{slug}/rescorings", response=replies(Rescoring, 202))
+def start_rescoring(request: HttpRequest, slug: str, plan: NewRescoring) -> Status[Rescoring]:
+    """Have stored answers scored by another detector or version. Sent again, it resumes."""
+    board, admin = find_board(request, slug), caller(request)
+    spec = DetectorSpec.of(board.version)
+    if plan.detector:
+        judge = submitted_judge(admin, **plan.judge.model_dump()) if plan.judge else None
+        spec = DetectorSpec(plan.detector, judge, {"rubric": plan.rubric} if plan.rubric else {})
+    chosen = None if plan.leaders is None else leaders(board, plan.leaders)
+    adopt = plan.adopt or (not plan.detector and chosen is None)
+    work = rescoring.start(
+        board, spec, adopt=adopt, agent_ids=chosen, budget=plan.budget, actor=admin
+    )
+    return Status(202, _rescoring(work))
+
+
+@router.get("/manage/boards/{slug}/rescorings", response=replies(list[Rescoring]))
+def rescorings(request: HttpRequest, slug: str) -> list[Rescoring]:
+    """The latest ten, newest first."""
+    found = find_board(request, slug).tournaments.filter(purpose=Purpose.RESCORING)
+    return [_rescoring(work) for work in found.order_by("-id")[:10]]
+
+
+def _rescoring(work: Tournament) -> Rescoring:
+    now, job = progress_of(work), work.jobs.get()
+    stalled = job.state == Job.State.STALLED
+    return Rescoring(
+        version=schemas.DetectorVersion.model_validate(work.scored_by),
+        state=job.state if stalled else work.state,
+        scored=now.answered,
+        answers=now.total,
+        problem=job.detail if stalled else "",
+    )
 
 
 def _open_board(request: HttpRequest, slug: str) -> Board:

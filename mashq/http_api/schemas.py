@@ -26,7 +26,7 @@ else:
     Profile = create_model("Profile", __base__=Schema, **{k: _ROW[k] for k in _OF_AGENT.split()})
 
 
-class DetectorVersion(Schema):
+class DetectorVersion(Schema, populate_by_name=True):
     id: int
     name: str
     version: str

@@ -35,7 +35,7 @@ NOBODY = (404, 404, 404, 404)
 TOKEN = (401, 401, 401, 401)  # being signed in does not help
 
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
-    as-of badge table team api-1:board api-1:board_standings api-1:cost_quality
+    as-of detectors badge table team api-1:board api-1:board_standings api-1:cost_quality
     api-1:sensitivity_curves variants api-1:board_variants
     api-1:agents api-1:agent api-1:matches api-1:results"""
 OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
@@ -52,13 +52,14 @@ TABLE = {
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
-        hide-board show-board catch-up catch-up-budget
+        hide-board show-board manage-detectors act-on-detector catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
         api-1:backlogs api-1:schedule_catch_up api-1:set_catch_up_budget
-        api-1:schedule_tournament api-1:set_access api-1:describe_agent""",
+        api-1:schedule_tournament api-1:set_access
+        api-1:start_rescoring api-1:rescorings api-1:describe_agent""",
     NOBODY: "first-admin api-1:api-root",
 }
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
@@ -107,6 +108,7 @@ def arguments(visitors, tmp_path):
         "token_id": Token.objects.create(owner=owner.user, name="ci").id,
         "task_id": Task.objects.filter(task_set=board.task_set).first().id,
         "tournament_id": tournament.id,
+        "version_id": board.ranked_by_id,
         "user_id": visitors[1].user.id,
     }
 

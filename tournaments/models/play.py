@@ -71,6 +71,8 @@ class Tournament(models.Model):
         return self.purpose == Purpose.RATED
 
     def get_absolute_url(self) -> str:
+        if self.purpose == Purpose.RESCORING:
+            return reverse("manage-detectors", args=[self.board.slug])
         return reverse("tournament", args=[self.id])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-from django.db.models import Avg, Count, Max, QuerySet, Sum
+from django.db.models import Avg, Count, Max, Sum
 from django.db.models.functions import Length
 
 from matches.models import Answer, Board, Run
@@ -156,9 +156,9 @@ def judge_estimator(board: Board) -> Callable[[float], JudgeShare] | None:
     return lambda n: JudgeShare(n, n * tokens, None if usd is None else n * usd, n * seconds)
 
 
-def to_rescore(board: Board, runs: QuerySet[Run]) -> JudgeShare | None:
-    """Estimate what the board's judge, if it has one, takes to mark the answers of these runs."""
-    judging = judge_estimator(board)
+def to_rescore(work: Tournament) -> JudgeShare | None:
+    """Estimate what the judge of a rescoring, if it has one, takes to mark what is left."""
+    judging, runs = judge_estimator(work.jobs.get().board), work.rescoring.unscored()
     return judging(Answer.objects.filter(run__in=runs, failure="").count()) if judging else None
 
 

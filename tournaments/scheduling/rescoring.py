@@ -22,12 +22,17 @@ from tournaments.models import Event, Job, Rescoring, Tournament
 from tournaments.scheduling import controls
 
 TIME_ALLOWED = timedelta(days=3650)
-UPGRADE_DOLLARS = 5
-"""The most that a judge spends on an upgrade which nobody asked for or gave a budget."""
+JUDGE_DOLLARS = 5
+"""The budget that forms suggest, and that of an upgrade for a tournament without one."""
 
 
 def live(board: Board) -> QuerySet[Tournament]:
     return board.tournaments.filter(purpose=Purpose.RESCORING, state__in=Tournament.LIVE)
+
+
+def moving(board: Board) -> Tournament | None:
+    """Return the rescoring at whose end the board will rank by another version."""
+    return live(board).filter(rescoring__adopts=True).first()
 
 
 @transaction.atomic
@@ -51,7 +56,7 @@ def start(
         raise Refused("A board can rank by a detector only once it has scored every agent.")
     version = version_for(board, spec)
     _require_references(board, spec)
-    under_way = live(board).filter(rescoring__adopts=True).first()
+    under_way = moving(board)
     if adopt and under_way and under_way.scored_by != version:
         raise Refused(f"{board} is already moving to {under_way.scored_by}. Stop that first.")
     tournament = live(board).filter(scored_by=version).first() or _schedule(board, version, actor)
@@ -68,14 +73,14 @@ def upgrade(tournament: Tournament) -> Tournament | None:
     A worker with an older release must not undo an upgrade, so no board goes back by itself.
     """
     board = tournament.board
-    if under_way := live(board).filter(rescoring__adopts=True).first():
+    if under_way := moving(board):
         return under_way
     if not outdated(board):
         return None
     earlier = board.versions.filter(id__lt=board.version.id, name=board.detector)
     if earlier.filter(version=detector_of(board).version).exists():
         return None
-    budget = tournament.budget or UPGRADE_DOLLARS
+    budget = tournament.budget or JUDGE_DOLLARS
     return start(board, DetectorSpec.of(board.version), adopt=True, budget=budget)
 
 

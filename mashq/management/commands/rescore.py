@@ -79,7 +79,7 @@ class Command(ArenaCommand):
 def _left_to_score(work: Tournament) -> str:
     now = progress_of(work)
     left = f"{now.total - now.answered:,} of {now.total:,} answers are left to score."
-    if judge := to_rescore(work.jobs.get().board, work.rescoring.unscored()):
+    if judge := to_rescore(work):
         usd = "an unknown price" if judge.usd is None else dollars(judge.usd)
         return f"{left} The judge needs up to {judge.calls:,.0f} calls, at {usd}."
     return left

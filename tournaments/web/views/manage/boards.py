@@ -11,7 +11,8 @@ from matches.models import Board, Purpose
 from matches.tasks import starter
 from tournaments import site_controls
 from tournaments.scheduling import supply
-from tournaments.web.forms.boards import BoardForm, JudgeKeyForm
+from tournaments.web.forms.boards import BoardForm
+from tournaments.web.forms.detectors import JudgeKeyForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show, valid
 

@@ -15,7 +15,9 @@ from tournaments.web.views.manage.common import page_of, show
 @admins_only
 def overview(request: HttpRequest) -> HttpResponse:
     uploads.discard_old()
-    live = Tournament.objects.filter(purpose=Purpose.RATED, state__in=Tournament.LIVE)
+    live = Tournament.objects.filter(
+        purpose__in=[Purpose.RATED, Purpose.RESCORING], state__in=Tournament.LIVE
+    )
     stalled = Job.objects.filter(state=Job.State.STALLED, tournament__in=live)
     pending = Agent.objects.filter(state=Agent.State.PENDING)
     live = live.select_related("board").order_by("starts", "id")

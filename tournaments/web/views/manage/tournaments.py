@@ -59,7 +59,9 @@ def budget(request: HttpRequest, tournament_id: int) -> HttpResponse:
 @admins_only
 @require_POST
 def retry(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, id=job_id, tournament__purpose=Purpose.RATED)
+    job = get_object_or_404(
+        Job, id=job_id, tournament__purpose__in=[Purpose.RATED, Purpose.RESCORING]
+    )
     with reported(request, f"{job.agent} is back in the queue."):
         controls.retry(job, user_of(request))
     return redirect(job.tournament)
