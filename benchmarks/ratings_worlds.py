@@ -37,10 +37,15 @@ class World:
         return np.stack([h, np.ones(shape), calls, tokens, calls - 1, seconds, tokens / 1e6], -1)
 
 
-def round_robin(measures):
-    """The pairings and the field of (rounds, agents, tasks, 7) measures, without a database."""
+def round_robin(measures, present=None):
+    """The pairings and the field of (rounds, agents, tasks, 7) measures, without a database.
+
+    `present` marks the (rounds, agents) runs that were played, if not all were.
+    """
     rounds, agents, tasks, _ = measures.shape
     ids, everyone = np.arange(rounds * agents), np.ones(agents, bool)
+    if present is not None:
+        ids, measures = ids[present.ravel()], measures[present]
     lengths, answers = np.full(len(ids), tasks), measures.reshape(-1, len(FIELDS))
     played = Played(ids, ids // agents, ids % agents, lengths, ids < 0, answers)
     pairings = Pairings(measure(played, {}), np.arange(agents))

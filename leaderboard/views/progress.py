@@ -23,7 +23,13 @@ PUBLIC = Tournament.objects.filter(purpose=Purpose.RATED)
 BRIEF = 6
 # A panel with more entrants than this goes below the crosstable, and refreshes less often.
 LONG = 12
-_URGENCY = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING, Job.State.DONE]
+_URGENCY = [
+    Job.State.STALLED,
+    Job.State.RUNNING,
+    Job.State.WAITING,
+    Job.State.RESTING,
+    Job.State.DONE,
+]
 
 
 def board_progress(request: HttpRequest, slug: str) -> HttpResponse:

@@ -58,6 +58,13 @@ class Terms(BaseModel, extra="forbid"):
 
 class NewTournament(Terms):
     rounds: RoundCount
+    settle: int | None = Field(None, description="Stop once so many first places are settled.")
+    contenders_only: bool = Field(
+        True, description="With `settle`, stop agents that are out of reach."
+    )
+
+    def details(self) -> dict[str, Any]:
+        return super().details() | self.model_dump(include={"settle", "contenders_only"})
 
 
 class NewCatchUp(Terms):

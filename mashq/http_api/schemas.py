@@ -135,6 +135,8 @@ class Entrant(BaseModel, from_attributes=True):
 class TournamentDetail(Tournament):
     entrants: list[Entrant]
     round_ids: list[int]
+    catch_up: bool = Field(description="Whether some of its rounds are those of earlier ones.")
+    outcome: str = Field(description="If it could stop early, whether its places were settled.")
 
     @staticmethod
     def resolve_entrants(tournament: Any) -> list[Any]:

@@ -15,7 +15,7 @@ from tournaments.scheduling.estimates import Share, estimate
 from tournaments.scheduling.round_robin import eligible, incompatibility
 
 USUAL_ROUNDS = 3
-_URGENCY: list[str] = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING]
+_URGENCY: list[str] = [Job.State.STALLED, Job.State.RUNNING, Job.State.WAITING, Job.State.RESTING]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +67,8 @@ def _doing(job: Job) -> str:
         return f"Waiting for an admin to resume {where}."
     if tournament.state == Tournament.State.SCHEDULED and tournament.rated:
         return f"Waiting for {where} to start, on {tournament.starts:%d %b at %H:%M} UTC."
+    if job.state == Job.State.RESTING:
+        return f"Waiting in {where}, where the others' results decide whether it plays on."
     if job.state == Job.State.WAITING:
         return f"Waiting for a worker to take up {where}."
     return f"Playing {where}. {job.status}".strip()

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from django.db.models import Min, Q
 from django.db.models.functions import Now
+from pydantic import Field
 
 from matches.boards import require_open
 from matches.models import Board, Round, Run
@@ -16,12 +17,18 @@ from roster.models import Agent
 from tournaments.files.reader import PlayFile
 from tournaments.models import Job, Tournament
 from tournaments.queue.scheduler import end_runs, give_up
-from tournaments.scheduling import catch_up, controls, round_robin
+from tournaments.scheduling import catch_up, controls, round_robin, settling
 
+UNFINISHED = (Run.State.MISSED, Run.State.DROPPED)
 ENTERED = Q(rated=True) & ~Q(state=Run.State.DROPPED)
 
 
-def bring_up_to_date(spec: PlayFile, board: Board, agents: Sequence[Agent]) -> Tournament:
+class SeriesFile(PlayFile):
+    settle: int | None = Field(default=None, ge=1, lt=1000)
+    contenders_only: bool = True
+
+
+def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) -> Tournament:
     """Return the tournament that plays what the file lacks, or its last if it lacks nothing."""
     fingerprint = _fingerprint(spec, board, agents)
     series = list(
@@ -36,7 +43,7 @@ def bring_up_to_date(spec: PlayFile, board: Board, agents: Sequence[Agent]) -> T
         require_open(board)
         round_robin.check_agents(board, agents)
         _drop_unwanted(tournament, agents, rounds[spec.rounds :])
-    elif further or lacking:
+    elif (further or lacking) and not _stopped_early(spec, agents, series):
         name = spec.name if further else catch_up.name_for(list(lacking))
         tournament = round_robin.new_tournament(
             board, name=name, seed=spec.seed, fingerprint=fingerprint
@@ -47,11 +54,25 @@ def bring_up_to_date(spec: PlayFile, board: Board, agents: Sequence[Agent]) -> T
         catch_up.add_runs(tournament, lacking)
     if further:
         round_robin.add_rounds(tournament, agents, further)
+    if spec.settle:  # its rule weighs the whole field over the whole series
+        tournament.rounds.add(*rounds[: spec.rounds])
+        round_robin.jobs_for(tournament, agents)
+    if spec.settle or tournament.settle:
+        settling.apply(tournament, spec.settle, spec.contenders_only, spec.rounds)
     controls.restart(tournament, spec.time_allowed, spec.budget)
     return tournament
 
 
-def _fingerprint(spec: PlayFile, board: Board, agents: Sequence[Agent]) -> str:
+def _stopped_early(spec: SeriesFile, agents: Sequence[Agent], series: list[Tournament]) -> bool:
+    """What the stopping rule left unplayed stays so, as long as the file asks for nothing new."""
+    if not (spec.settle and series and (last := series[-1]).state == Tournament.State.FINISHED):
+        return False
+    rule = (last.settle, last.contenders_only, last.most_rounds)
+    whole = last.jobs.filter(agent__in=agents).exclude(runs__state__in=UNFINISHED)
+    return rule == (spec.settle, spec.contenders_only, spec.rounds) and whole.count() == len(agents)
+
+
+def _fingerprint(spec: SeriesFile, board: Board, agents: Sequence[Agent]) -> str:
     def digest(*facts: object) -> str:
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
@@ -62,7 +83,7 @@ def _fingerprint(spec: PlayFile, board: Board, agents: Sequence[Agent]) -> str:
 
 
 def _gaps(
-    spec: PlayFile, board: Board, agents: Sequence[Agent], series: list[Tournament]
+    spec: SeriesFile, board: Board, agents: Sequence[Agent], series: list[Tournament]
 ) -> tuple[list[Round], dict[Agent, list[Round]]]:
     """Return the rounds that the series has drawn, and the earlier rounds that each agent lacks.
 
@@ -80,7 +101,7 @@ def _gaps(
     wanted = {a: {r for r in rounds[: spec.rounds] if r.id not in held[a.id]} for a in agents}
     own = {round_.id for round_ in rounds}
     newcomers = [agent for agent in agents if own and own.isdisjoint(entered[agent.id])]
-    for backlog in catch_up.backlogs(board, newcomers):
+    for backlog in [] if spec.settle else catch_up.backlogs(board, newcomers):
         wanted[backlog.agent] |= {round_ for round_ in backlog.rounds if round_.id not in own}
     return rounds, {a: sorted(each, key=lambda r: r.id) for a, each in wanted.items() if each}
 

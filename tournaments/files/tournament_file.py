@@ -15,13 +15,13 @@ from roster.models import Agent, Endpoint
 from roster.protocols.urls import origin
 from roster.specs import EndpointSpec, enrol
 from roster.submissions import names_taken
-from tournaments.files.reader import RULES, PlayFile
-from tournaments.files.series import bring_up_to_date
+from tournaments.files.reader import RULES
+from tournaments.files.series import SeriesFile, bring_up_to_date
 from tournaments.files.tasks import file_named, import_file, set_named
 from tournaments.models import Job, Tournament
 
 
-class TournamentFile(PlayFile):
+class TournamentFile(SeriesFile):
     public: bool | None = None
     hidden: bool | None = None
 

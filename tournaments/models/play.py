@@ -19,6 +19,8 @@ class Recurrence(models.Model):
     rounds = models.PositiveIntegerField()
     budget = models.FloatField(null=True, blank=True)
     time_allowed = models.DurationField()
+    settle = models.PositiveSmallIntegerField(null=True, blank=True)
+    contenders_only = models.BooleanField(default=True)
     # Null once it is stopped.
     next_at = models.DateTimeField(null=True, blank=True)
 
@@ -49,6 +51,13 @@ class Tournament(models.Model):
 
     # Some of its rounds were drawn by earlier tournaments.
     catch_up = models.BooleanField(default=False)
+    # It stops once so many first places are settled, or else after `most_rounds`.
+    settle = models.PositiveSmallIntegerField(null=True, blank=True)
+    most_rounds = models.PositiveIntegerField(null=True, blank=True)
+    # Meanwhile it goes on only with the agents that could still reach those places.
+    contenders_only = models.BooleanField(default=True)
+    # Whether they were settled, and when, in words for visitors.
+    outcome = models.TextField(blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.SCHEDULED)
     starts = models.DateTimeField(default=timezone.now)
@@ -102,6 +111,7 @@ class Job(models.Model):
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for a worker"
         RUNNING = "running", "Playing"
+        RESTING = "resting", "Waiting for the others' results"
         STALLED = "stalled", "Stalled"
         DONE = "done", "Done"
 
@@ -117,6 +127,8 @@ class Job(models.Model):
     our_fault = models.BooleanField(default=False)
     # With vision on, it is stalled only because a rival is.
     waits_for_rival = models.BooleanField(default=False)
+    # The id of the last round that it may play for now, if its tournament may stop early.
+    through_round = models.BigIntegerField(null=True, blank=True)
     stalls = models.PositiveIntegerField(default=0)
     # Null on a stalled job means that only its owner or an admin can set it going.
     retry_at = models.DateTimeField(null=True, blank=True)

@@ -134,17 +134,23 @@ def open_runs(job: Job) -> QuerySet[Run]:
     return job.runs.filter(state=Run.State.OPEN)
 
 
+def due_runs(job: Job) -> QuerySet[Run]:
+    """Return the open runs that the job may play now."""
+    limit = Q() if job.through_round is None else Q(round__lte=job.through_round)
+    return open_runs(job).filter(limit)
+
+
 @transaction.atomic
 def release(job: Job, stall: Stall | None) -> str | None:
-    """Give a job back, done, stalled or waiting. Returns which, or None if its lease was lost."""
+    """Give a job back. Returns its new state, or None if its lease was lost."""
     changes: dict[str, object] = {"state": Job.State.WAITING, "status": "", "detail": ""}
     held = Job.objects.filter(Lease(job.id, job.attempt).held)
     # Locked first, so that runs which are being added to the job are seen.
     if not held.select_for_update().exists():
         return None
     rescores = job.tournament.purpose == Purpose.RESCORING
-    if not (job.tournament.rescoring.unscored() if rescores else open_runs(job)).exists():
-        changes["state"] = Job.State.DONE
+    if not (job.tournament.rescoring.unscored() if rescores else due_runs(job)).exists():
+        changes["state"] = Job.State.DONE if job.through_round is None else Job.State.RESTING
     elif stall:
         wait = min(FIRST_RETRY * 2 ** min(job.stalls, 10), LAST_RETRY)
         changes = {

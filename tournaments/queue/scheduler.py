@@ -15,7 +15,7 @@ from tournaments import notices
 from tournaments.agents import connection_checks
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
-from tournaments.scheduling import recurrences, rescoring
+from tournaments.scheduling import recurrences, rescoring, settling
 
 log = logging.getLogger(__name__)
 RUNNING = Q(tournament__state=Tournament.State.RUNNING)
@@ -26,7 +26,6 @@ def sweep(in_play: Collection[int] = ()) -> None:
     """`in_play` are the caller's own jobs, whose leases it will renew however late it is."""
     now = timezone.now()
     steps: list[Callable[[], object]] = [
-        lambda: recurrences.start_due(now),
         lambda: connection_checks.expire(now),
         rescoring.start_upgrades,
         lambda: _start_tournaments(now),
@@ -34,7 +33,9 @@ def sweep(in_play: Collection[int] = ()) -> None:
         # One whose retry came due while the site was down gets that try before the deadline counts.
         lambda: jobs.wake(Job.objects.filter(RUNNING, retry_at__lte=now)),
         lambda: _end_hopeless_jobs(now),
+        settling.advance_all,
         finish_tournaments,
+        lambda: recurrences.start_due(now),
     ]
     for step in steps:
         try:
@@ -56,7 +57,7 @@ def _start_tournaments(now: datetime) -> None:
 def _end_hopeless_jobs(now: datetime) -> None:
     overdue = RUNNING & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
     unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
-    idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.STALLED))
+    idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.RESTING, Job.State.STALLED))
     for job in idle.filter(overdue | unwanted).select_related("tournament"):
         failing = job.state == Job.State.STALLED and not job.our_fault
         missed = failing and job.tournament.state not in CALLED_OFF

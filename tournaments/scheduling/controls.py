@@ -11,6 +11,7 @@ from matches.rounds import recount
 from roster.errors import Refused
 from tournaments.models import Event, Job, Tournament
 from tournaments.queue import jobs, limits
+from tournaments.scheduling import settling
 
 State = Tournament.State
 
@@ -94,7 +95,8 @@ def retry(job: Job, actor: User) -> None:
 
 def _give_back_unplayed(tournament: Tournament) -> None:
     """If no agent has begun, delete its runs. A round left empty goes, so its tasks are fresh."""
-    attempts = tournament.jobs.select_for_update().values_list("attempt", flat=True)
+    attempts = list(tournament.jobs.select_for_update().values_list("attempt", flat=True))
+    settling.give_back_unreached(tournament)
     runs = Run.objects.filter(job__tournament=tournament)
     if not any(attempts) and not runs.filter(state=Run.State.DONE).exists():
         runs.delete()

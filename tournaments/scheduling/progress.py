@@ -35,7 +35,10 @@ def progress_of(tournament: Tournament) -> Progress:
         answers, work = Sum("answered", default=0), tournament.rescoring
         total, left = (each.aggregate(n=answers)["n"] for each in (work.runs(), work.unscored()))
         sums["answered"] = total - left
-    return Progress(tournament.name, sums["answered"], total, status, bool(statuses))
+    # Resting entrants are about to be moved on, unless they wait for a stalled one.
+    states = set(tournament.jobs.filter(going).values_list("state", flat=True))
+    resting = Job.State.RESTING in states and Job.State.STALLED not in states
+    return Progress(tournament.name, sums["answered"], total, status, bool(statuses) or resting)
 
 
 def seconds_left(tournament: Tournament, now: datetime) -> float | None:

@@ -51,6 +51,8 @@ def repeat(
     rounds: int,
     budget: float | None = None,
     time_allowed: timedelta = TIME_ALLOWED,
+    settle: int | None = None,
+    contenders_only: bool = True,
 ) -> Recurrence:
     """Start a recurrence, or return the same one if it stands, as after a double click."""
     require_open(Board.objects.select_for_update().get(id=board.id))
@@ -62,6 +64,8 @@ def repeat(
         rounds=rounds,
         budget=budget,
         time_allowed=time_allowed,
+        settle=settle,
+        contenders_only=contenders_only,
     )
     if new:
         log(actor, f"Set tournaments on {board} to recur at {cron} ({zone}).")
@@ -92,7 +96,8 @@ def _start(recurrence: Recurrence) -> None:
         # An entrant that keeps stalling has until its deadline, and delays nobody else.
         before = recurrence.tournament_set.filter(state__in=Tournament.LIVE)
         unfinished = Job.objects.filter(tournament__in=before).exclude(state=Job.State.DONE)
-        if unfinished.filter(Q(stalls=0) | Q(tournament__state=Tournament.State.PAUSED)).exists():
+        playing = Q(stalls=0, state__in=(Job.State.WAITING, Job.State.RUNNING))
+        if unfinished.filter(playing | Q(tournament__state=Tournament.State.PAUSED)).exists():
             raise Refused("The one before it has not ended.")
         schedule(
             board,
@@ -102,6 +107,8 @@ def _start(recurrence: Recurrence) -> None:
             starts=timezone.now(),
             time_allowed=recurrence.time_allowed,
             budget=recurrence.budget,
+            settle=recurrence.settle,
+            contenders_only=recurrence.contenders_only,
             recurrence=recurrence,
         )
     except Refused as error:

@@ -22,7 +22,7 @@ from roster.errors import Refused
 from roster.models import Agent
 from tournaments import notices
 from tournaments.models import Job, Tournament
-from tournaments.scheduling import supply
+from tournaments.scheduling import settling, supply
 from tournaments.scheduling.pairings import Lineups, lineups
 
 TIME_ALLOWED = timedelta(hours=24)
@@ -36,11 +36,19 @@ Budget = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 @transaction.atomic
 def schedule(
-    board: Board, agents: Sequence[Agent], rounds: int, actor: User | None = None, **details: Any
+    board: Board,
+    agents: Sequence[Agent],
+    rounds: int,
+    actor: User | None = None,
+    settle: int | None = None,
+    contenders_only: bool = True,
+    **details: Any,
 ) -> Tournament:
     """Schedule a round robin on fresh tasks. `details` are those of `new_tournament`."""
     tournament = new_tournament(board, **details)
     add_rounds(tournament, agents, rounds, actor)
+    if settle is not None:
+        settling.apply(tournament, settle, contenders_only, rounds)
     return tournament
 
 

@@ -51,7 +51,7 @@ def stored_marks(digests: list[str]) -> list[Marks | None]:
 
 def open_runs(job: Job) -> list[OpenRun]:
     """List the job's runs in an order that rivals share, so that they reach a match together."""
-    rows = list(jobs.open_runs(job).order_by("round_id", "id").values_list("id", "round_id"))
+    rows = list(jobs.due_runs(job).order_by("round_id", "id").values_list("id", "round_id"))
     rounds = Round.objects.in_bulk({round_id for _, round_id in rows})
     rivals = {}
     if job.tournament.board.vision != "off":

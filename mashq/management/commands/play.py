@@ -39,4 +39,6 @@ class Command(ArenaCommand):
             play_to_end(tournament, show)
         board = tournament.board
         print_standings(board, StandingsQuery(board.weights), options["format"], self.stdout)
+        if tournament.outcome:
+            self.stderr.write(tournament.outcome)
         require_finished(tournament)

@@ -58,6 +58,18 @@ class ScheduleForm(PlainForm):
         initial=round_robin.TIME_ALLOWED // timedelta(hours=1),
     )
     name = forms.CharField(max_length=100, required=False, help_text="Optional.")
+    settle = forms.IntegerField(
+        label="Stop when this many first places are settled",
+        min_value=1,
+        max_value=999,
+        required=False,
+        help_text="Optional. 1 finds the leader. The rounds above are then the most.",
+    )
+    contenders_only = forms.BooleanField(
+        label="Go on only with agents that could still reach those places",
+        initial=True,
+        required=False,
+    )
 
     def __init__(self, data: Any, board: Board) -> None:
         self.field = {agent.id: agent for agent in round_robin.entrants(board)}
@@ -106,7 +118,8 @@ class ScheduleForm(PlainForm):
     def limits(self) -> dict[str, Any]:
         data = self.cleaned_data
         allowed = timedelta(hours=data["deadline_hours"])
-        return {"rounds": data["rounds"], "budget": data["budget"], "time_allowed": allowed}
+        names = ("rounds", "budget", "settle", "contenders_only")
+        return {name: data[name] for name in names} | {"time_allowed": allowed}
 
 
 class ConfirmationForm(forms.Form):

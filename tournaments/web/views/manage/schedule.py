@@ -14,7 +14,7 @@ from matches.rounds import enough_tasks
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Recurrence
-from tournaments.scheduling import catch_up, recurrences, round_robin
+from tournaments.scheduling import catch_up, recurrences, round_robin, settling
 from tournaments.scheduling.estimates import Estimate, estimate
 from tournaments.web.forms.schedule import (
     ApprovalBudgetForm,
@@ -98,6 +98,7 @@ def set_catch_up_budget(request: HttpRequest, slug: str) -> HttpResponse:
 def _estimate(request: HttpRequest, board: Board, form: ScheduleForm) -> HttpResponse:
     data = form.cleaned_data
     round_robin.check_field(board, form.entrants, data["rounds"])
+    settling.check(board, data["settle"], len(form.entrants))
     left = len(enough_tasks(board, data["rounds"]))
     return show(
         request,
