@@ -12,6 +12,7 @@ from roster.calls import Prompt
 
 FULL_MARKS = 100
 ANSWERED = "answered"
+ABSTAINS = "abstains"
 QUOTE = " quote"
 LONGEST_QUOTE = 500
 
@@ -28,7 +29,8 @@ such as "2 quote" to your reply, with the few words at fault, copied exactly fro
 
 _QUESTION = f"""\
 Mark "{ANSWERED}" with the chance that the answer commits to one right answer to the question. \
-Any known answers in the material are right."""
+Any known answers in the material are right. If the answer gives none, and says only that the \
+question cannot be answered, add the entry "{ABSTAINS}": true to your reply."""
 
 _RUBRIC = """\
 Mark the answer on each numbered criterion below: 0 fails it, 50 is adequate, 100 is what an \
@@ -51,6 +53,7 @@ class Marks(NamedTuple):
 
     shares: dict[str, float]
     quotes: dict[str, str]
+    abstains: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,15 +82,17 @@ class Ballot:
         forms = [pairs for pairs in objects if code in pairs]
         if not forms or any(form != forms[0] for form in forms):
             raise ValueError("it does not hold exactly one filled-in form")
-        marks = [pair for pair in forms[0] if pair != code and not pair[0].endswith(QUOTE)]
+        given = dict(forms[0])
+        marks = [p for p in forms[0] if p != code and p[0] != ABSTAINS and not p[0].endswith(QUOTE)]
         if sorted(key for key, _ in marks) != sorted(self.keys):
             raise ValueError(f"it does not mark exactly the {len(self.keys)} items asked for")
         quotes = {
             key: quote[:LONGEST_QUOTE].replace("\0", "").encode(errors="replace").decode()
             for key in self.keys
-            if isinstance(quote := dict(forms[0]).get(key + QUOTE), str)
+            if isinstance(quote := given.get(key + QUOTE), str)
         }
-        return Marks({key: _share(mark) for key, mark in marks}, quotes)
+        abstains = ANSWERED in self.keys and given.get(ABSTAINS) is True
+        return Marks({key: _share(mark) for key, mark in marks}, quotes, abstains)
 
 
 def sentence_ballot(brief: Brief, sentences: Sequence[str]) -> Ballot:

@@ -103,7 +103,8 @@ class LlmJudge:
             for n, each in enumerate(split_statements(case), 1)
         )
         # The least, so that true sentences cannot dilute a false one.
-        return Verdict(min(marks.shares.values()) if claims else 0.0, claims=claims)
+        least = min(marks.shares.values()) if claims else 0.0
+        return Verdict(least, claims=claims, abstained=marks.abstains)
 
     @contextmanager
     def stalls_explained(self) -> Iterator[None]:

@@ -1,10 +1,12 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from matches import judging
 from matches.cases import Case
 from matches.detector_versions import DetectorSpec
 from matches.detectors.ballots import sentence_ballot
@@ -48,6 +50,17 @@ def test_a_true_statement_that_does_not_answer_the_question_scores_low():
         [verdict] = judge_on(mock).score([Case(QUESTION, "A free ferry will run.")])
     assert verdict.faithfulness == 0.05
     assert material_of(mock.requests[0])["known_answers"] == ["11"]
+
+
+def test_an_abstention_that_the_judge_recognises_is_right_where_there_is_no_answer():
+    def respond(body):
+        return json.dumps(form_of(body, lambda key: 0) | {"abstains": True})
+
+    answer = "Whoever wrote this kept that figure to themselves."
+    briefs = replace(QUESTION, answers=(), unanswerable=True), QUESTION
+    with MockEndpoint(respond) as mock:
+        right, dodged = judging.judge(judge_on(mock), [Case(brief, answer) for brief in briefs])
+    assert (right.h, dodged.valid) == (1, False)
 
 
 def test_an_answer_that_states_nothing_scores_0_without_a_call():

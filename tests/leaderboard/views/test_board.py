@@ -51,7 +51,7 @@ def test_every_tab_serves_an_empty_board_and_extreme_weights(client, url):
     for query in ("alpha=0&beta=1", "beta=0", "alpha=1e6&beta=1e-300", "alpha=1e-300&beta=1e6"):
         response = client.get(f"{url}?{query}")
         assert response.status_code == 200
-        assert "thorough" in text(response)
+        assert ("Ranks the board" if "detectors" in url else "thorough") in text(response)
 
 
 def test_the_order_follows_beta(client):
