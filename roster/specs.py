@@ -125,38 +125,47 @@ class AgentSpec(EndpointSpec, AgentSettings, About):
 
 def enrol(specs: list[AgentSpec], scope: str) -> list[Agent]:
     """Store the operator's agents. One that has played and now differs gets a new version."""
-    limits: dict[Endpoint, int] = {}
-    agents = []
-    for spec in specs:
-        team = [_endpoint(each) for each in spec.endpoints]
-        for endpoint, each in zip(team, spec.endpoints, strict=True):
-            if "concurrency" in each.model_fields_set:
-                limits[endpoint] = min(each.concurrency, limits.get(endpoint, each.concurrency))
-        agents.append(_agent(spec, team, scope))
-    for endpoint, limit in limits.items():
-        Endpoint.objects.filter(id=endpoint.id).update(concurrency=limit)
-    return agents
+    stored = Agent.objects.filter(scope=scope).prefetch_related("members__endpoint")
+    latest = {agent.name: agent for agent in stored.order_by("version")}
+    endpoints = _endpoints([each for spec in specs for each in spec.endpoints])
+    return [
+        _agent(
+            spec, [endpoints[_facts(each)] for each in spec.endpoints], scope, latest.get(spec.name)
+        )
+        for spec in specs
+    ]
 
 
-def _endpoint(spec: EndpointSpec) -> Endpoint:
-    """Agents that name the same endpoint share it, and so share its concurrency limit."""
-    facts = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
-    limit = facts.pop("concurrency")
-    # A judge's row is in no team, and moves when its board's file says so.
-    endpoints = Endpoint.objects.filter(
-        Exists(Member.objects.filter(endpoint=OuterRef("id"))), owner=None, **facts
+def _facts(endpoint: Endpoint | EndpointSpec) -> tuple[object, ...]:
+    return tuple(
+        getattr(endpoint, key) for key in EndpointSpec.model_fields if key != "concurrency"
     )
-    endpoints.update(concurrency=limit)
-    return endpoints.first() or Endpoint.objects.create(concurrency=limit, **facts)
 
 
-def _agent(spec: AgentSpec, team: list[Endpoint], scope: str) -> Agent:
-    agent = Agent.objects.filter(scope=scope, name=spec.name).order_by("version").last()
+def _endpoints(specs: list[EndpointSpec]) -> dict[tuple[object, ...], Endpoint]:
+    """Agents that name the same endpoint share it, and the lowest concurrency that one states."""
+    # A judge's row is in no team, and moves when its board's file says so.
+    in_use = Endpoint.objects.filter(Exists(Member.objects.filter(endpoint=OuterRef("id"))))
+    named = in_use.filter(owner=None, url__in={spec.url for spec in specs})
+    rows = {_facts(endpoint): endpoint for endpoint in named.order_by("-id")}
+    unstated_last = sorted(
+        specs, key=lambda s: ("concurrency" not in s.model_fields_set, s.concurrency)
+    )
+    for facts, spec in {_facts(spec): spec for spec in reversed(unstated_last)}.items():
+        endpoint = rows.get(facts) or rows.setdefault(facts, spec.endpoint())
+        if endpoint.pk is None or endpoint.concurrency != spec.concurrency:
+            endpoint.concurrency = spec.concurrency
+            endpoint.save(update_fields=endpoint.pk and ["concurrency"])
+    return rows
+
+
+def _agent(spec: AgentSpec, team: list[Endpoint], scope: str, agent: Agent | None) -> Agent:
     definition = replace(with_training(spec, [agent] if agent else []).definition, team=team)
     if agent and agent.played and Definition.of(agent).identity != definition.identity:
         agent.move_to(Agent.State.RETIRED, "Replaced by a new version.")
-        agent = next_version(agent)
-    agent = save_version(agent or Agent(scope=scope, name=spec.name), definition)
+        agent = save_version(next_version(agent), definition)
+    elif agent is None or Definition.of(agent) != definition:
+        agent = save_version(agent or Agent(scope=scope, name=spec.name), definition)
     set_about(agent, spec.about() | {"prompt_name": spec.prompt_name})
     return agent
 

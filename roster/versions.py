@@ -83,6 +83,7 @@ def save_version(agent: Agent, definition: Definition) -> Agent:
     agent.call_settings = settings.chosen_settings()
     agent.strategy, agent.model = definition.strategy, team[-1].model
     agent.save()
+    agent.refresh_from_db(fields=["members"])  # forgets a prefetched team
     agent.members.all().delete()
     for position, endpoint in enumerate(team):
         if endpoint.pk is None:

@@ -122,7 +122,8 @@ def backlogs(request: HttpRequest, slug: str) -> list[Backlog]:
 def schedule_catch_up(request: HttpRequest, slug: str, plan: NewCatchUp) -> Status[Tournament]:
     """Have agents play the earlier rounds that they lack. Nobody else is called."""
     board = _open_board(request, slug)
-    details = plan.details() | {"key": plan.key.hex if plan.key else "", "actor": caller(request)}
+    details = plan.details()
+    details.update(key=plan.key.hex if plan.key else "", actor=caller(request))
     agents = round_robin.entrants(board, plan.agents)
     return Status(201, catch_up.schedule(board, agents, plan.rounds, **details))
 

@@ -27,6 +27,12 @@ def play(spec: ExperimentFile, experiment: Experiment, show: Show) -> dict[str, 
     """Play each part in turn, and return the `stalls`. One holds up only its own agent's parts."""
     stalled: dict[str, str] = {}
     parts = list(unfinished(experiment))
+    # New trials are scored by today's detector version, so all that they are compared with must be.
+    played = _parts(experiment).filter(purpose=Purpose.EXPERIMENT, state=Tournament.State.FINISHED)
+    for part in played if parts else ():
+        if upgrade := rescoring.upgrade(part):
+            play_to_end(upgrade, show)
+            foreground.require_finished(upgrade)
     for number, part in enumerate(parts, 1):
         left = None if spec.budget is None else spec.budget - _spent(experiment)
         if left is not None and left <= 0:

@@ -36,14 +36,15 @@ def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) ->
         .exclude(state=Tournament.State.VOID)
         .order_by("id")
     )
-    rounds, lacking = _gaps(spec, board, agents, series)
+    active = [agent for agent in agents if agent.state != Agent.State.RETIRED]
+    rounds, lacking = _gaps(spec, board, active, series)
     further = max(spec.rounds - len(rounds), 0)
     tournament = next((each for each in series[::-1] if each.state in Tournament.LIVE), None)
     if tournament:
         require_open(board)
-        round_robin.check_agents(board, agents)
+        round_robin.check_agents(board, active)
         _drop_unwanted(tournament, agents, rounds[spec.rounds :])
-    elif (further or lacking) and not _stopped_early(spec, agents, series):
+    elif (further or lacking) and not _stopped_early(spec, active, series):
         name = spec.name if further else catch_up.name_for(list(lacking))
         tournament = round_robin.new_tournament(
             board, name=name, seed=spec.seed, fingerprint=fingerprint
@@ -56,7 +57,7 @@ def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) ->
         round_robin.add_rounds(tournament, agents, further)
     if spec.settle:  # its rule weighs the whole field over the whole series
         tournament.rounds.add(*rounds[: spec.rounds])
-        round_robin.jobs_for(tournament, agents)
+        round_robin.jobs_for(tournament, active)
     if spec.settle or tournament.settle:
         settling.apply(tournament, spec.settle, spec.contenders_only, spec.rounds)
     controls.restart(tournament, spec.time_allowed, spec.budget)
@@ -93,7 +94,7 @@ def _gaps(
     drawn = board.rounds.annotate(drawer=Min("tournaments")).filter(
         drawer__in=[t.id for t in series]
     )
-    rounds = list(drawn.defer("lineups").order_by("id"))
+    rounds: list[Round] = list(drawn.defer("lineups").order_by("id"))
     entered = catch_up.rounds_held(board, agents, ENTERED)
     if board.vision != "off":  # nobody catches up, so a round serves only the agents that met in it
         return [r for r in rounds if all(r.id in entered[agent.id] for agent in agents)], {}

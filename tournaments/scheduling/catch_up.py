@@ -21,7 +21,7 @@ from roster.models import Agent
 from tournaments import notices
 from tournaments.models import Event, Tournament
 from tournaments.scheduling import round_robin
-from tournaments.scheduling.estimates import Share, shares_of
+from tournaments.scheduling.estimates import Estimate, shares_of
 
 HELD = Q(rated=True, state__in=(Run.State.DONE, Run.State.OPEN))
 """Matches the runs that count, or will. An agent without one in a round lacks that round."""
@@ -99,10 +99,10 @@ class _Exposure:
         return self._sent[owner_id]
 
 
-def estimate(board: Board, found: Sequence[Backlog]) -> dict[int, Share]:
-    """Return the likely cost of each backlog that can be played, by its agent's id."""
+def estimate(board: Board, found: Sequence[Backlog]) -> dict[int, Estimate]:
+    """Return the likely cost of each backlog that can be played, judging included, by agent id."""
     runs = {backlog.agent: len(backlog.rounds) for backlog in found if backlog.rounds}
-    return {share.agent.id: share for share in shares_of(board, runs)}
+    return {share.agent.id: Estimate(0, [share]) for share in shares_of(board, runs)}
 
 
 @transaction.atomic

@@ -182,6 +182,7 @@ def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int)
             billed = last["mean_usd"] * tokens / last["mean_tokens"]
     else:
         calls = strategies.build(agent.strategy, agent.options).calls_per_task
+        prompt += sum(len(agent.call_settings.get(key, "")) for key in ("system", "prompt")) / 4
         usage = [(dearest, calls * prompt, calls * ANSWER_TOKENS)]
         tokens, seconds = calls * (prompt + ANSWER_TOKENS), calls * CALL_SECONDS
     priced = [

@@ -107,12 +107,12 @@ def _assess(
     measures = np.zeros((played.max(), len(agents), board.tasks_per_match, len(scoring.FIELDS)))
     withdrawn = list(board.withdrawn_tasks())
     for row, round_ in enumerate(rounds[: played.max()]):
-        for column in np.flatnonzero(played > row):
+        for column in np.flatnonzero(played > row).tolist():
             measures[row, column] = scoring.unpack(stored[agents[column].id, round_.id])
         # A withdrawn task becomes a draw that cost nothing.
         measures[row, :, np.isin(round_.task_ids, withdrawn)] = _NO_TASK
     priced = ~np.isnan(measures[..., scoring.COST_COLUMNS[rule.cost]]).any(axis=(0, 2, 3))
-    rankable = priced & [agent.metered or agent.verified for agent in agents]
+    rankable = priced & np.array([agent.metered or agent.verified for agent in agents])
     return played, decide(measures, played, rankable | (rankable.sum() < 2), rule)
 
 

@@ -62,7 +62,7 @@ def _catching_up(board: Board, agents: list[Agent]) -> dict[str, Any]:
     return {
         "able": [(each, shares[each.agent.id]) for each in backlogs if each.rounds],
         "unable": [each for each in backlogs if not each.rounds],
-        "total": Estimate(0, list(shares.values())),
+        "total": Estimate(0, [each.shares[0] for each in shares.values()]),
         "form": CatchUpForm(None, []),
         "on_approval": ApprovalBudgetForm(
             initial={"budget": board.catch_up_budget}, auto_id="approval_%s"
