@@ -66,7 +66,7 @@ def _curves(values: Mapping[int, Sequence[float]], rows: Sequence[Row]) -> list[
     return sorted((r.agent_id, r.agent, values[r.agent_id]) for r in rows if r.agent_id in values)
 
 
-def _against_ratio(curves: list[Curve], tip: str, weights: Weights, yaxis: Figure) -> Figure:
+def _against_ratio(curves: Sequence[Curve], tip: str, weights: Weights, yaxis: Figure) -> Figure:
     x, written, used = [share(r) for r in GRID], [amount(r) for r in GRID], Counter[str]()
     data = []
     for agent_id, name, y in curves:

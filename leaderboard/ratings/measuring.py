@@ -52,7 +52,7 @@ def with_runs(results: Results, new: Played) -> Results:
     """Add runs to rounds in which every two meet. Only their own pairs are measured."""
     known, joined = len(results.runs.id), results.joined(_reduced(new, results.cost))
     runs, found = joined.runs, [np.empty((0, 2), int)]
-    priced = ~np.isnan(runs.charged).any(axis=1)
+    priced = ~np.isnan(runs.charged.sum(axis=1))
     for row in known + np.flatnonzero(priced[known:]):
         met = priced & (runs.round == runs.round[row]) & (runs.agent != runs.agent[row])
         rivals = np.flatnonzero(met[:row])

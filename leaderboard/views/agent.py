@@ -59,7 +59,8 @@ def _results(agent: Agent, ctx: PageContext) -> Context:
     past = history(board, query)
     points = past.points.get(agent.id, []) if past else []
     within = ctx.tournament()
-    matches = agent_matches(board, query, agent.id, rival and rival.agent_id, within and within.id)
+    rival_id, tournament_id = rival.agent_id if rival else None, within.id if within else None
+    matches = agent_matches(board, query, agent.id, rival_id, tournament_id)
     return {
         "row": row,
         "priced": table.priced,

@@ -149,7 +149,7 @@ def matches(ctx: PageContext) -> Sheet:
     if own is None:
         raise Refused("agent must be the id of an agent on this board")
     within = ctx.tournament()
-    played = agent_matches(ctx.board, ctx.query, own, rival, within and within.id)
+    played = agent_matches(ctx.board, ctx.query, own, rival, within.id if within else None)
     columns = ("round", "match", "result", *_SIDE, *(f"rival_{name}" for name in _SIDE))
     return Sheet(columns, _match_rows(played))
 
