@@ -85,31 +85,47 @@ def requests(slug):
     """Through the whole middleware stack, without a socket."""
     from django.test import Client
 
-    from benchmarks.seeding import Round, restamp
+    from benchmarks.seeding import Board, Run, restamp
+    from leaderboard.standings import cache
 
     client = Client(headers={"host": "localhost"})
     client.get("/healthz")
 
-    def ask(beta, path=f"/api/v1/boards/{slug}/standings", **headers):
-        response = client.get(path, {"beta": beta}, headers=headers)
+    def ask(beta, path=f"/api/v1/boards/{slug}/standings", cost="", **headers):
+        response = client.get(path, {"beta": beta, "cost": cost}, headers=headers)
         assert response.status_code == 200, response.content
 
     def fragment(beta):
         ask(beta, f"/boards/{slug}/", hx_request="true")
 
-    def after_a_match():
-        last = Round.objects.filter(board__slug=slug).latest("id")
-        restamp(last.board_id, [last.id])
-        return cpu_ms(partial(ask, 0.01))
+    def front_page_after(runs):
+        """The runs are taken away and put back, as if they had just finished."""
+        for state in ("open", "done"):
+            runs.update(state=state)
+            restamp(board.id, runs.values_list("round", flat=True))
+            spent = cpu_ms(partial(ask, 0.01, "/"))
+        return spent
 
-    return {
+    def front_page_from_cold():
+        cache.clear()
+        restamp(board.id)
+        return cpu_ms(partial(ask, 0.01, "/"))
+
+    board = Board.objects.get(slug=slug)
+    last = Run.objects.filter(round__board=board).latest("id")
+    after = {"a new run": Run.objects.filter(id=last.id), "a newcomer": last.agent.runs.all()}
+    figures = {
         "API, first request": cpu_ms(partial(ask, 0.01)),
         "API, new β": median(cpu_ms(partial(ask, beta)) for beta in BETAS),
         "API, same β": median(cpu_ms(partial(ask, BETAS[-1])) for _ in range(5)),
         "fragment, new β": median(cpu_ms(partial(fragment, 1.1 * beta)) for beta in BETAS),
-        "API, after a new match": median(after_a_match() for _ in range(5)),
-        "peak memory, MB": _peak_megabytes(),
+        "front page, from cold": median(front_page_from_cold() for _ in range(5)),
     }
+    for name, runs in after.items():
+        figures[f"front page, after {name}"] = median(front_page_after(runs) for _ in range(5))
+    figures["peak memory, MB"] = _peak_megabytes()
+    in_dollars = median(cpu_ms(partial(ask, beta, cost="usd")) for beta in BETAS)
+    return figures | {"API, new β in dollars": in_dollars}
 
 
 def _peak_megabytes():

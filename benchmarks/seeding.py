@@ -39,6 +39,7 @@ def seed(slug, measures, *, answers=False):
         Agent(scope=slug, name=f"agent-{i:03}", model=f"model-{i // 3}", strategy="single")
         for i in range(measures.shape[1])
     )
+    traits = scoring.pack(np.zeros((measures.shape[2], len(scoring.TRAITS))))
     for number, rows in enumerate(measures, 1):
         round_ = _add_round(board, number, measures.shape[2])
         tournament = round_.tournaments.get()
@@ -50,7 +51,7 @@ def seed(slug, measures, *, answers=False):
             for job in jobs
         )
         Scorecard.objects.bulk_create(
-            Scorecard(run=run, version=board.version, measures=scoring.pack(own))
+            Scorecard(run=run, version=board.version, measures=scoring.pack(own), traits=traits)
             for run, own in zip(runs, rows, strict=True)
         )
         if answers:

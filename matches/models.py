@@ -99,7 +99,7 @@ class Board(models.Model):
         "full": "A review shows progress, mean H and costs",
     }
 
-    COSTS: dict[Cost, str] = {"mashq": "Calls, tokens, reviews, time", "usd": "Dollars"}
+    COSTS: dict[Cost, str] = {"mashq": "Compute", "usd": "Dollars"}
 
     slug = models.SlugField(max_length=60, unique=True)
     task_set = models.ForeignKey(TaskSet, models.PROTECT, related_name="boards")

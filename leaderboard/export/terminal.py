@@ -31,10 +31,10 @@ _SPARE = (
     "Valid",
     "Secs",
     "Range",
-    "Unsupp.",
     "Dodges",
     "Bluffs",
     "Tokens",
+    "Unsupp.",
     "$/1k",
 )
 # These are left out where no agent has a figure.

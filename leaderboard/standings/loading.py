@@ -86,7 +86,7 @@ def _counted_positions(rounds: QuerySet[Round], withdrawn: set[int]) -> dict[int
 def read(
     version: int | None, rounds: QuerySet[Round], withdrawn: set[int], cost: Cost, *only: Q
 ) -> Results:
-    """`only` narrows the runs."""
+    """Read and measure the rounds' finished runs, or those of them that fit `only`."""
     played = _played(version, rounds, withdrawn, Q(rated=True), *only)
     # After the runs, so that no run is taken for one of a round in which all meet.
     lineups = rounds.filter(lineups__isnull=False).values_list("id", "lineups")

@@ -74,12 +74,12 @@ TRAITS = (
     ),
 )
 COSTS = (
+    Column("usd", "$ / 1k", "Dollars per 1,000 tasks.", per_thousand),
     Column("calls", "Calls", "Model calls per task, discarded drafts included."),
     Column("tokens", "Tokens", "Input and output tokens per task, reasoning included."),
     Column("reviews", "Reviews", "Scores that the agent was shown per task, beyond the first."),
     Column("seconds", "Seconds", "Mean time per task spent waiting on endpoints.", duration),
     Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this.", duration),
-    Column("usd", "$ / 1k", "Dollars per 1,000 tasks.", per_thousand),
 )
 COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *TRAITS, *COSTS)
 FILTERS = {
@@ -96,11 +96,10 @@ _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
 def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> Context:
     sort = ctx.choice("sort", _SORTS, "rank")
     page = ctx.page(_sorted(_filtered(ctx, rows, frontier), sort), PAGE_SIZE)
-    figures = [
-        *SCORES,
-        *(c for c in TRAITS if any(getattr(r, c.field) is not None for r in rows)),
-        *COSTS,
-    ]
+    # Reviews and traits take room, so each shows only where some agent has a figure.
+    traits = [c for c in TRAITS if any(getattr(row, c.field) is not None for row in rows)]
+    costs = [c for c in COSTS if c.field != "reviews" or any(row.reviews for row in rows)]
+    figures = [*SCORES, *costs[:1], *traits, *costs[1:]]
     columns = [
         RANK,
         AGENT,

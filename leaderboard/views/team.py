@@ -76,7 +76,7 @@ def _flags(board: Board, flagged: Sequence[teams.TeamTask], staff: bool) -> list
 
 
 def _pareto(agent: Agent, ctx: PageContext) -> Context:
-    """Its points are those of every team on the board with the same members."""
+    """The team's chart, whose points are every team on the board with the same members."""
     retired = ctx.query.retired or agent.state == Agent.State.RETIRED
     rows = standings(ctx.board, replace(ctx.query, system="elo", retired=retired)).rows
     priced = any(row.agent_id == agent.id and row.usd is not None for row in rows)

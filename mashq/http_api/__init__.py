@@ -36,7 +36,7 @@ class _Docs(DocsBase):
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
         # Deep linking would put a link inside each button, where screen readers cannot reach it.
         options = {"url": self.get_openapi_url(api, kwargs), "deepLinking": False}
-        return render(request, "leaderboard/api.html", {"options": options})
+        return render(request, "api.html", {"options": options})
 
 
 api = NinjaAPI(

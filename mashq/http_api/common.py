@@ -59,7 +59,7 @@ class Bearer(HttpBearer):
 
 
 def caller(request: HttpRequest) -> User:
-    """In a route behind `Bearer`."""
+    """The owner of the token, in a route behind `Bearer`."""
     user: User = request.auth  # type: ignore[attr-defined]
     return user
 

@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='board',
             name='cost',
-            field=models.CharField(choices=[('mashq', 'Calls, tokens, reviews, time'), ('usd', 'Dollars')], db_default='mashq', default='mashq', max_length=5),
+            field=models.CharField(choices=[('mashq', 'Compute'), ('usd', 'Dollars')], db_default='mashq', default='mashq', max_length=5),
         ),
         migrations.AddField(
             model_name='task',

@@ -64,8 +64,8 @@ def test_the_order_follows_beta(client):
 
 def test_a_row_shows_each_measure(client):
     trio()
-    assert "= 2–0–0 0.860 0.900 4.00 100% 4 400 3 4.00 4.00 $4.00" in text(client.get(URL))
-    assert "100% 1 150 0 1.00 1.00 unknown" in text(client.get(URL))
+    assert "= 2–0–0 0.860 0.900 4.00 100% $4.00 4 400 3 4.00 4.00" in text(client.get(URL))
+    assert "100% unknown 1 150 0 1.00 1.00" in text(client.get(URL))
 
 
 @pytest.mark.parametrize(

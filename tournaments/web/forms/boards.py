@@ -41,7 +41,8 @@ class BoardForm(DetectorForm):
         label="Cost, P",
         choices=Board.COSTS,
         required=False,
-        help_text="Visitors can switch. With dollars, an agent of unknown price is not ranked.",
+        help_text="Compute is calls, tokens, reviews and seconds. With dollars, an agent of "
+        "unknown price is not ranked. Visitors can switch.",
     )
 
     def __init__(self, data: Any, previous: Board | None, task_set: str = "") -> None:
