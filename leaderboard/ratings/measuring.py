@@ -27,7 +27,7 @@ class Played:
     tasks: Ints
     estimated: Bools
     measures: Floats  # (answers, 7), run after run
-    traits: Floats | None = None  # (answers, traits), NaN where unknown
+    traits: Floats | None = None  # as in `Runs`
     card: Ints | None = None  # the id of each run's scorecard
 
 
@@ -88,11 +88,12 @@ def _reduced(played: Played, cost: Cost) -> Results:
     count, terms = len(played.id), len(scoring.FIELDS[scoring.COST_COLUMNS[cost]])
     starts = np.cumsum(played.tasks) - played.tasks
     residuals = np.empty((1 + terms, len(played.measures)))
+    traits = np.zeros((count, 2, len(scoring.TRAITS))) if played.traits is None else played.traits
     runs = Runs(
         played.id, played.id if played.card is None else played.card,
         played.round, played.agent, played.tasks, played.estimated,
         np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
-        np.empty((count, terms)), np.zeros((count, 2, len(scoring.TRAITS))),
+        np.empty((count, terms)), traits,
     )  # fmt: skip
     for batch, _ in _batches(np.arange(count), np.ones(count, int), played.tasks):
         rows = batch[:, 0]
@@ -106,12 +107,6 @@ def _reduced(played: Played, cost: Cost) -> Results:
         means = totals[:, None] / places.shape[1]
         residuals[0, places] = h - h.mean(axis=1, keepdims=True)
         residuals[1:, places] = np.moveaxis((costs - means) / np.where(means > 0, means, 1), -1, 0)
-        if played.traits is not None:
-            traits = played.traits.take(places, axis=0)
-            valid = measures[..., scoring.VALID, None] > 0
-            counted = ~np.isnan(traits) & (valid | ~scoring.OF_VALID_ANSWERS)
-            runs.traits[rows, 0] = np.einsum("rtf->rf", np.where(counted, traits, 0))
-            runs.traits[rows, 1] = np.einsum("rtf->rf", counted, dtype=float)
     return Results(runs, _NO_PAIRS, played.measures[:, scoring.SECONDS].copy(), residuals, cost)
 
 

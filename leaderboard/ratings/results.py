@@ -110,7 +110,7 @@ class Results:
         moved = replace(pairs, first=pairs.first + count, second=pairs.second + count)
         return Results(
             Runs.stack([self.runs, later.runs]),
-            Pairs.stack([self.pairs, moved]),
+            Pairs.stack([self.pairs, moved]) if len(moved.first) else self.pairs,
             np.concatenate([self.seconds, later.seconds]),
             np.concatenate([self.residuals, later.residuals], axis=1),
             self.cost,

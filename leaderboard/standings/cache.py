@@ -7,7 +7,7 @@ from uuid import UUID
 
 from cachetools import LRUCache
 
-from leaderboard.standings.loading import load
+from leaderboard.standings.loading import Loaded, load
 from leaderboard.standings.profiles import entrants
 from leaderboard.standings.snapshot import Snapshot
 from matches.models import Board
@@ -38,16 +38,19 @@ def snapshot(board: Board, cost: Cost | None = None) -> Snapshot:
         # The stamp is read again, since another thread may have loaded a later state meanwhile.
         if known and (known_stamp == stamp or known_stamp == (stamp := _stamp(board))):
             return known
-        before = known.loaded if known else None
-        with _lock:  # frees what was derived from the old results before the new ones are read
-            _boards.pop(key, None)
-            del known
-        loaded = load(board, cost, before)
-        del before
+        del known
+        loaded = load(board, cost, _evict(key))
         made = Snapshot(board, loaded, entrants(board, loaded.results))
         with _lock:
             _boards[key] = stamp, made
         return made
+
+
+def _evict(key: object) -> Loaded | None:
+    """Free all that was derived from a board's old results, and hand those over."""
+    with _lock:
+        entry = _boards.pop(key, None)
+    return entry[1].loaded if entry else None
 
 
 def clear() -> None:

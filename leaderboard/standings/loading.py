@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from leaderboard.ratings.measuring import Played, measure, with_runs
-from leaderboard.ratings.results import Results
+from leaderboard.ratings.results import Ints, Results
 from matches import scoring
 from matches.models import Board, Purpose, Round, Run, Scorecard
-from matches.scoring import Cost
+from matches.scoring import Cost, Floats
 
 # More changed rounds, or more new runs, than this are not worth naming in a query.
 MAX_CHANGED = 500
@@ -39,8 +39,11 @@ def load(board: Board, cost: Cost, before: Loaded | None = None) -> Loaded:
         if len(changed) <= MAX_CHANGED:
             grown, new = _only_grown(before, rounds.filter(id__in=changed))
             kept = np.fromiter(stamps.keys() - (changed - grown), np.int64)
-            fresh = read(version, rounds.filter(id__in=changed - grown), withdrawn, cost)
-            results = before.results.of_rounds(kept).joined(fresh)
+            results = before.results.of_rounds(kept)
+            del before  # so that a large board is not in memory three times
+            results = results.joined(
+                read(version, rounds.filter(id__in=changed - grown), withdrawn, cost)
+            )
             if new:
                 results = with_runs(results, _played(version, rounds, withdrawn, Q(id__in=new)))
             return Loaded(results, stamps, withdrawn, version)
@@ -111,8 +114,14 @@ def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *
             answers += stored
             more += traits
     ids, round_ids, agents, estimated, cards, sizes = np.array(numbers).reshape(-1, 6).T.copy()
-    measures, traits = (
-        scoring.unpack(memoryview(answers)),
-        scoring.unpack(memoryview(more), scoring.TRAITS),
-    )
-    return Played(ids, round_ids, agents, sizes, estimated > 0, measures, traits, cards)
+    measures = scoring.unpack(memoryview(answers))
+    sums = _trait_sums(scoring.unpack(memoryview(more), scoring.TRAITS), measures, sizes)
+    return Played(ids, round_ids, agents, sizes, estimated > 0, measures, sums, cards)
+
+
+def _trait_sums(traits: Floats, measures: Floats, sizes: Ints) -> Floats:
+    """For each run, each trait's sum and count over the answers for which it counts."""
+    valid, starts = measures[:, [scoring.VALID]] > 0, np.cumsum(sizes) - sizes
+    counted = ~np.isnan(traits) & (valid | ~scoring.OF_VALID_ANSWERS)
+    traits[~counted] = 0
+    return np.stack([np.add.reduceat(x, starts, dtype=float) for x in (traits, counted)], axis=1)

@@ -141,4 +141,8 @@ def _slow_seconds(results: Results, agent: Ints, tasks: Ints) -> scoring.Floats:
     narrow = agent.astype(np.min_scalar_type(len(tasks)))
     by_agent = np.argsort(np.repeat(narrow, results.runs.tasks), kind="stable")
     parts = np.split(results.seconds[by_agent], np.cumsum(tasks))[:-1]
-    return np.array([np.percentile(part, 95) if len(part) else np.nan for part in parts])
+    slow = np.full(len(tasks), np.nan)
+    for count in np.unique(tasks[tasks > 0]):  # those with as many tasks are taken together
+        alike = np.flatnonzero(tasks == count)
+        slow[alike] = np.percentile([parts[i] for i in alike], 95, axis=1)
+    return slow
