@@ -11,7 +11,6 @@ from leaderboard.views import (
     experiments,
     match,
     methods,
-    past,
     progress,
     team,
     tournaments,
@@ -46,7 +45,7 @@ urlpatterns = [
     path("boards/<slug:slug>/agents/<int:agent_id>/", agent.agent, name="agent"),
     path("boards/<slug:slug>/agents/<int:agent_id>/team/", team.team, name="team"),
     path("boards/<slug:slug>/agents/<int:agent_id>/badge.svg", badge.badge, name="badge"),
-    path("boards/<slug:slug>/as-of/<int:tournament_id>/", past.standings_as_of, name="as-of"),
+    path("boards/<slug:slug>/as-of/<int:tournament_id>/", boards.standings_as_of, name="as-of"),
     path("boards/<slug:slug>/<slug:table>.<format:format>", downloads.board_table, name="table"),
     path("tournaments.<format:format>", downloads.tournament_list, name="tournaments-table"),
     path(

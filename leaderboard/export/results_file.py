@@ -55,9 +55,7 @@ class _RoundRows:
                 self._matches[run_id].append({"match": f"{round_.id}-{number}", "run": run_id})
 
     def records(self, agents: dict[int, Record]) -> Iterator[Record]:
-        run_ids = list(
-            self._round.runs.filter(rated=True).order_by("id").values_list("id", flat=True)
-        )
+        run_ids = self._run_ids()
         for start in range(0, len(run_ids), RUNS_AT_ONCE):
             some = run_ids[start : start + RUNS_AT_ONCE]
             words = self._words(some)
@@ -70,6 +68,17 @@ class _RoundRows:
                 for match in self._matches[run.id] if self._round.lineups is not None else [{}]:
                     start_of_row = {"round": self._round.name, **match, **agent}
                     yield from (start_of_row | answer for answer in answers)
+
+    def _run_ids(self) -> list[int]:
+        """Where all meet, an agent that caught up has several runs, of which one is written."""
+        runs = self._round.runs.filter(rated=True).order_by("id")
+        if self._round.lineups is not None:
+            return list(runs.values_list("id", flat=True))
+        rows = runs.values_list("state", "agent", "label", "id")
+        best_last = sorted(
+            rows, key=lambda row: (row[0] == Run.State.DONE, row[0] == Run.State.MISSED)
+        )
+        return sorted({(agent, label): id_ for _, agent, label, id_ in best_last}.values())
 
     def _words(self, run_ids: list[int]) -> dict[tuple[int, int], Record]:
         if not self._shown:

@@ -1,4 +1,4 @@
-"""The front page, the list of boards, and a board with its tabs."""
+"""The front page, the list of boards, and a board with its tabs and its past."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from functools import partial
 from django.core.paginator import Paginator
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
@@ -16,6 +16,7 @@ from leaderboard.access import board_or_404, boards_for
 from leaderboard.analysis.breakdown import has_labels
 from leaderboard.analysis.detectors import has_second_opinion
 from leaderboard.analysis.variants import has_variants
+from leaderboard.standings.past import milestone
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Standings, standings
 from leaderboard.views import tabs
@@ -24,6 +25,7 @@ from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
 from leaderboard.views.variants import by_variant
 from matches.models import Board, Purpose, Run
+from roster.errors import Refused
 from tournaments.models import Tournament
 
 BOARDS_PER_PAGE = 24
@@ -113,3 +115,27 @@ def _results(tab: Tab, ctx: PageContext) -> Context:
 
 def _rated(table: Standings) -> bool:
     return any(row.elo is not None for row in table.rows)
+
+
+def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> HttpResponse:
+    """The standings as they were at the end of a tournament."""
+    board = get_object_or_404(boards_for(request), slug=slug)
+    try:
+        as_of = milestone(board, tournament_id)
+    except Refused:
+        raise Http404 from None
+    board = board.scored_by(as_of.scored_by or board.version)
+    page, fragment = "leaderboard/past.html", "leaderboard/tabs/board.html"
+    return explore(request, board, page, fragment, partial(_past_results, as_of), as_of=as_of)
+
+
+def _past_results(as_of: Tournament, ctx: PageContext) -> Context:
+    table = standings(ctx.board, ctx.query, as_of=as_of)
+    if all(row.elo is None for row in table.rows):
+        return {"corrections": table.corrections}
+    return {
+        "rated": True,
+        "detector": table.detector,
+        "corrections": table.corrections,
+        **tabs.ranking(ctx, table),
+    }

@@ -7,6 +7,7 @@ from django.utils import timezone
 from matches.models import Board, Round, Task, TaskSet, restamp
 from roster.models import Agent
 from tests.support.mock_endpoint import MockEndpoint, completion, error
+from tests.support.pages import trio
 from tests.support.playing import (
     number_in,
     play,
@@ -81,3 +82,19 @@ def test_tasks_and_answers_show_only_once_a_public_round_is_over(played):
     assert shown()
     TaskSet.objects.update(public=False)
     assert (shown(), shown("--private")) == (False, True)
+
+
+def test_a_run_in_play_is_open_until_it_is_missed(played):
+    def states():
+        rows = map(json.loads, run("export_results", "--board", "news").splitlines())
+        return {row.get("state") for row in rows} - {None}
+
+    assert states() == {"open"}
+    pass_the_deadline()
+    assert states() == {"missed"}
+
+
+def test_a_round_that_was_missed_and_then_caught_up_on_is_exported_once(tmp_path):
+    round_ = trio().rounds.get()
+    round_.runs.create(agent=Agent.objects.get(name="weak"), state="missed")
+    assert_copy_is_alike(tmp_path / "caught-up.jsonl", "copy")

@@ -25,7 +25,9 @@ from tests.support.pages import (
 
 pytestmark = pytest.mark.django_db
 URL = "/boards/news/"
-TAB_URLS = [URL + tab.path for tab in TABS if tab.name not in ("breakdown", "variants")]
+TAB_URLS = [
+    URL + tab.path for tab in TABS if tab.name not in ("breakdown", "variants", "detectors")
+]
 
 
 def test_a_site_without_boards_says_what_to_do(client):

@@ -8,8 +8,10 @@ import pytest
 from leaderboard.views.boards import TABS
 from matches.models import Board
 from tests.support.boards import add_round, make_board, make_tournament, measures
+from tests.support.experiments import results, write_experiment
+from tests.support.mock_endpoint import MockEndpoint
 from tests.support.pages import agent_id, figures, listed, match_url, text
-from tests.support.playing import run
+from tests.support.playing import play, run, summariser, write_tournament
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/boards/news"
@@ -89,3 +91,30 @@ def test_a_match_of_three_is_played_by_those_with_a_price(client):
         ("unpriced", 0),
     ]
     assert "cheap wins" in text(client.get(match_url(round_, *RUNS), USD))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_file_starts_a_board_on_dollars_and_its_replay_ends_on_the_result(client, tmp_path):
+    with MockEndpoint(summariser) as mock:
+        agents = [
+            {
+                "name": name,
+                "url": mock.url,
+                "model": "good",
+                "input_price": price,
+                "output_price": price,
+            }
+            for name, price in {"dear": 10, "cheap": 1}.items()
+        ]
+        rows = play(write_tournament(tmp_path, agents, cost="usd", rounds=1))
+        study = results(write_experiment(tmp_path, mock.url, agents, cost="usd", beta=1))
+    assert [(name, row["mean_p"]) for name, row in rows.items()] == [
+        ("cheap", pytest.approx(0.1)),
+        ("dear", 1),
+    ]
+    assert study["pairs"][0]["p_gap"] == pytest.approx(-0.9)
+    url = match_url(Board.objects.get(slug="news").rounds.get(), "cheap", "dear")
+    last = client.get(url).context["replay"]["last"]
+    for step in (last - 1, last):
+        scores = client.get(url, {"step": step}).context["replay"]["scores"]
+        assert [side["p"] for side in scores] == pytest.approx([0.1, 1])

@@ -157,6 +157,6 @@ def test_the_reference_page_loads_only_our_own_files(client):
     page = client.get("/api/v1/docs").text
     files = re.findall(r'(?:src|href)="/static/([^"?]+)', page)
     assert "//" not in page
-    assert len(files) == 5
+    assert len(set(files)) == 5 and 'href="/methods/"' in page
     assert all(finders.find(name) for name in files)
     assert "/api/v1/boards/{slug}/standings" in api.get_openapi_schema()["paths"]
