@@ -107,6 +107,8 @@ class Reply:
     """What the owner should know about a call that did not fail, such as a lowered limit."""
     billed_usd: float | None = None
     """The dollars that a metered endpoint says it charged."""
+    uncounted: bool = False
+    """Whether an agent wrote this without saying how many calls of its own it made."""
     choices: tuple[dict[str, Any], ...] = field(default=(), hash=False)
     """The reply to a prompt with `chat`, in the form of Chat Completions."""
     request: str = ""
@@ -118,5 +120,7 @@ class Stalled(Exception):
 
     def __init__(self, reason: str, *, needs_owner: bool = False) -> None:
         super().__init__(reason)
+        self.attempts: Reply | None = None
+        """The attempts that failed before the stall, with the likely cost of any timeouts."""
         self.needs_owner = needs_owner
         """Waiting will not help: the key, credit, address or a setting must be put right."""

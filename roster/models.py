@@ -1,5 +1,7 @@
 """Contestants and the endpoints that they call."""
 
+from collections.abc import Hashable
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -25,6 +27,11 @@ class Endpoint(models.Model):
 
     def __str__(self) -> str:
         return self.model or self.url
+
+    @property
+    def server(self) -> Hashable:
+        """What shares one concurrency limit. The operator may list one server at several prices."""
+        return self.id if self.owner_id else (self.url, self.model, self.key_env)
 
 
 class Agent(models.Model):

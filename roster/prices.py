@@ -8,6 +8,8 @@ from typing import Any
 from roster.calls import Reply, Usage
 from roster.protocols.providers import provider_of
 
+TYPICAL_CALL = Usage(input=600, output=150)
+
 
 @dataclass(frozen=True, slots=True)
 class Price:

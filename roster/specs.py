@@ -1,6 +1,6 @@
 """An agent as a tournament file describes it, and the rows that it becomes."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -143,7 +143,7 @@ def _facts(endpoint: Endpoint | EndpointSpec) -> tuple[object, ...]:
 
 
 def _endpoints(specs: list[EndpointSpec]) -> dict[tuple[object, ...], Endpoint]:
-    """Agents that name the same endpoint share it, and the lowest concurrency that one states."""
+    """Agents share an endpoint, and at any price the lowest concurrency that one states."""
     # A judge's row is in no team, and moves when its board's file says so.
     in_use = Endpoint.objects.filter(Exists(Member.objects.filter(endpoint=OuterRef("id"))))
     named = in_use.filter(owner=None, url__in={spec.url for spec in specs})
@@ -151,10 +151,12 @@ def _endpoints(specs: list[EndpointSpec]) -> dict[tuple[object, ...], Endpoint]:
     unstated_last = sorted(
         specs, key=lambda s: ("concurrency" not in s.model_fields_set, s.concurrency)
     )
-    for facts, spec in {_facts(spec): spec for spec in reversed(unstated_last)}.items():
-        endpoint = rows.get(facts) or rows.setdefault(facts, spec.endpoint())
-        if endpoint.pk is None or endpoint.concurrency != spec.concurrency:
-            endpoint.concurrency = spec.concurrency
+    lowest: dict[Hashable, int] = {}
+    for spec in unstated_last:
+        endpoint = rows.get(facts := _facts(spec)) or rows.setdefault(facts, spec.endpoint())
+        limit = lowest.setdefault(endpoint.server, spec.concurrency)
+        if endpoint.pk is None or endpoint.concurrency != limit:
+            endpoint.concurrency = limit
             endpoint.save(update_fields=endpoint.pk and ["concurrency"])
     return rows
 
@@ -163,7 +165,9 @@ def _agent(spec: AgentSpec, team: list[Endpoint], scope: str, agent: Agent | Non
     definition = replace(with_training(spec, [agent] if agent else []).definition, team=team)
     if agent and agent.played and Definition.of(agent).identity != definition.identity:
         agent.move_to(Agent.State.RETIRED, "Replaced by a new version.")
-        agent = save_version(next_version(agent), definition)
+        agent = next_version(agent)
+        agent.metered, agent.verified = True, False
+        save_version(agent, definition)
     elif agent is None or Definition.of(agent) != definition:
         agent = save_version(agent or Agent(scope=scope, name=spec.name), definition)
     set_about(agent, spec.about() | {"prompt_name": spec.prompt_name})

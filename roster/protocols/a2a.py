@@ -1,7 +1,7 @@
 """A2A 1.0 and 0.3, over JSON-RPC or REST. The protocol has no token counts."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 from uuid import uuid4
@@ -40,7 +40,7 @@ class Conversation:
         async with self._discovering:
             via = self._interface = self._interface or await discover(http, target)
         try:
-            return await _converse(http, via, prompt)
+            return replace(await _converse(http, via, prompt), uncounted=True)
         except Fault as fault:
             self._interface = None
             if fault.kind is FaultKind.OWNER and origin(via.url) != origin(target.url):

@@ -42,6 +42,7 @@ def _completion(move: Move) -> Completion:
         counts=Counts(usage.input_tokens, usage.output_tokens),
         model=move.model or "",
         calls=max(1, usage.calls),
+        uncounted=bool(move.text) and move.usage is None,
         decision=Decision(move.action, move.task, move.accept, reason),
     )
 

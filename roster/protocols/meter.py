@@ -1,6 +1,6 @@
 """Decide what a call to a remote endpoint costs its agent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from roster.calls import Prompt, Target, Usage
 from roster.protocols.providers import is_known_provider
@@ -25,12 +25,21 @@ class Attempts:
     errors: list[str] = field(default_factory=list)
     turned_away: float = 0.0
     """The seconds of the attempts that met a rate limit or an overloaded server."""
+    abandoned: int = 0
+    """How many attempts timed out. The endpoint probably finished them, and billed for them."""
 
     def seconds(self, metered: bool) -> float:
         """Return the time to charge. A self-reported endpoint could work while it seems to fail."""
         if metered:
             return sum(end - start for start, end in self.spans) - self.turned_away
         return self.spans[-1][1] - self.spans[0][0]
+
+
+def with_abandoned(usage: Usage, prompt: Prompt, count: int, usual_output: int) -> Usage:
+    """Add an estimate for `count` attempts whose replies never came."""
+    read = _believed(0, prompt.system + prompt.text, metered=False)
+    written = min(usual_output, prompt.token_limit)
+    return replace(usage, input=usage.input + count * read, output=usage.output + count * written)
 
 
 def truncation_warning(prompt: Prompt, counts: Counts) -> str:

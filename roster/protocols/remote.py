@@ -9,7 +9,7 @@ from time import perf_counter
 from roster.calls import Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
 from roster.protocols import chat
-from roster.protocols.meter import Attempts, charge, is_metered, truncation_warning
+from roster.protocols.meter import Attempts, charge, is_metered, truncation_warning, with_abandoned
 from roster.protocols.retries import Health, RetryPolicy
 from roster.protocols.scrub import Scrubber
 from roster.protocols.transport import Transport
@@ -22,6 +22,7 @@ Exchange = Callable[[Transport, Target, Prompt, set[str]], Awaitable[Completion]
 """All that a protocol supplies: one attempt, which may raise Fault or add to the quirks."""
 
 _MAX_MODEL_NAME = 100
+_FIRST_GUESS_OF_OUTPUT = 256
 
 
 class RemoteClient:
@@ -39,6 +40,7 @@ class RemoteClient:
         self._health = Health(target.protocol, policy, timeout)
         self._scrub = Scrubber(target.key)
         self._warned = False
+        self._usual_output = _FIRST_GUESS_OF_OUTPUT
 
     def prepare(self, progress: Progress | None) -> None:
         """A remote model needs nothing from this machine."""
@@ -50,6 +52,25 @@ class RemoteClient:
         if self._flaw:
             raise Stalled(self._flaw, needs_owner=True)
         attempts = Attempts()
+        try:
+            reply = await self._answer(prompt, attempts)
+        except Stalled as stalled:
+            failed = Reply("", Usage(), 0.0, calls=0, errors=tuple(attempts.errors))
+            stalled.attempts = self._with_abandoned(failed, prompt, attempts.abandoned)
+            raise
+        return self._with_abandoned(reply, prompt, attempts.abandoned)
+
+    def _with_abandoned(self, reply: Reply, prompt: Prompt, count: int) -> Reply:
+        if not count:
+            self._usual_output = reply.usage.output or self._usual_output
+            return reply
+        usage = with_abandoned(reply.usage, prompt, count, self._usual_output)
+        billed = reply.billed_usd and reply.billed_usd * (1 + count)
+        return replace(
+            reply, usage=usage, calls=reply.calls + count, estimated=True, billed_usd=billed
+        )
+
+    async def _answer(self, prompt: Prompt, attempts: Attempts) -> Reply:
         outcome = await self._attempt(prompt, attempts)
         if isinstance(outcome, Fault):
             outcome = await self._retry(prompt, attempts, outcome)
@@ -81,6 +102,7 @@ class RemoteClient:
         outcome = await self._attempt(prompt, attempts)
         if isinstance(outcome, Fault):
             await self._require_life(prompt, attempts)
+            self._health.only_slow = fault.kind is outcome.kind is FaultKind.TIMEOUT
         return outcome
 
     async def _require_life(self, prompt: Prompt, attempts: Attempts) -> None:
@@ -126,6 +148,7 @@ class RemoteClient:
             self._health.note_answer(prompt, sent, received)
             return outcome
         attempts.errors.append(self._scrub.line(str(outcome)))
+        attempts.abandoned += outcome.kind is FaultKind.TIMEOUT
         if outcome.kind is FaultKind.LIMITED:
             attempts.turned_away += received - sent
         if outcome.kind is FaultKind.OWNER:
@@ -163,6 +186,7 @@ class RemoteClient:
             failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
             errors=tuple(attempts.errors),
             decision=decision and replace(decision, reason=self._scrub.line(decision.reason)),
+            uncounted=completion.uncounted,
             choices=choices,
             warnings=self._warnings(prompt, completion),
             billed_usd=completion.counts.usd if self._metered else None,
@@ -177,7 +201,8 @@ class RemoteClient:
         return warnings
 
     def _non_answer(self, prompt: Prompt, attempts: Attempts) -> Reply:
-        usage = Usage() if self._metered else charge(prompt, Completion(), metered=False)[0]
+        free = self._metered or attempts.abandoned  # abandoned attempts are added later
+        usage = Usage() if free else charge(prompt, Completion(), metered=False)[0]
         return Reply(
             text="",
             usage=usage,

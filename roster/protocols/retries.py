@@ -52,15 +52,19 @@ class Health:
         self._probing = asyncio.Lock()
         self.last_answer = -inf
         self.in_flight = 0
+        self.only_slow = False
+        """Whether a call timed out twice while the endpoint was up, so that a retry is wasted."""
 
     def note_answer(self, prompt: Prompt, sent: float, received: float) -> None:
         self._answered_sent = max(self._answered_sent, sent)
+        self.only_slow &= prompt.max_tokens == PROBE_TOKENS
         self.last_answer, self._latency, self._easy_prompt = received, received - sent, prompt
 
     def note_timeout(self) -> None:
         """Several calls left hanging in a long silence mean an outage, not a hard prompt."""
         now = perf_counter()
-        if self.in_flight > 1 and now - self.last_answer > self._timeout / 2:
+        silent = now - self.last_answer > self._timeout / 2
+        if self.in_flight > 1 and silent and not self.only_slow:
             self._outage_seen = now
 
     def was_down_since(self, moment: float) -> bool:

@@ -50,6 +50,7 @@ class Completion:
     failure: str = ""
     calls: int = 1
     decision: Decision | None = None
+    uncounted: bool = False
     cut_off: bool = False
     """Whether the model was stopped by a token limit."""
     warnings: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from aiohttp import web
 
-from roster.calls import Stalled, Usage
+from roster.calls import Prompt, Stalled, Usage
 from roster.protocols import remote
 from roster.protocols.errors import retry_after
 from roster.protocols.meter import Attempts
@@ -86,7 +86,8 @@ def test_rate_limits_never_make_a_non_answer():
 )
 def test_failing_on_one_prompt_while_alive_is_a_non_answer(failure, attempts):
     reply, mock = ask(failing_on_task(failure), timeout=0.5)
-    assert (reply.text, reply.calls, reply.usage) == ("", 0, Usage())
+    paid = (1, Usage(1, 256)) if failure is hang else (0, Usage())
+    assert (reply.text, reply.calls, reply.usage) == ("", *paid)
     assert reply.failure == reply.errors[-1]
     assert [prompt_of(body) for body in mock.requests].count("task") == attempts
 
@@ -139,3 +140,15 @@ def test_retry_after_in_its_three_forms():
     assert retry_after({"retry-after": "3", "retry-after-ms": "2500"}) == 2.5
     assert retry_after({"retry-after": "Fri, 01 Jan 2500 00:00:00 GMT"}) > 3600
     assert retry_after({"retry-after": "nan"}) == 0
+
+
+def test_an_endpoint_that_is_only_slow_is_not_asked_twice_again():
+    async def waves(caller):
+        async with caller:
+            for _ in range(2):
+                replies = await asyncio.gather(*(caller.ask(Prompt("task")) for _ in range(2)))
+        return replies
+
+    with MockEndpoint(failing_on_task(hang)) as mock:
+        replies = asyncio.run(waves(caller_for(mock, timeout=0.3)))
+    assert [(reply.calls, reply.estimated) for reply in replies] == [(1, True)] * 2

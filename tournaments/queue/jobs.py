@@ -78,7 +78,7 @@ def claim(worker: str, most: int, wanted: Q) -> list[Job]:
             .select_related("agent", *(f"{path}__judge" for path in _VERSIONS))
             .prefetch_related("agent__members__endpoint")
         )
-        busy = _lock_endpoints({each.id for job in jobs for each in _endpoints(job)}, worker)
+        busy = _lock_endpoints({each.id for job in jobs for each in endpoints_of(job)}, worker)
         jobs = [job for job in jobs if _playable(job, busy)][:most]
         Job.objects.filter(id__in=[job.id for job in jobs]).update(
             state=Job.State.RUNNING,
@@ -93,31 +93,39 @@ def claim(worker: str, most: int, wanted: Q) -> list[Job]:
     return jobs
 
 
-def _endpoints(job: Job) -> list[Endpoint]:
+def endpoints_of(job: Job) -> list[Endpoint]:
     return [*job.agent.team, *filter(None, [job.board.judge])]
 
 
 def _lock_endpoints(ids: Collection[int], worker: str) -> set[int]:
     """Keep other claims off these endpoints, and return those that other workers are calling."""
     # A lock on the key would hold up every write that refers to the endpoint.
-    endpoints = Endpoint.objects.select_for_update(no_key=True).filter(id__in=ids)
+    endpoints = Endpoint.objects.select_for_update(no_key=True).filter(id__in=_with_twins(ids))
     list(endpoints.order_by("id").values("id"))
     running = Job.objects.filter(state=Job.State.RUNNING).exclude(worker=worker)
     rows = running.values_list(
         "agent__members__endpoint_id", *(f"{path}__judge" for path in _VERSIONS)
     )
-    return {id_ for row in rows for id_ in row}
+    return _with_twins({id_ for row in rows for id_ in row if id_})
+
+
+def _with_twins(ids: Collection[int]) -> set[int]:
+    """Add the operator's endpoints that are the same server as one of these, at another price."""
+    urls = Endpoint.objects.filter(id__in=ids, owner=None).values("url")
+    near = Endpoint.objects.filter(owner=None, url__in=urls, member__isnull=False).distinct()
+    servers = {each.server for each in near if each.id in ids}
+    return {*ids, *(each.id for each in near if each.server in servers)}
 
 
 def _playable(job: Job, busy: set[int]) -> bool:
     try:
-        for endpoint in _endpoints(job):
+        for endpoint in endpoints_of(job):
             from_environment(endpoint.key_env)
     except Refused:
         # The job is left to a process that has the key, while there is still time.
         if job.tournament.deadline >= timezone.now():
             return False
-    return busy.isdisjoint(each.id for each in _endpoints(job))
+    return busy.isdisjoint(each.id for each in endpoints_of(job))
 
 
 def _lease_end() -> object:

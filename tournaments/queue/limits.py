@@ -14,13 +14,16 @@ from tournaments.models import Event, Job, Spend, Tournament
 from tournaments.queue.jobs import Lease
 
 Limit = tuple[str, int]
-"""A budget or a cap: "tournament" or "agent", and its id."""
+"""A budget, a cap or an owner's share of a budget: "tournament", "agent" or "share", and an id."""
+OWNER_SHARE = 0.5
+"""A price that an owner states may be wrong, so it can use only this much of a shared budget."""
 
 
 class Instruction(enum.Enum):
     GO = enum.auto()
     HALT = enum.auto()
     CAPPED = enum.auto()
+    OVER_SHARE = enum.auto()
     LOST = enum.auto()
 
 
@@ -54,10 +57,36 @@ def still_held(leases: Collection[Lease]) -> dict[Lease, Terms]:
 def instructions(held: Mapping[Lease, Terms]) -> dict[Lease, Instruction]:
     """Tell each job what to do now. A tournament that has reached its budget is paused here."""
     budgets = {t.tournament_id: t.budget for t in held.values() if t.budget is not None}
-    spent_out = {id_ for id_, budget in budgets.items() if spent(job__tournament=id_) >= budget}
+    used = {id_: _use_of(id_, budget) for id_, budget in budgets.items()}
+    spent_out = {id_ for id_, budget in budgets.items() if used[id_][0] >= budget}
     for tournament_id in sorted(spent_out):
         _pause_at_budget(tournament_id)
-    return {lease: _instruction(terms, spent_out) for lease, terms in held.items()}
+    over_share = {job_id for _, job_ids in used.values() for job_id in job_ids}
+    return {
+        lease: _instruction(terms, spent_out, lease.job_id in over_share)
+        for lease, terms in held.items()
+    }
+
+
+def budget_used(tournament_id: int, budget: float) -> float:
+    return _use_of(tournament_id, budget)[0]
+
+
+def _use_of(tournament_id: int, budget: float) -> tuple[float, list[int]]:
+    """Return the dollars that count towards a budget, and the jobs that have used their share."""
+    total, share = spent(job__tournament=tournament_id), OWNER_SHARE * budget
+    if total < share:
+        return total, []
+    stated = Spend.objects.filter(job__tournament=tournament_id, judge=False)
+    stated = stated.filter(endpoint__owner__isnull=False, endpoint__input_price__isnull=False)
+    over = dict(stated.values_list("job").annotate(all=Sum("usd")).filter(all__gte=share))
+    if not (over and _is_shared(tournament_id)):
+        return total, []
+    return total - sum(usd - share for usd in over.values()), list(over)
+
+
+def _is_shared(tournament_id: int) -> bool:
+    return Job.objects.filter(tournament=tournament_id).count() > 1
 
 
 def dollars_left(worker: str) -> dict[Limit, float]:
@@ -68,8 +97,10 @@ def dollars_left(worker: str) -> dict[Limit, float]:
     for holder, field in (("tournament", "tournament__budget"), ("agent", "agent__spending_cap")):
         limited = running.exclude(**{field: None}).values_list(holder, field).annotate(**parts)
         for id_, most, jobs, mine in limited.filter(mine__gt=0):
-            used = spent_by(id_) if holder == "agent" else spent(job__tournament=id_)
+            used = spent_by(id_) if holder == "agent" else budget_used(id_, most)
             left[holder, id_] = (most - used) * mine / jobs
+            if holder == "tournament" and _is_shared(id_):
+                left["share", id_] = OWNER_SHARE * most
     return left
 
 
@@ -82,13 +113,13 @@ def spent(**where: object) -> float:
     return float(Spend.objects.filter(**where).aggregate(usd=Sum("usd", default=0.0))["usd"])
 
 
-def _instruction(terms: Terms, spent_out: set[int]) -> Instruction:
+def _instruction(terms: Terms, spent_out: set[int], over_share: bool) -> Instruction:
     stopped = terms.tournament_state != Tournament.State.RUNNING or terms.tournament_id in spent_out
     if stopped or terms.agent_state == Agent.State.RETIRED:
         return Instruction.HALT
     if terms.cap is not None and spent_by(terms.agent_id) >= terms.cap:
         return Instruction.CAPPED
-    return Instruction.GO
+    return Instruction.OVER_SHARE if over_share else Instruction.GO
 
 
 def _pause_at_budget(tournament_id: int) -> None:

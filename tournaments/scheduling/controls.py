@@ -32,7 +32,7 @@ def resume(tournament: Tournament, actor: User) -> None:
     """The deadline moves on by the length of the pause."""
     _move(tournament, (State.PAUSED,), State.SCHEDULED, paused_by_admin=False)
     budget, now = tournament.budget, timezone.now()
-    if budget is not None and limits.spent(job__tournament=tournament) >= budget:
+    if budget is not None and limits.budget_used(tournament.id, budget) >= budget:
         raise Refused(f"It has spent its budget of ${budget:g}. Raise the budget first.")
     stopped = max(tournament.paused or now, tournament.starts)
     tournament.deadline += max(now, stopped) - stopped

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -76,6 +76,8 @@ class EndpointConfig:
     concurrency: int
     timeout: float
     tariff: Tariff
+    server: Hashable
+    """Endpoints with the same `server` share their slots."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,7 @@ class Connection:
 
 class ConnectionPool:
     def __init__(self) -> None:
-        self._slots: dict[int | None, Slots] = {None: Slots(1)}
+        self._slots: dict[Hashable, Slots] = {None: Slots(1)}
         self._connections: dict[EndpointConfig, Connection] = {}
         self._users: Counter[EndpointConfig] = Counter()
 
@@ -116,6 +118,6 @@ class ConnectionPool:
     def _slots_for(self, config: EndpointConfig) -> Slots:
         if config.target.protocol == "local":
             return self._slots[None]  # local models share one CPU
-        slots = self._slots.setdefault(config.endpoint_id, Slots(config.concurrency))
+        slots = self._slots.setdefault(config.server, Slots(config.concurrency))
         slots.size = config.concurrency
         return slots

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from contextlib import AsyncExitStack
+from contextlib import AbstractContextManager, AsyncExitStack
 from typing import cast
 
 from matches.detectors.llm_judge import CALL_SECONDS, LlmJudge
@@ -11,6 +11,7 @@ from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
 from roster.agent_settings import AgentSettings
 from roster.models import Endpoint
+from roster.prices import TYPICAL_CALL
 from roster.strategies.seat import Rules, Vision
 from tournaments.queue.jobs import RIVAL_STALLED
 from tournaments.worker import records
@@ -19,6 +20,7 @@ from tournaments.worker.journal import Asking, RunFinished
 from tournaments.worker.leased_job import LeasedJob
 from tournaments.worker.metered_judge import MeteredJudge, too_many_unmarked
 from tournaments.worker.run_backend import Parked, WorkerBackend
+from tournaments.worker.run_order import Position
 
 
 class JobRunner(LeasedJob):
@@ -27,7 +29,7 @@ class JobRunner(LeasedJob):
         async with AsyncExitStack() as stack, asyncio.TaskGroup() as runs:
             try:
                 await self._connect(stack)
-                await self._start_runs(runs)
+                await self._start_runs(runs, stack)
             except Exception as error:
                 self.halt(error)
 
@@ -55,7 +57,7 @@ class JobRunner(LeasedJob):
         config = await self.services.db(records.config_of, endpoint, timeout)
         return await stack.enter_async_context(self.services.pool.connection(config))
 
-    async def _start_runs(self, group: asyncio.TaskGroup) -> None:
+    async def _start_runs(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         agent = self.job.agent
         self._strategy = strategies.build(agent.strategy, agent.options)
         self._settings = AgentSettings(**agent.call_settings)
@@ -66,12 +68,23 @@ class JobRunner(LeasedJob):
             connection.slots.size for connection in filter(None, [*self.connections, self.judge])
         )
         self.lanes.size = math.ceil(2 * widest / calls_per_run) + 1
-        for run in await self.services.db(records.open_runs, self.job):
+        runs = await self.services.db(records.open_runs, self.job)
+        stack.enter_context(self._staked(runs))
+        for run in runs:
             await self.lanes.take(run.id)
             if self.halted:
                 self.lanes.give_back()
                 return
             group.create_task(self._play_run(run))
+
+    def _staked(self, runs: list[OpenRun]) -> AbstractContextManager[None]:
+        # With vision on, a run cannot end without its rivals, so a round's runs have one place.
+        apart = self.board.vision == "off"
+        positions: dict[int, Position] = {run.id: (run.round_id, run.id * apart) for run in runs}
+        prices = filter(None, (each.config.tariff.now() for each in self.connections))
+        usd = max((price.dollars(TYPICAL_CALL) for price in prices), default=0.0)
+        calls = self.board.tasks_per_match * self._strategy.calls_per_task
+        return self.claim.staked(positions, calls, usd)
 
     async def _play_run(self, run: OpenRun) -> None:
         board = self.board
@@ -96,4 +109,5 @@ class JobRunner(LeasedJob):
         except Exception as error:
             self.halt(error)
         finally:
+            self.claim.end(run.id)
             self.lanes.give_back()

@@ -68,7 +68,17 @@ class JudgeCalled:
     marks: Marks | None
 
 
-Entry = Asking | StepTaken | RunFinished | RunsScored | JudgeCalled
+@dataclass(frozen=True, slots=True)
+class CallStalled:
+    """A call that left no step, but whose attempts go in the ledger."""
+
+    lease: Lease
+    config: EndpointConfig
+    call: Called
+    judge: bool
+
+
+Entry = Asking | CallStalled | StepTaken | RunFinished | RunsScored | JudgeCalled
 
 
 @transaction.atomic
@@ -78,6 +88,9 @@ def commit(entries: Sequence[Entry]) -> list[Instruction]:
     kept = [entry for entry in entries if entry.lease in held]
     _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
     _save_marks([entry for entry in kept if isinstance(entry, JudgeCalled)])
+    for entry in kept:
+        if isinstance(entry, CallStalled):
+            ledger.add([(entry.lease.job_id, entry.config, entry.call)], judge=entry.judge)
     instructions = limits.instructions(held)
     finished = defaultdict(list)
     for entry in kept:

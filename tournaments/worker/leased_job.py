@@ -3,10 +3,10 @@
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager
-from functools import partial
 
 from matches.cases import Case, Verdict
 from matches.detectors.errors import DetectorError, JudgeError
+from matches.referee.steps import Called
 from roster.calls import Prompt, Stalled
 from roster.local.hub import ModelUnavailable
 from tournaments.models import Job
@@ -14,12 +14,18 @@ from tournaments.queue.jobs import Lease, Stall
 from tournaments.queue.limits import Instruction
 from tournaments.worker import records
 from tournaments.worker.connections import Connection, Slots
-from tournaments.worker.journal import Entry
+from tournaments.worker.journal import CallStalled, Entry
+from tournaments.worker.run_order import Claim
 from tournaments.worker.services import Services
 
 log = logging.getLogger(__name__)
 JUDGE_NEEDS_ADMIN = "An admin must fix the judge's key, credit, address or model."
-CAPPED = Stall("It has reached its spending cap.", needs_owner=True)
+_STALLS = {
+    Instruction.CAPPED: Stall("It has reached its spending cap.", needs_owner=True),
+    Instruction.OVER_SHARE: Stall(
+        "At the prices that its owner states, it would use over half of the tournament's budget."
+    ),
+}
 
 
 class Halted(Exception):
@@ -40,6 +46,7 @@ class LeasedJob:
         self.halted = False
         self.stall: Stall | None = None
         self.progress = records.JobProgress()
+        self.claim = Claim(services.budgets.run_order(job.tournament_id))
         self.lanes = Slots(1)
         """Limits the runs in play. One that waits for a rival leaves its lane meanwhile."""
 
@@ -49,8 +56,8 @@ class LeasedJob:
         self.halted = True
 
     def heed(self, instruction: Instruction) -> None:
-        if instruction is Instruction.CAPPED and not self.halted:
-            self.stall = CAPPED
+        if instruction in _STALLS and not self.halted:
+            self.stall = _STALLS[instruction]
         self.halted |= instruction is not Instruction.GO
 
     @asynccontextmanager
@@ -64,6 +71,11 @@ class LeasedJob:
         budgets, job = self.services.budgets, self.job
         limits = [("agent", job.agent_id)] * (connection is not self.judge)
         limits.append(("tournament", job.tournament_id))
+        if connection is not self.judge:
+            if budgets.is_over_share(job.tournament_id, connection.config, prompt):
+                self.heed(Instruction.OVER_SHARE)
+            while not (self.halted or self.claim.may_spend_on(run_id)):
+                await self.claim.order.changed()
         with ExitStack() as taken:
             await connection.slots.take(run_id)
             taken.callback(connection.slots.give_back)
@@ -75,7 +87,21 @@ class LeasedJob:
             await self.services.pace()
             if self.halted:
                 raise Halted
-            yield partial(budgets.charge, limits, connection.config)
+
+            def charge(usd: float | None) -> None:
+                budgets.charge(limits, connection.config, usd)
+                self.claim.charge(run_id, usd or 0.0)
+
+            try:
+                yield charge
+            except (Stalled, JudgeError) as error:
+                stalled = error if isinstance(error, Stalled) else error.__context__
+                if isinstance(stalled, Stalled) and (reply := stalled.attempts):
+                    config, judge = connection.config, connection is self.judge
+                    call = Called(0, reply, config.tariff.dollars(reply) if reply.calls else None)
+                    await self.write(CallStalled(self.lease, config, call, judge))
+                    charge(call.usd)
+                raise
 
     async def write(self, entry: Entry) -> None:
         instruction = await self.services.journal(entry)

@@ -160,6 +160,10 @@ class Worker:
             instructions = await self._services.db(_beat, self.name, notes)
             for runner in self._runners:
                 runner.heed(instructions.get(runner.lease, Instruction.LOST))
+            # A job that is given back is claimed again at once, with what has been saved since.
+            outdated = await self._services.db(records.outdated, [r.job for r in self._runners])
+            for runner in self._runners:
+                runner.halted |= runner.job.id in outdated
 
 
 async def _survive(step: Coroutine[object, object, None]) -> None:
@@ -185,4 +189,5 @@ def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[L
 def _give_back(runner: JobRunner) -> str | None:
     records.note_quirks([*runner.connections, *filter(None, [runner.judge])])
     records.note_progress(runner.lease, "", runner.progress.answered)
-    return jobs.release(runner.job, runner.stall)
+    # A key that was refused may have been replaced already.
+    return jobs.release(runner.job, None if records.outdated([runner.job]) else runner.stall)

@@ -1,8 +1,9 @@
 """What a worker reads to start a job, and what it notes while the job plays."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from matches.detector_versions import detector_of
 from matches.detectors import Detector
@@ -10,11 +11,13 @@ from matches.detectors.ballots import Marks
 from matches.detectors.errors import DetectorError
 from matches.models import JudgeMarks, Round, Run
 from matches.runs import OpenRun
-from roster.models import Endpoint
+from roster.models import Agent, Endpoint
 from roster.targets import price_of, target_of, tariff_of
 from tournaments.models import Job
 from tournaments.queue import jobs
 from tournaments.worker.connections import Connection, EndpointConfig
+
+_CHANGEABLE = ("id", "sealed_key", "input_price", "output_price", "concurrency")
 
 
 @dataclass(slots=True)
@@ -41,7 +44,8 @@ def detector_for(job: Job) -> Detector:
 def config_of(endpoint: Endpoint, timeout: float) -> EndpointConfig:
     price_of(endpoint)  # the price list is slow to load, so that is done off the event loop
     target, tariff = target_of(endpoint), tariff_of(endpoint)
-    return EndpointConfig(endpoint.id, target, endpoint.concurrency, timeout, tariff)
+    server = endpoint.server if endpoint.member_set.exists() else endpoint.id  # a judge has its own
+    return EndpointConfig(endpoint.id, target, endpoint.concurrency, timeout, tariff, server)
 
 
 def stored_marks(digests: list[str]) -> list[Marks | None]:
@@ -75,3 +79,20 @@ def note_quirks(connections: list[Connection]) -> None:
         if connection.caller.quirks != connection.config.target.quirks:
             learnt = sorted(connection.caller.quirks)
             Endpoint.objects.filter(id=connection.config.endpoint_id).update(quirks=learnt)
+
+
+def note_uncounted(agent: Agent, config: EndpointConfig) -> None:
+    """Mark the costs of the operator's agent as self-reported, since its calls cannot be seen.
+
+    An A2A agent has no way to report them, so the operator is taken to vouch for it.
+    """
+    agent.metered, agent.verified = False, config.target.protocol == "a2a"
+    agent.save(update_fields=["metered", "verified"])
+
+
+def outdated(job_list: Collection[Job]) -> set[int]:
+    """Return the ids of the jobs with an endpoint whose key, prices or concurrency have changed."""
+    used = [(job.id, endpoint) for job in job_list for endpoint in jobs.endpoints_of(job)]
+    rows = Endpoint.objects.filter(id__in={endpoint.id for _, endpoint in used})
+    stored = set(rows.values_list(*_CHANGEABLE))
+    return {id_ for id_, endpoint in used if attrgetter(*_CHANGEABLE)(endpoint) not in stored}

@@ -1,6 +1,7 @@
 """Plays the job of a rescoring: stored answers go to the detector, and scores to the journal."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from itertools import groupby
 from operator import itemgetter
 
@@ -17,7 +18,7 @@ ANSWERS_AT_ONCE = 256
 
 
 class RescoringRunner(JobRunner):
-    async def _start_runs(self, group: asyncio.TaskGroup) -> None:
+    async def _start_runs(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         # Enough answers to keep the detector busy while a part's last ones are scored and saved.
         widest = self.board.judge.concurrency if self.board.judge else 1
         self.lanes.size = 2 * max(widest, ANSWERS_AT_ONCE)

@@ -12,6 +12,7 @@ from matches.runs import OpenRun
 from roster.calls import Prompt, Reply, Stalled, Usage
 from roster.protocols.meter import is_metered
 from roster.strategies.seat import Snapshot
+from tournaments.worker import records
 from tournaments.worker.connections import Connection
 from tournaments.worker.journal import StepTaken
 from tournaments.worker.leased_job import Halted, LeasedJob
@@ -47,6 +48,9 @@ class WorkerBackend:
                         member, reply, connection.config.tariff.dollars(reply), overlapped
                     )
                 await self.save(place, step)
+                if step.reply.uncounted and (agent := leased.job.agent).metered:
+                    agent.metered = False
+                    await leased.services.db(records.note_uncounted, agent, connection.config)
                 charge(step.usd)
             except Exception as error:
                 # A team may have another member to turn to. If not, the failure halts the job.
@@ -96,7 +100,8 @@ class WorkerBackend:
             reply = await connection.caller.ask(prompt)
         except Stalled as error:
             if optional:
-                return Reply("", Usage(), time.time() - began, calls=0, failure=str(error))
+                failed = error.attempts or NOT_SENT
+                return replace(failed, seconds=time.time() - began, failure=str(error))
             if not is_metered(connection.config.target):
                 first_tries.setdefault(key, began)
             raise

@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 
 from roster.calls import Prompt, Usage
-from roster.prices import Price
+from roster.prices import TYPICAL_CALL, Price
 from roster.strategies.compete.fitted import ArmRecord, Fitted
 from roster.strategies.compete.options import TeamOptions
 
@@ -13,7 +13,6 @@ ANY_ROLE = "*"
 PRIOR_H = {"easy": (0.85, 0.9), "medium": (0.65, 0.85), "hard": (0.4, 0.8)}
 """The H expected of the cheapest member and of the dearest. Those between are spaced evenly."""
 PRIOR_DRAFTS = 4
-TYPICAL_CALL = Usage(input=600, output=150)
 CHEAPEST_ODDS = 100
 
 
