@@ -100,11 +100,12 @@ def version_for(board: Board, spec: DetectorSpec) -> DetectorVersion:
     version, _ = board.versions.get_or_create(
         name=spec.name, version=spec.detector().version, defaults={"options": dict(spec.options)}
     )
-    if spec.judge and (spec.judge.pk is None or spec.judge.pk != version.judge_id):
-        own = copy.copy(spec.judge)
-        own.pk = version.judge_id
-        own.save()
-        version.judge = own
+    if (judge := spec.judge) and not (judge.pk and board.versions.filter(judge=judge).exists()):
+        judge = copy.copy(judge)
+        judge.pk = version.judge_id  # a judge that the board has already keeps its row
+        judge.save()
+    if judge and judge.pk != version.judge_id:
+        version.judge = judge
         version.save(update_fields=["judge"])
     return version
 

@@ -25,6 +25,19 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 MigrationExecutor(connection).migrate({!r})
 """
+# As 0.1.0 stored them: a judge that shares its row with an agent, and an experiment's scores.
+ADD_A_JUDGE_AND_SECOND_SCORES = """
+CREATE TEMP TABLE copy AS SELECT * FROM matches_board;
+UPDATE copy SET id = 2, slug = 'judged', detector = 'judge', judge_id = 1;
+INSERT INTO matches_board SELECT * FROM copy;
+INSERT INTO tournaments_secondscore (run_id, detector, measures)
+    SELECT id, 'hhem 1-a', measures FROM matches_run WHERE id = 1;
+"""
+READ_THE_VERSIONS = """
+from matches.models import Board, Scorecard
+judge = Board.objects.get(slug="judged").judge
+print(judge.model, judge.agents.count(), Scorecard.objects.get(version__name="hhem").run_id)
+"""
 READ_THE_REST = """
 from django.test import Client
 from matches.models import Answer, Round, Step
@@ -51,6 +64,7 @@ def env(request, tmp_path, mock):
     ZipFile(Path(__file__).with_name("0.1.0.zip")).extractall(tmp_path)
     with closing(sqlite3.connect(tmp_path / "mashq.sqlite3", isolation_level=None)) as stored:
         stored.execute("UPDATE roster_endpoint SET url = ? WHERE owner_id IS NULL", [mock.url])
+        stored.executescript(ADD_A_JUDGE_AND_SECOND_SCORES)
         if request.param == "SQLite":
             yield environment(tmp_path)
             return
@@ -95,6 +109,7 @@ def test_the_home_opens_whole_reprints_for_free_and_plays_on(env, tmp_path, mock
     for now, then in zip(map(json.loads, exported), map(json.loads, stored), strict=True):
         assert "state" in then or now.items() >= then.items()
     assert printed("shell", "-v0", "-c", READ_THE_REST).split() == ["6", "True", KEY, "0"]
+    assert printed("shell", "-v0", "-c", READ_THE_VERSIONS).split() == ["plain", "0", "1"]
     permanent = "standings", "--board", "news", "--as-of", 1, "--format", "json"
     before = printed(*permanent)
     for row in rows_of(before).values():

@@ -13,7 +13,7 @@ def name_versions(apps, schema_editor):
     for second in seconds.select_related("run__round__board").iterator():
         name, _, number = second.detector.partition(" ")
         version, _ = second.run.round.board.versions.get_or_create(name=name, version=number)
-        version.scorecards.get_or_create({"measures": second.measures}, run=second.run)
+        version.scorecards.get_or_create(run=second.run, defaults={"measures": second.measures})
     schema_editor.connection.check_constraints()  # or PostgreSQL would refuse to alter the tables
 
 

@@ -91,6 +91,8 @@ class Rescoring(models.Model):
     tournament = models.OneToOneField(Tournament, models.CASCADE, primary_key=True)
     # The board is to rank by the version once all is scored, and plays nothing until then.
     adopts = models.BooleanField(default=False)
+    # The tournament that set off this upgrade, and whose budget pays for a judge's calls.
+    payer = models.ForeignKey(Tournament, models.SET_NULL, "+", null=True, blank=True)
     # Null stands for every agent.
     agent_ids = models.JSONField(null=True, blank=True)
 

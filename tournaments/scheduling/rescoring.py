@@ -18,7 +18,8 @@ from matches.referee.steps import HandedIn
 from matches.rounds import recount
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments.models import Event, Job, Rescoring, Tournament
+from tournaments.models import Event, Job, Rescoring, Spend, Tournament
+from tournaments.queue import limits
 from tournaments.scheduling import controls
 
 TIME_ALLOWED = timedelta(days=3650)
@@ -62,7 +63,9 @@ def start(
     tournament = live(board).filter(scored_by=version).first() or _schedule(board, version, actor)
     if adopt or tournament != under_way:
         chosen = None if agent_ids is None else sorted(agent_ids)
-        Rescoring(tournament=tournament, adopts=adopt, agent_ids=chosen).save()
+        Rescoring.objects.update_or_create(
+            {"adopts": adopt, "agent_ids": chosen}, tournament=tournament
+        )
     controls.restart(tournament, TIME_ALLOWED, budget)
     return tournament
 
@@ -80,8 +83,22 @@ def upgrade(tournament: Tournament) -> Tournament | None:
     earlier = board.versions.filter(id__lt=board.version.id, name=board.detector)
     if earlier.filter(version=detector_of(board).version).exists():
         return None
-    budget = tournament.budget or JUDGE_DOLLARS
-    return start(board, DetectorSpec.of(board.version), adopt=True, budget=budget)
+    with transaction.atomic():
+        work = start(board, DetectorSpec.of(board.version), adopt=True, budget=_left(tournament))
+        Rescoring.objects.filter(tournament=work).update(payer=tournament)
+    return work
+
+
+def go_on(work: Tournament, waiting: Tournament) -> None:
+    """Set a stalled or paused rescoring going, for a command that is run again."""
+    pays = work.rescoring.payer_id == waiting.id and waiting.budget is not None
+    controls.restart(work, TIME_ALLOWED, _left(waiting) if pays else work.budget)
+
+
+def _left(tournament: Tournament) -> float:
+    if tournament.budget is None:
+        return JUDGE_DOLLARS
+    return max(tournament.budget - limits.spent(job__tournament=tournament), 0)
 
 
 def start_upgrades() -> None:
@@ -112,7 +129,19 @@ def conclude(rescoring: Rescoring) -> bool:
         recount([board])
         text = f"The board {board} now ranks by {version}, version {version.version}."
         Event.objects.create(tournament=tournament, text=text)
+    if rescoring.payer and (job := rescoring.payer.jobs.first()):
+        _pass_on(Spend.objects.filter(job__tournament=tournament), job)
     return True
+
+
+def _pass_on(spend: QuerySet[Spend], job: Job) -> None:
+    for row in spend:
+        for same in job.spend.filter(endpoint=row.endpoint_id, day=row.day, model=row.model):
+            row.calls, row.tokens = row.calls + same.calls, row.tokens + same.tokens
+            row.usd = (row.usd or 0) + same.usd if same.usd else row.usd
+            same.delete()
+        row.job = job
+        row.save()
 
 
 def _schedule(board: Board, version: DetectorVersion, actor: User | None) -> Tournament:

@@ -26,7 +26,13 @@ def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> N
         return not progress.playing
 
     if tournament.purpose != Purpose.RESCORING and (first := rescoring.upgrade(tournament)):
+        rescoring.go_on(first, tournament)
         play_to_end(first, show)
+        if first.state == Tournament.State.PAUSED:
+            raise Refused(
+                f"{first} has reached its budget of ${first.budget:g}, and must end before the "
+                f"board plays. To go on, run: mashq rescore --board {first.board} --budget USD"
+            )
         require_finished(first)
 
     work(until=stopped, tournament_id=tournament.id)

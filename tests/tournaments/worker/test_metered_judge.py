@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from matches.models import Answer, Board, Run, Task
+from matches.models import Answer, Board, DetectorVersion, JudgeMarks, Run, Task
 from matches.tasks.sets import set_withdrawn
 from roster.models import Agent
 from tests.support.judges import doubting, flags, marking
@@ -194,3 +194,19 @@ def test_the_score_command_gives_no_number_for_an_unmarked_answer(tmp_path, arbi
     (path := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
     printed = run("score", path, *flags(arbiter)).splitlines()
     assert [json.loads(line)["h"] for line in printed] == [0.8, None]
+
+
+@pytest.mark.parametrize(("budget", "calls"), [(None, 5), (3, 3)])
+def test_an_upgrade_of_a_judge_is_paid_from_the_waiting_tournaments_budget(
+    file, arbiter, players, budget, calls
+):
+    play(file(rounds=1))
+    DetectorVersion.objects.update(version="old")
+    JudgeMarks.objects.all().delete()
+    arbiter.requests.clear()
+    with pytest.raises(CommandError, match="mashq rescore --board news --budget"):
+        play(file(rounds=1, seed=2, budget=budget))
+    assert (len(arbiter.requests), len(players.requests)) == (calls, 8)
+    with pytest.raises(CommandError, match="Tournament 2: it reached its budget"):
+        play(file(rounds=1, seed=2, budget=10))
+    assert len(arbiter.requests) == 10
