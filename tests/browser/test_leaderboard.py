@@ -97,7 +97,7 @@ def test_standings_appear_by_themselves(page):
     trio(board, tournament=tournament)
     Tournament.objects.update(state="finished")
     expect(names(page)).to_have_text(["thorough", "lean", "weak"])
-    expect(page.locator(".point")).to_have_count(3)
+    expect(page.locator(".point")).to_have_count(2)  # those with a price
     expect(page.locator("#progress")).to_be_hidden()
 
 
