@@ -13,7 +13,7 @@ from roster.errors import Refused
 
 
 def prepare(*, migrate: bool = False) -> None:
-    """Raises Refused if this process cannot use the database.
+    """Make the database ready, or raise `Refused` if this process cannot use it.
 
     One that other processes may be using is migrated only on request.
     """

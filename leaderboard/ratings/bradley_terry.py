@@ -65,7 +65,7 @@ class Schedule:
 
 
 def _chances(theta: Floats) -> Floats:
-    """[i, j]: the chance that i beats j."""
+    """The chance that i beats j, at [i, j]."""
     if np.abs(theta).max(initial=0) > 700:  # a chain of hundreds, each beating the next
         return np.asarray(0.5 + 0.5 * np.tanh(np.subtract.outer(theta, theta) / 2))
     strength = np.exp(theta)

@@ -38,7 +38,7 @@ class Field:
 
     @cached_property
     def peers(self) -> Bools:
-        """[i, j]: j is ranked in i's group."""
+        """Whether j is ranked in i's group, at [i, j]."""
         return np.asarray(np.equal.outer(self.group, self.group) & self.ranked)
 
     @cached_property
@@ -101,7 +101,7 @@ def _needed(met: Bools, listed: Bools) -> Bools:
 
 
 def reach(links: Bools) -> Bools:
-    """[i, j]: a chain of links leads from i to j, or i is j."""
+    """Whether a chain of links leads from i to j, or i is j, at [i, j]."""
     reached = links | np.eye(len(links), dtype=bool)
     while True:
         steps = reached.astype(np.float32)

@@ -135,7 +135,7 @@ class _Answers:
         return _pairs(rows, sides, np.arange(sides.shape[1]), 2, shares.sum(axis=-1), spread)
 
     def in_match(self, rows: Ints) -> tuple[Floats, Floats, Floats]:
-        """For (matches, players) rows: each P, and (matches, players, tasks) H and P residuals."""
+        """Return the P of (matches, players) rows, and their H and P residuals by task."""
         shares = scoring.cost_shares(self.charged[rows])
         series = self.residuals.take(self._places(rows), axis=1)
         h, p = series[0], np.zeros_like(series[0])
@@ -153,7 +153,7 @@ class _Answers:
 
 
 def _gap_products(x: Floats, y: Floats, sides: Ints) -> Floats:
-    """(batch, pairs) sums over tasks of (x_a − x_b)(y_a − y_b), from (batch, runs, tasks)."""
+    """Sum (x_a − x_b)(y_a − y_b) over tasks, from (batch, runs, tasks) to (batch, pairs)."""
     a, b = sides
     gram = (x @ y.transpose(0, 2, 1)).reshape(len(x), -1)
     aa, ab, ba, bb = (gram.take(i * x.shape[1] + j, 1) for i in (a, b) for j in (a, b))

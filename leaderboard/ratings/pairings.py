@@ -41,7 +41,7 @@ class Pairings:
         return cells.reshape(self.size, self.size)
 
     def rows_between(self, some: Ints, others: Ints) -> Ints:
-        """In order, the pairs in which one of `some` agents meets one of the `others`."""
+        """The pairs, in order, in which one of `some` agents meets one of the `others`."""
         rows, starts = self._by_pairing
         cells = np.minimum.outer(some, others) * self.size + np.maximum.outer(some, others)
         cells = np.unique(cells)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Memo:
-    """Keeps the `size` values used last. Threads that want one key wait for one computation."""
+    """A cache of the `size` values used last. Threads that want one key share its computing."""
 
     def __init__(self, size: int) -> None:
         self._values: LRUCache[Hashable, Any] = LRUCache(size)
