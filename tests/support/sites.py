@@ -18,13 +18,14 @@ KEYS = {
 RULES = {"rounds": 3, "tasks_per_match": 8}
 SCHEDULE = """
 from pathlib import Path
-from tournaments import tournament_file
+from tournaments.files import tournament_file
 path = Path({path!r})
 tournament_file.set_up(tournament_file.TournamentFile.read(path), path.parent)
 """
 ANSWERS = """
-SELECT agent.name, task.key, answer.text, answer.h, answer.calls, answer.tokens, answer.reviews
+SELECT agent.name, task.key, answer.text, score.h, answer.calls, answer.tokens, answer.reviews
 FROM matches_answer answer
+JOIN matches_score score ON score.answer_id = answer.id
 JOIN matches_task task ON task.id = answer.task_id
 JOIN matches_run run ON run.id = answer.run_id
 JOIN roster_agent agent ON agent.id = run.agent_id

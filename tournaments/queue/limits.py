@@ -92,11 +92,13 @@ def _is_shared(tournament_id: int) -> bool:
 def dollars_left(worker: str) -> dict[Limit, float]:
     """Return a worker's part of each limit on its jobs. Workers share one by number of jobs."""
     running = Job.objects.filter(state=Job.State.RUNNING)
-    parts = {"jobs": Count("id"), "mine": Count("id", filter=Q(worker=worker))}
+    own = Count("id", filter=Q(worker=worker))
     left = {}
     for holder, field in (("tournament", "tournament__budget"), ("agent", "agent__spending_cap")):
-        limited = running.exclude(**{field: None}).values_list(holder, field).annotate(**parts)
-        for id_, most, jobs, mine in limited.filter(mine__gt=0):
+        limited = running.exclude(**{field: None}).values_list(holder, field)
+        for id_, most, jobs, mine in limited.annotate(jobs=Count("id"), mine=own).filter(
+            mine__gt=0
+        ):
             used = spent_by(id_) if holder == "agent" else budget_used(id_, most)
             left[holder, id_] = (most - used) * mine / jobs
             if holder == "tournament" and _is_shared(id_):
