@@ -303,10 +303,11 @@ class Answer(models.Model):
     text = models.TextField(blank=True)
     # Why there is no answer for any detector to read, such as a call that timed out.
     failure = models.TextField(blank=True)
-    calls = models.FloatField()
-    tokens = models.FloatField()
+    # Null is unknown. Only recorded answers can lack calls, tokens or seconds.
+    calls = models.FloatField(null=True, blank=True)
+    tokens = models.FloatField(null=True, blank=True)
     reviews = models.FloatField()
-    seconds = models.FloatField()
+    seconds = models.FloatField(null=True, blank=True)
     usd = models.FloatField(null=True, blank=True)
 
     objects = AnswerQuerySet.as_manager()

@@ -39,10 +39,10 @@ class NewAnswer(NamedTuple):
     task_id: int
     text: str
     failure: str
-    calls: float
-    tokens: float
+    calls: float | None
+    tokens: float | None
     reviews: float
-    seconds: float
+    seconds: float | None
     usd: float | None
 
 

@@ -83,7 +83,12 @@ def forfeits(measures: Floats) -> NDArray[np.bool_]:
 
 
 def cost_shares(totals: Floats) -> Floats:
-    """(..., players, terms) totals, each over its match's largest known one. P is a row's sum."""
+    """(..., players, terms) totals, each over its match's largest known one. P is a row's sum.
+
+    Of several terms, one that some player's record lacks counts for nobody in that match.
+    """
+    if totals.shape[-1] > 1 and (unknown := np.isnan(totals)).any():
+        totals = np.where(unknown.any(axis=-2, keepdims=True), 0, totals)
     largest = np.fmax.reduce(totals, axis=-2, keepdims=True)
     return totals / np.where(largest > 0, largest, 1)
 

@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+RECORDED = "recorded"
+"""The strategy of an agent whose answers were given elsewhere. It cannot play."""
 PRIVATE = ("system", "prompt", "extra_body")
 """Only an agent's owner and admins see these settings, unless the owner publishes them."""
 

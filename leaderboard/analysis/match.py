@@ -35,7 +35,7 @@ def score_sheet(runs: list[Run], weights: Weights, cost: Cost) -> list[dict[str,
     return [
         {"run_id": side["run"].id, "agent_id": side["agent"].id, "agent": str(side["agent"])}
         | {"winner": side is winner, **{name: side[name] for name in _SCORES}}
-        | dict(zip(scoring.COST_NAMES, total, strict=True))
+        | dict(zip(scoring.COST_NAMES, map(known, total), strict=True))
         for side, total in zip(sides, totals.tolist(), strict=True)
     ]
 
@@ -70,6 +70,7 @@ def score_sides(
             ),
             "terms": [
                 {"total": known(total), "largest": known(most), "share": known(share)}
+                | {"left_out": total > 0 == share}
                 for total, most, share in zip(
                     totals[i], np.fmax.reduce(totals), shares[i], strict=True
                 )

@@ -100,7 +100,7 @@ class _RoundRows:
         for position, task_id, key in self._tasks:
             numbers = dict(zip(scoring.FIELDS, measures[position], strict=True))
             numbers["valid"] = bool(numbers["valid"])
-            numbers["usd"] = None if math.isnan(numbers["usd"]) else numbers["usd"]
+            numbers |= {name: None for name, value in numbers.items() if math.isnan(value)}
             yield {
                 "task": key,
                 **numbers,

@@ -17,6 +17,7 @@ from leaderboard.ratings.certainty import WORDS
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Row, Standings, standings
 from matches.models import Board
+from roster.models import RECORDED
 from tournaments.models import Tournament
 
 FORMATS = ("table", "json", "csv")
@@ -129,6 +130,9 @@ def _print_table(table: Standings, console: Console) -> None:
         console.print(printable(f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."))
     if apart:
         console.print("Groups have not met, so their ratings cannot be compared.")
+    if recorded := [row.agent for row in table.rows if row.strategy == RECORDED]:
+        named = "every agent" if len(recorded) == len(table.rows) else ", ".join(recorded)
+        console.print(printable(f"Answers and costs were recorded elsewhere for {named}."))
     for row in table.rows:
         for note in _notes(row):
             console.print(printable(f"{row.agent} {note}."))

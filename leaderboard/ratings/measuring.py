@@ -34,10 +34,10 @@ class Played:
 def measure(played: Played, lineups: dict[int, list[list[int]]], cost: Cost = "mashq") -> Results:
     """`lineups` holds the run ids of each match, by round. In other rounds every two runs meet.
 
-    A run whose cost is unknown meets nobody.
+    A run with no known cost meets nobody. That happens only in dollars.
     """
     answers = _Answers(results := _reduced(played, cost))
-    unpriced = np.isnan(results.runs.charged).any(axis=1)
+    unpriced = np.isnan(results.runs.charged).all(axis=1)
     seats = np.flatnonzero(~unpriced & ~np.isin(played.round, list(lineups)))
     parts = [answers.every_two(rows) for rows in _open_rounds(played, seats)]
     out = set(played.id[unpriced].tolist())
@@ -52,7 +52,7 @@ def with_runs(results: Results, new: Played) -> Results:
     """Add runs to rounds in which every two meet. Only their own pairs are measured."""
     known, joined = len(results.runs.id), results.joined(_reduced(new, results.cost))
     runs, found = joined.runs, [np.empty((0, 2), int)]
-    priced = ~np.isnan(runs.charged.sum(axis=1))
+    priced = np.asarray(~np.isnan(runs.charged).all(axis=1))
     for row in known + np.flatnonzero(priced[known:]):
         met = priced & (runs.round == runs.round[row]) & (runs.agent != runs.agent[row])
         rivals = np.flatnonzero(met[:row])
@@ -106,7 +106,9 @@ def _reduced(played: Played, cost: Cost) -> Results:
         runs.charged[rows] = totals = np.einsum("rtc->rc", costs)
         means = totals[:, None] / places.shape[1]
         residuals[0, places] = h - h.mean(axis=1, keepdims=True)
-        residuals[1:, places] = np.moveaxis((costs - means) / np.where(means > 0, means, 1), -1, 0)
+        # An unknown cost has no share in P, and so no residual.
+        pulls = np.where(means > 0, (costs - means) / np.where(means > 0, means, 1), 0)
+        residuals[1:, places] = np.moveaxis(pulls, -1, 0)
     return Results(runs, _NO_PAIRS, played.measures[:, scoring.SECONDS].copy(), residuals, cost)
 
 

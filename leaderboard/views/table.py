@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from leaderboard.standings.table import Row
 from leaderboard.templatetags.figures import amount, duration, fixed, per_thousand
 from leaderboard.views.page import Context, PageContext
+from roster.models import RECORDED
 
 PAGE_SIZE = 25
 
@@ -184,7 +185,11 @@ def _line(row: Row, figures: list[Column], scale: Callable[[float], str]) -> Con
     return {
         "row": row,
         "group": row.group,
-        "marked": row.provisional or row.estimated or row.retired or not row.metered,
+        "marked": row.provisional
+        or row.estimated
+        or row.retired
+        or not row.metered
+        or row.strategy == RECORDED,
         "bar": "".join(f"--{name}:{scale(at)};" for name, at in marks.items() if at is not None),
         # Joined here, because a template loop over every cell would double the fragment's time.
         "cells": format_html("<td>{}</td>" * len(cells), *cells),

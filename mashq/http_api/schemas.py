@@ -174,10 +174,10 @@ class ListedMatch(Schema):
 class Score(Side):
     winner: bool
     valid: int = Field(description="How many of its answers are valid.")
-    calls: float = Field(description="As charged over all tasks, like the next three.")
-    tokens: float
+    calls: float | None = Field(description="As charged over all tasks, like the next three.")
+    tokens: float | None
     reviews: float
-    seconds: float
+    seconds: float | None
     usd: float | None
 
 
@@ -200,10 +200,10 @@ class Answer(Schema):
     abstained: bool
     miscited_chunks: list[int]
     h: float
-    calls: float
-    tokens: float
+    calls: float | None
+    tokens: float | None
     reviews: float
-    seconds: float
+    seconds: float | None
     usd: float | None
 
 

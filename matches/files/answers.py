@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import orjson
+
 from matches.cases import Case
 from matches.files import Columns, Row, tasks
 
@@ -23,6 +25,21 @@ ANSWER_COLUMNS = Columns(
     # Beside chunks, `source` names the document that they came from.
     unless={"source": ["contexts", "chunks", *tasks.RETRIEVED_NAMES]},
 )
+RECORDED_COLUMNS = replace(
+    ANSWER_COLUMNS,
+    names={
+        **ANSWER_COLUMNS.names,
+        "agent": ["agent", "model", "system"],
+        "calls": ["calls"],
+        "tokens": ["tokens", "total_tokens", "usage.total_tokens"],
+        "seconds": ["seconds", "completion_time"],
+        "usd": ["usd", "cost", "token_cost"],
+        "error": ["error"],
+        "finish_reason": ["finish_reason"],
+        "domain": ["domain"],
+        "difficulty": ["difficulty"],
+    },
+)
 # No other name for `label`: under "hallucinated", a 1 would mean the opposite.
 LABELLED_COLUMNS = Columns(
     {**ANSWER_COLUMNS.names, "label": ["label"], "system": ["system", ("model", "agent")]},
@@ -31,13 +48,26 @@ LABELLED_COLUMNS = Columns(
 )
 
 
-def case_of(row: Row, *, needs_answers: bool = False) -> Case:
+def case_of(row: Row, *, needs_answers: bool = False, needs_source: bool = True) -> Case:
     brief = tasks.brief_of(row, "source")
-    if not brief.source:
+    if needs_source and not brief.source:
         raise row.fault("source is empty.")
     if needs_answers and not (brief.answers or brief.unanswerable):
         raise row.fault("answers is empty, and this detector needs the reference answers.")
     return Case(replace(brief, kind="qa") if needs_answers else brief, row.text("answer"))
+
+
+def other_cells(row: Row, *taken: str) -> dict[str, object]:
+    """Give the cells of the columns that no field was read from, as JSON can hold them."""
+    unread = row.record.keys() - {*row.columns.values(), *taken}
+    return {name: _plain(cell) for name, cell in row.record.items() if name in unread}
+
+
+def _plain(cell: object) -> object:
+    try:
+        return orjson.loads(orjson.dumps(cell, default=str))
+    except TypeError:  # such as a whole number of over 64 bits
+        return ascii(cell)
 
 
 def is_faithful(row: Row) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from matches.files.columns import Columns
+from matches.files.logs import records_in_log
 from matches.files.rows import Record, structured
 from matches.files.tasks import RETRIEVED_NAMES
 from roster.errors import Refused
@@ -14,6 +15,8 @@ def records_in(found: object, columns: Columns, where: str) -> Iterator[Record]:
     if isinstance(found, list):
         for number, item in enumerate(found, 1):
             yield from nested_in(item, f"Item {number}")
+    elif isinstance(found, dict) and (logged := records_in_log(found)):
+        yield from logged
     elif not isinstance(found, dict) or "paragraphs" in found:
         yield from nested_in(found, where)
     elif not columns.missing(found):

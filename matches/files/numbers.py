@@ -32,12 +32,12 @@ class NumberColumn:
         self._open: dict[str, list[int]] = {}
         self._first_open: dict[str, tuple[str, str]] = {}
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, *, optional: bool = False) -> None:
         cell = row.cells.get(self.field)
         plain = isinstance(cell, int | float) and not isinstance(cell, bool)
         value = float(cell) if plain else self._parse(row)  # type: ignore[arg-type]
         if math.isnan(value):
-            if not self._optional:
+            if not (optional or self._optional):
                 raise row.fault(f"{self.field} is missing.")
         elif not 0 <= value <= self._most:
             raise row.fault(f"{self.field} must be from 0 to {self._most:g}, not {cell}.")

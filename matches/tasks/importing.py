@@ -2,8 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_slug
@@ -17,6 +17,9 @@ from matches.files.tasks import brief_of, doubt_about
 from matches.models import Task, TaskSet
 from matches.tasks.sets import keep_practice_tasks, recount_boards
 from roster.errors import Refused
+
+Content = tuple[str, str]
+"""The digests of a passage and of a question. Tasks with the same are one task."""
 
 _STORED = (
     *("task_set_id", "key", "text", "chunks", "question", "answers", "unanswerable", "domain"),
@@ -34,6 +37,10 @@ class NewTask:
     text_digest: str
     question_digest: str
     summarisable: bool
+
+    @property
+    def content(self) -> Content:
+        return self.text_digest, self.question_digest
 
 
 @dataclass(slots=True)
@@ -56,11 +63,7 @@ class ImportReport:
             "already in the set": self.present,
             "too short to judge (under 100 words, and no question)": self.too_short,
         }
-        return self.doubts + [
-            f"Left out {len(rows):,} {why}: {', '.join(rows[:5])}{', …' * (len(rows) > 5)}."
-            for why, rows in kinds.items()
-            if rows
-        ]
+        return self.doubts + [listed(why, places) for why, places in kinds.items() if places]
 
     def contents(self) -> str:
         """Count the added tasks of each sort, so that a misread file shows at a glance."""
@@ -73,6 +76,10 @@ class ImportReport:
             "in chunks": sum(bool(brief.chunks) for brief in briefs),
         }
         return ", ".join(f"{count:,} {sort}" for sort, count in counts.items() if count)
+
+
+def listed(what: str, places: list[str]) -> str:
+    return f"Left out {len(places):,} {what}: {', '.join(places[:5])}{', …' * (len(places) > 5)}."
 
 
 def preview(rows: Iterable[Row], slug: str) -> ImportReport:
@@ -100,6 +107,17 @@ def import_tasks(rows: Iterable[Row], slug: str, **details: object) -> tuple[Tas
     return task_set, report
 
 
+def stored_tasks(task_set: TaskSet, tasks: Mapping[Content, NewTask]) -> dict[Content, int]:
+    """Add the tasks that the set lacks, and give the id of each. A name in use is replaced."""
+    stored = task_set.tasks.values_list("text_digest", "question_digest", "key", "id")
+    present, keys, new = {row[:2] for row in stored}, {row[2] for row in stored}, []
+    for task in (task for content, task in tasks.items() if content not in present):
+        new.append(replace(task, key=_digest("".join(task.content))) if task.key in keys else task)
+        keys.add(task.key)
+    _store(task_set, new)
+    return {(text, question): task_id for text, question, _, task_id in stored.all()}
+
+
 def _sort_out(tasks: Iterable[NewTask], slug: str, report: ImportReport) -> None:
     if TaskSet.objects.filter(slug=slug, boards__imported=True).exists():
         raise Refused(f"The task set {slug} belongs to imported results. Choose another name.")
@@ -109,7 +127,7 @@ def _sort_out(tasks: Iterable[NewTask], slug: str, report: ImportReport) -> None
     present = {(text, question) for _, text, question in stored}
     seen = set()
     for task in tasks:
-        content = task.text_digest, task.question_digest
+        content = task.content
         if content in present:
             report.present.append(task.where)
         elif content in seen:
@@ -160,20 +178,24 @@ def _read(rows: Iterable[Row], report: ImportReport) -> Iterator[NewTask]:
         report.columns |= row.columns
         if not report.doubts and (doubt := doubt_about(row, brief)):
             report.doubts.append(doubt)
-        if not brief.source:
+        if brief.source:
+            yield new_task(row, brief)
+        else:
             report.empty.append(row.where)
-            continue
-        text_digest, question_digest = _digest(brief.source), _digest(brief.question)
-        yield NewTask(
-            where=row.where,
-            key=row.label("id", most=200) or _digest(text_digest + question_digest)[:12],
-            brief=brief,
-            domain=row.label("domain", most=60).lower(),
-            difficulty=row.label("difficulty", most=60).lower(),
-            text_digest=text_digest,
-            question_digest=question_digest,
-            summarisable=not unfit(Brief("summary", brief.source)),
-        )
+
+
+def new_task(row: Row, brief: Brief) -> NewTask:
+    text_digest, question_digest = _digest(brief.source), _digest(brief.question)
+    return NewTask(
+        where=row.where,
+        key=row.label("id", most=200) or _digest(text_digest + question_digest)[:12],
+        brief=brief,
+        domain=row.label("domain", most=60).lower(),
+        difficulty=row.label("difficulty", most=60).lower(),
+        text_digest=text_digest,
+        question_digest=question_digest,
+        summarisable=not unfit(Brief("summary", brief.source)),
+    )
 
 
 def _digest(text: str) -> str:

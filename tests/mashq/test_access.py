@@ -51,6 +51,7 @@ TABLE = {
     OWNER_AND_ADMINS: "my-agent agent-about retire-agent",
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
+        upload-answers preview-answers
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
         hide-board show-board manage-detectors act-on-detector catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
@@ -58,7 +59,7 @@ TABLE = {
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
         api-1:backlogs api-1:schedule_catch_up api-1:set_catch_up_budget
-        api-1:schedule_tournament api-1:set_access
+        api-1:schedule_tournament api-1:set_access api-1:add_answers
         api-1:start_rescoring api-1:rescorings api-1:describe_agent""",
     NOBODY: "first-admin api-1:api-root",
 }

@@ -13,6 +13,7 @@ from matches.files.formulas import unescape_formula
 from matches.files.numbers import NumberColumn, settle
 from matches.scoring import Floats
 from roster.errors import Refused
+from roster.models import RECORDED
 
 LARGEST_COST = 1e12
 STATES = ("done", "missed", "dropped", "open")
@@ -96,7 +97,8 @@ class _Reader:
         index = len(self._valid)
         run = self._run_of(row)
         for column in self._numbers:
-            column.add(row if run.state == "done" else _NOTHING)
+            unknown = run.entrant.strategy == RECORDED and column.field != "h"
+            column.add(row if run.state == "done" else _NOTHING, optional=unknown)
         run.estimated = run.estimated or row.flag("estimated", False)
         self._valid.append(row.flag("valid", True))
         if any(words := (unescape_formula(row.text("text")), unescape_formula(row.text("reason")))):

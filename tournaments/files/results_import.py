@@ -4,7 +4,6 @@ A round that the board has under the same name, with the same tasks, takes in th
 file may be imported twice, or in parts in any order, and give the same board.
 """
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -220,11 +219,11 @@ class _Import:
         for run, rows in self.new_runs:
             numbers = self.results.measures[rows].tolist()
             for task_id, row, found in zip(run.round.task_ids, rows, numbers, strict=False):
-                h, valid, calls, tokens, reviews, seconds, usd = found
+                h, valid, *costs = found
+                calls, tokens, reviews, seconds, usd = map(scoring.known, costs)
                 text, reason = self.results.words.get(row, ("", ""))
-                price = None if math.isnan(usd) else usd
                 answers.append(
-                    NewAnswer(run.id, task_id, text, "", calls, tokens, reviews, seconds, price)
+                    NewAnswer(run.id, task_id, text, "", calls, tokens, reviews or 0, seconds, usd)
                 )
                 verdicts.setdefault(run.id, {})[task_id] = Verdict(
                     h, "" if valid else reason or INVALID

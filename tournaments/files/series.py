@@ -12,8 +12,8 @@ from django.db.models.functions import Now
 from pydantic import Field
 
 from matches.boards import require_open
-from matches.models import Board, Round, Run
-from roster.models import Agent
+from matches.models import Board, Purpose, Round, Run
+from roster.models import RECORDED, Agent
 from tournaments.files.reader import PlayFile
 from tournaments.models import Job, Tournament
 from tournaments.queue.scheduler import end_runs, give_up
@@ -38,7 +38,8 @@ def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) ->
     )
     active = [agent for agent in agents if agent.state != Agent.State.RETIRED]
     rounds, lacking = _gaps(spec, board, active, series)
-    further = max(spec.rounds - len(rounds), 0)
+    # Recorded answers often use up a board's tasks, so their rounds count as the file's.
+    further = max(spec.rounds - len(rounds) - _recorded_rounds(board), 0)
     tournament = next((each for each in series[::-1] if each.state in Tournament.LIVE), None)
     if tournament:
         require_open(board)
@@ -50,6 +51,7 @@ def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) ->
             board, name=name, seed=spec.seed, fingerprint=fingerprint
         )
     else:
+        series = series or list(board.tournaments.filter(purpose=Purpose.RATED))
         return max(series, key=lambda each: (each.state == Tournament.State.FINISHED, each.id))
     if lacking:
         catch_up.add_runs(tournament, lacking)
@@ -62,6 +64,12 @@ def bring_up_to_date(spec: SeriesFile, board: Board, agents: Sequence[Agent]) ->
         settling.apply(tournament, spec.settle, spec.contenders_only, spec.rounds)
     controls.restart(tournament, spec.time_allowed, spec.budget)
     return tournament
+
+
+def _recorded_rounds(board: Board) -> int:
+    """Count the rounds that an import of recorded answers made."""
+    imports = board.tournaments.filter(jobs__agent__strategy=RECORDED).values("id")
+    return board.rounds.annotate(drawer=Min("tournaments")).filter(drawer__in=imports).count()
 
 
 def _stopped_early(spec: SeriesFile, agents: Sequence[Agent], series: list[Tournament]) -> bool:
@@ -101,7 +109,8 @@ def _gaps(
     held = catch_up.rounds_held(board, agents)
     wanted = {a: {r for r in rounds[: spec.rounds] if r.id not in held[a.id]} for a in agents}
     own = {round_.id for round_ in rounds}
-    newcomers = [agent for agent in agents if own and own.isdisjoint(entered[agent.id])]
+    begun = own or _recorded_rounds(board)
+    newcomers = [agent for agent in agents if begun and own.isdisjoint(entered[agent.id])]
     for backlog in [] if spec.settle else catch_up.backlogs(board, newcomers):
         wanted[backlog.agent] |= {round_ for round_ in backlog.rounds if round_.id not in own}
     return rounds, {a: sorted(each, key=lambda r: r.id) for a, each in wanted.items() if each}

@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import Self
 
 from django.db import transaction
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from matches.boards import create_board, set_hidden
 from matches.models import Board, TaskSet
 from matches.tasks.importing import free_slug
 from matches.tasks.sets import set_public
 from roster.errors import Refused
-from roster.models import Agent, Endpoint
+from roster.models import RECORDED, Agent, Endpoint
 from roster.protocols.urls import origin
-from roster.specs import EndpointSpec, enrol
+from roster.specs import AgentSpec, EndpointSpec, enrol
 from roster.submissions import names_taken
+from tournaments.files.agent_grid import MOST_AGENTS
 from tournaments.files.reader import RULES
 from tournaments.files.series import SeriesFile, bring_up_to_date
 from tournaments.files.tasks import file_named, import_file, set_named
@@ -22,6 +23,8 @@ from tournaments.models import Job, Tournament
 
 
 class TournamentFile(SeriesFile):
+    # One is enough to join recorded answers.
+    agents: list[AgentSpec] = Field(min_length=1, max_length=MOST_AGENTS)
     public: bool | None = None
     hidden: bool | None = None
 
@@ -107,6 +110,9 @@ def _check_names(spec: TournamentFile) -> None:
     new = [agent.name for agent in spec.agents if agent.name not in entered]
     if taken := names_taken(new, Agent.objects.filter(scope="")):
         raise Refused(f"agents: the name {taken[0]!r} belongs to an agent submitted on the site.")
+    recorded = Agent.objects.filter(scope=spec.board, strategy=RECORDED)
+    if taken := names_taken([agent.name for agent in spec.agents], recorded):
+        raise Refused(f"agents: the name {taken[0]!r} belongs to recorded answers on this board.")
 
 
 def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, list[str]]:

@@ -154,7 +154,7 @@ def add_runs(
         by_round[run.round_id].append(run.id)
     tournament.rounds.add(*by_round)
     for round_ in board.rounds.filter(id__in=by_round, lineups__isnull=False):
-        _add_lineups(round_, by_round[round_.id], board.players_per_match)
+        add_lineups(round_, by_round[round_.id], board.players_per_match)
     tournament.catch_up = True
     tournament.save(update_fields=["catch_up"])
     size = f"{len(wanted)} agent{pluralize(len(wanted))}, {count} run{pluralize(count)}"
@@ -162,7 +162,7 @@ def add_runs(
     tournament.events.create(actor=actor, text=text)
 
 
-def _add_lineups(round_: Round, new_ids: list[int], players: int) -> None:
+def add_lineups(round_: Round, new_ids: list[int], players: int) -> None:
     """Where matches are larger than two, add the fewest in which each new run meets every other."""
     held = round_.runs.filter(HELD).exclude(id__in=new_ids)
     rivals, seats = list(held.order_by("id").values_list("id", flat=True)), players - 1

@@ -19,7 +19,7 @@ from matches.rounds import draw_rounds, earlier_seasons
 from roster import strategies
 from roster.agent_settings import AgentSettings
 from roster.errors import Refused
-from roster.models import Agent
+from roster.models import RECORDED, Agent
 from tournaments import notices
 from tournaments.models import Job, Tournament
 from tournaments.scheduling import settling, supply
@@ -155,7 +155,8 @@ def eligible(board: Board) -> QuerySet[Agent]:
             replaced = Agent.objects.filter(scope__in=later).values("name")
             wanted |= Q(scope=season.slug) & ~Q(name__in=replaced)
             later = [*later, season.slug]
-    return Agent.objects.filter(wanted, state=Agent.State.APPROVED).order_by("name", "id")
+    approved = Agent.objects.filter(wanted, state=Agent.State.APPROVED)
+    return approved.exclude(strategy=RECORDED).order_by("name", "id")
 
 
 def entrants(board: Board, ids: Collection[int] | None = None) -> list[Agent]:

@@ -24,7 +24,7 @@ def duels(competitive: Tournament, collaborative: Tournament) -> list[Duel]:
     priced = all(answer.usd is not None for pair in pairs for answer in pair)
     briefs = briefs_of(competitive.board, [first.task_id for first, _ in pairs])
     return [
-        Duel(task_for(brief), *(ModeScore(a.h, (a.usd or 0) if priced else a.tokens) for a in pair))
+        Duel(task_for(brief), *(ModeScore(a.h, (a.usd if priced else a.tokens) or 0) for a in pair))
         for brief, pair in zip(briefs, pairs, strict=True)
     ]
 

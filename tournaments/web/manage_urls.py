@@ -2,6 +2,7 @@ from django.urls import path
 
 from tournaments.web.views.manage import (
     admins,
+    answers,
     boards,
     dashboard,
     overview,
@@ -24,6 +25,8 @@ urlpatterns = [
     path("upload/", upload.upload, name="upload-tasks"),
     path("upload/<uuid:token>/", upload.preview, name="preview-tasks"),
     path("upload/<uuid:token>/discard/", upload.discard, name="discard-upload"),
+    path("answers/", answers.upload, name="upload-answers"),
+    path("answers/<uuid:token>/", answers.preview, name="preview-answers"),
     path("new-board/", boards.new, name="new-board"),
     path("boards/", boards.index, name="manage-boards"),
     path("boards/<slug:slug>/", boards.board, name="manage-board"),

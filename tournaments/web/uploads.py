@@ -3,6 +3,7 @@
 import shutil
 import time
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,26 +11,34 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage
+from django.http import HttpRequest
 
 MAX_BYTES = 250_000_000
+OTHER_FIELDS_BYTES = 100_000
 KEPT_SECONDS = 3600
 # In characters, which may take four of a file name's 255 bytes each.
 LONGEST_NAME = 60
 
 
-def keep(file: "File[bytes]", owner: User) -> uuid.UUID:
+def too_large(request: HttpRequest) -> bool:
+    length = request.headers.get("Content-Length", "")
+    return length.isdecimal() and int(length) > MAX_BYTES + OTHER_FIELDS_BYTES
+
+
+def keep(files: Iterable["File[bytes]"], owner: User) -> uuid.UUID:
     token = uuid.uuid4()
     storage = FileSystemStorage(
         _folder(token, owner), file_permissions_mode=0o600, directory_permissions_mode=0o700
     )
-    storage.save(str(file.name)[-LONGEST_NAME:], file)
+    for file in files:
+        storage.save(str(file.name)[-LONGEST_NAME:], file)
     return token
 
 
-def find(token: uuid.UUID, owner: User) -> Path | None:
-    """None if it is another user's, or is gone."""
+def find(token: uuid.UUID, owner: User) -> list[Path]:
+    """List the upload's files. There are none if it is another user's, or is gone."""
     discard_old()
-    return next(_folder(token, owner).glob("*"), None)
+    return sorted(_folder(token, owner).glob("*"))
 
 
 def discard(token: uuid.UUID, owner: User) -> None:

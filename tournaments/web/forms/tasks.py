@@ -16,7 +16,7 @@ from tournaments.web.forms.fields import PlainForm
 
 TOO_LARGE = (
     f"The file is over the limit of {uploads.MAX_BYTES / 1e6:.0f} MB. "
-    f"Split it, or use the import_tasks command."
+    f"Split it, or import it with a command."
 )
 ENCODINGS = {
     "": "Unicode (UTF-8, UTF-16)",
@@ -48,7 +48,7 @@ class ColumnsForm(PlainForm):
         super().__init__(data)
         for field in self.known.names:
             self.fields[f"{field}_column"] = forms.CharField(
-                label=f"{field.capitalize()} column",
+                label=f"{field.capitalize().replace('_', ' ')} column",
                 max_length=200,
                 required=False,
                 strip=False,
@@ -126,12 +126,15 @@ class UploadForm(TargetForm):
     field_order = ["file", "name"]
 
     def clean_file(self) -> object:
-        file: UploadedFile[bytes] = self.cleaned_data["file"]
-        if PurePath(str(file.name)).suffix.lower() not in READERS:
-            raise forms.ValidationError(f"The name must end with one of {', '.join(READERS)}.")
-        if (file.size or 0) > uploads.MAX_BYTES:
-            raise forms.ValidationError(TOO_LARGE)
-        return file
+        return check_upload(self.cleaned_data["file"])
+
+
+def check_upload(file: "UploadedFile[bytes]") -> "UploadedFile[bytes]":
+    if PurePath(str(file.name)).suffix.lower() not in READERS:
+        raise forms.ValidationError(f"The name must end with one of {', '.join(READERS)}.")
+    if (file.size or 0) > uploads.MAX_BYTES:
+        raise forms.ValidationError(TOO_LARGE)
+    return file
 
 
 class PreviewForm(ColumnsForm, TargetForm):

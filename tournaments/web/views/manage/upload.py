@@ -21,7 +21,6 @@ from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, Uplo
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import refusals_on, show
 
-OTHER_FIELDS_BYTES = 10_000
 TASKS_SHOWN = 5
 
 
@@ -29,8 +28,7 @@ TASKS_SHOWN = 5
 @admins_only
 def upload(request: HttpRequest) -> HttpResponse:
     """The CSRF check reads the whole body, so it waits until the sender and size are known."""
-    length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > uploads.MAX_BYTES + OTHER_FIELDS_BYTES:
+    if uploads.too_large(request):
         return show(request, "upload", 413, form=UploadForm(), problem=TOO_LARGE)
     return _receive(request)
 
@@ -44,7 +42,7 @@ def _receive(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return show(request, "upload", form=form)
     uploads.discard_old()
-    token = uploads.keep(form.cleaned_data["file"], user_of(request))
+    token = uploads.keep([form.cleaned_data["file"]], user_of(request))
     return _to_preview(token, form)
 
 
@@ -56,7 +54,7 @@ def _to_preview(token: uuid.UUID, form: TargetForm) -> HttpResponse:
 @admins_only
 def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
     """Both buttons send the one form, so an import follows every choice that is on the page."""
-    path = uploads.find(token, user_of(request))
+    path = next(iter(uploads.find(token, user_of(request))), None)
     if path is None:
         messages.info(request, "That upload has been imported or discarded, or has expired.")
         return redirect("task-sets")
