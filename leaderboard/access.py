@@ -2,12 +2,13 @@
 
 from typing import Literal
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from leaderboard.analysis.detectors import with_scores
-from matches.models import Board, Purpose, Round, Run
+from matches.models import Answer, Board, Purpose, Round, Run
 from roster.errors import Refused
 from tournaments.models import Tournament
 from tournaments.web import tokens
@@ -57,6 +58,20 @@ def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:
     if met and len({run.agent_id for run in runs}) == len(ids):
         return runs
     raise Http404
+
+
+def answer_or_404(request: HttpRequest, answer_id: int, own: User | None = None) -> Answer:
+    """Find an answer of a rated round, with its H in force.
+
+    With `own`, it must be an answer of that user's agent, and one that the user may read.
+    """
+    round_ = get_object_or_404(Round, runs__answers=answer_id, purpose=Purpose.RATED)
+    round_.board = get_object_or_404(boards_for(request), id=round_.board_id)
+    found: Answer = get_object_or_404(round_.board.answers(), id=answer_id)
+    found.run.round = round_
+    if own and (found.run.agent.owner != own or why_withheld(round_, admin=own.is_staff)):
+        raise Http404
+    return found
 
 
 def why_withheld(round_: Round, *, admin: bool = False) -> Literal["private", "in-play"] | None:

@@ -1,4 +1,4 @@
-from django.urls import path, register_converter
+from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
 from leaderboard.analysis.match import RUN_IDS
@@ -9,9 +9,11 @@ from leaderboard.views import (
     detectors,
     downloads,
     experiments,
+    manage_review,
     match,
     methods,
     progress,
+    review,
     team,
     tournaments,
 )
@@ -33,6 +35,17 @@ class Format(StringConverter):
 
 register_converter(RunIds, "runs")
 register_converter(Format, "format")
+
+_manage_review = [
+    path("", manage_review.review, name="manage-review"),
+    path("draws/", manage_review.draw, name="draw-sample"),
+    path("draws/<int:draw_id>/discard/", manage_review.discard, name="discard-draw"),
+    path("reviewers/", manage_review.add_reviewer, name="add-reviewer"),
+    path("reviewers/<int:user_id>/remove/", manage_review.remove_reviewer, name="remove-reviewer"),
+    path("import/", manage_review.import_labels, name="import-labels"),
+    path("labels.<format:format>", manage_review.export_labels, {"blank": False}, name="labels"),
+    path("sample.<format:format>", manage_review.export_labels, {"blank": True}, name="sample"),
+]
 
 urlpatterns = [
     path("", boards.home, name="home"),
@@ -62,6 +75,9 @@ urlpatterns = [
     ),
     path("matches/<runs:run_ids>/", match.match, name="match"),
     path("matches/<runs:run_ids>/scores.<format:format>", downloads.match_scores, name="scores"),
+    path("answers/<int:answer_id>/", review.answer, name="answer"),
+    path("answers/<int:answer_id>/dispute/", review.dispute, name="dispute"),
+    path("answers/<int:answer_id>/rule/", review.rule, name="rule"),
     path("experiments/", experiments.index, name="experiments"),
     path("experiments/<slug:slug>/", experiments.experiment, name="experiment"),
     path(
@@ -76,5 +92,6 @@ urlpatterns = [
         detectors.act,
         name="act-on-detector",
     ),
+    path("manage/boards/<slug:slug>/review/", include(_manage_review)),
     path("methods/", methods.methods, name="methods"),
 ]

@@ -8,7 +8,9 @@ import uuid
 from collections.abc import Iterable
 from typing import Any, Self
 
+from django.conf import settings
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
@@ -175,8 +177,8 @@ class Board(models.Model):
         return Run.objects.scored(self.ranked_by_id)
 
     def answers(self) -> models.QuerySet[Any]:
-        """Return its answers that have a score, each with the fields of that `Score`."""
-        return Answer.objects.scored(self.ranked_by_id)
+        """Return its answers that have a score, each with its fields as rulings left them."""
+        return Answer.objects.corrected(self.ranked_by_id)
 
     def withdrawn_tasks(self) -> set[int]:
         """Return the ids of the tasks that count in none of this board's runs."""
@@ -294,6 +296,21 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         scored: models.QuerySet[Any] = self.filter(scores__version=version).annotate(**fields)
         return scored
 
+    def corrected(self, version: object) -> models.QuerySet[Any]:
+        """Do as `scored`, but put each ruling's H in place of the detector's.
+
+        A ruling above 0 also overturns the verdict that an answer is invalid.
+        """
+        fields: dict[str, Any] = {name: models.F(f"scores__{name}") for name in Score.FIELDS}
+        for name, overturned in (("valid", True), ("reason", "")):
+            ruled = models.When(dispute__h__gt=0, then=models.Value(overturned))
+            column = Score._meta.get_field(name)
+            fields[name] = models.Case(ruled, default=fields[name], output_field=column)
+        fields |= {"h": Coalesce("dispute__h", "scores__h"), "detector_h": fields["h"]}
+        fields["corrected"] = models.Q(dispute__h__isnull=False)
+        found: models.QuerySet[Any] = self.filter(scores__version=version).annotate(**fields)
+        return found
+
 
 class Answer(models.Model):
     """What a finished run handed in for one task, and all that it cost to get there."""
@@ -311,7 +328,7 @@ class Answer(models.Model):
     usd = models.FloatField(null=True, blank=True)
 
     objects = AnswerQuerySet.as_manager()
-    # Only on an answer from `scored`.
+    # Only on an answer from `scored` or `corrected`.
     h: float
     valid: bool
     reason: str
@@ -356,6 +373,44 @@ class Scorecard(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "version"], name="one_scorecard")]
+
+
+class Dispute(models.Model):
+    """An answer whose score was challenged. It is waiting until it has a ruling."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, related_name="dispute")
+    # The agent's owner. Null where an admin corrected the score unasked.
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, "+", null=True, blank=True)
+    # For that owner and the admins alone.
+    grounds = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+    # The H that stands in place of every detector version's. Each `Score` stays as it was.
+    h = models.FloatField(null=True, blank=True)
+
+
+class Ruling(models.Model):
+    """A line in a board's public log of what admins decided about scores. None is ever changed."""
+
+    class Kind(models.TextChoices):
+        CORRECTED = "corrected"
+        DISMISSED = "dismissed"
+        UNDONE = "undone"
+
+    dispute = models.ForeignKey(Dispute, models.CASCADE, related_name="rulings")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # The answer's H in the standings.
+    before = models.FloatField()
+    after = models.FloatField()
+    reason = models.TextField()
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, "+")
+    at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def summary(self) -> str:
+        if self.kind == self.Kind.DISMISSED:
+            return "A dispute was dismissed"
+        done = "corrected" if self.kind == self.Kind.CORRECTED else "put back"
+        return f"H was {done} from {self.before:.3f} to {self.after:.3f}"
 
 
 class JudgeMarks(models.Model):

@@ -13,6 +13,7 @@ from matches.models import (
     Answer,
     Board,
     DetectorVersion,
+    Dispute,
     Run,
     Score,
     Scorecard,
@@ -129,7 +130,21 @@ def store_scores(
             cards.append((run_id, version.id, scoring.pack(measures), scoring.pack(traits)))
         insert(Score, ("answer_id", "version_id", *Score.FIELDS), scores)
         insert(Scorecard, ("run_id", "version_id", "measures", "traits"), cards)
+        for ruled in Dispute.objects.filter(answer__run__in=some, h__isnull=False):
+            repack(ruled.answer)
     version.skipped.add(*skipped)
+
+
+def repack(answer: Answer) -> None:
+    """Replace its run's scorecards by ones with the answer's H in force. The caller restamps."""
+    position = answer.run.round.task_ids.index(answer.task_id)
+    for card in Scorecard.objects.filter(run=answer.run_id):
+        in_force = Answer.objects.corrected(card.version_id).values_list("h", "valid")
+        measures = scoring.unpack(card.measures).copy()
+        measures[position, [scoring.H, scoring.VALID]] = in_force.get(id=answer.id)
+        card.delete()
+        card.measures = scoring.pack(measures)
+        card.save()
 
 
 def _unless_withdrawn(result: TaskResult) -> TaskResult:

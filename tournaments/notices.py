@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.urls import reverse
 from django.utils import timezone
@@ -38,6 +39,10 @@ def page_of(agent: Agent) -> str:
 def tell_owner(agent: Agent, subject: str, body: str) -> None:
     if agent.owner_id:
         _write(subject, body, page_of(agent), user=agent.owner_id)
+
+
+def tell(user: User, text: str, path: str) -> None:
+    _write(text, text, path, user=user)
 
 
 def tell_admins(text: str, path: str | Promise) -> None:

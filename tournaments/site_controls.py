@@ -85,6 +85,14 @@ def set_withdrawn(task: Task, actor: User, withdrawn: bool) -> None:
         log(actor, f"{'Withdrew' if withdrawn else 'Restored'} the task {task} of {task.task_set}.")
 
 
+def user_named(name: str) -> User:
+    """Find an active user by a name in any case. The exact spelling wins."""
+    users = User.objects.filter(is_active=True, username__iexact=name.replace("\0", " "))
+    if user := min(users, key=lambda each: each.username != name, default=None):
+        return user
+    raise Refused("Nobody has that username. They must sign up first.")
+
+
 @transaction.atomic
 def set_admin(user: User, actor: User, admin: bool) -> None:
     if not admin and (user == actor or user.is_superuser):

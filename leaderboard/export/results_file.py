@@ -5,16 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import OuterRef, Subquery
+
 from leaderboard.access import why_withheld
 from leaderboard.standings import cache
 from matches import scoring
-from matches.models import Board, Purpose, Round, Run, Task
+from matches.models import Board, Purpose, Round, Ruling, Run, Task
 
 Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
 COLUMNS = (
     *("tournament", "round", "match", "run", "agent", "task", *scoring.FIELDS),
     *(*_OF_AGENT, "estimated", "state", "reason", "text", *scoring.TRAITS),
+    *("detector_h", "ruling"),
 )
 RUNS_AT_ONCE = 50
 
@@ -29,7 +32,6 @@ def records(board: Board, *, private: bool = False) -> Iterator[Record]:
     agents = {p["agent_id"]: {name: p[name] for name in ("agent", *_OF_AGENT)} for p in profiles}
     withdrawn = board.withdrawn_tasks()
     rounds = board.rounds.filter(purpose=Purpose.RATED).order_by("id", "-tournaments")
-    # A round goes by the name of the first tournament that played it.
     # A round goes by the name of the tournament that drew it, not of one that caught up on it.
     tournaments = dict(rounds.order_by("id", "-tournaments").values_list("id", "tournaments__name"))
     for round_id, tournament in tournaments.items():
@@ -59,6 +61,8 @@ class _RoundRows:
         for start in range(0, len(run_ids), RUNS_AT_ONCE):
             some = run_ids[start : start + RUNS_AT_ONCE]
             words = self._words(some)
+            for place, correction in self._corrections(some):
+                words.setdefault(place, {}).update(correction)
             cards = self._round.board.runs().filter(id__in=some)
             stored = {id_: card for id_, *card in cards.values_list("id", "measures", "traits")}
             for run in Run.objects.filter(id__in=some).select_related("agent").order_by("id"):
@@ -86,6 +90,16 @@ class _RoundRows:
         answers = self._round.board.answers().filter(run__in=run_ids).exclude(text="")
         rows = answers.values_list("run_id", "task_id", "text", "reason")
         return {(run, task): {"reason": reason, "text": text} for run, task, text, reason in rows}
+
+    def _corrections(self, run_ids: list[int]) -> Iterator[tuple[tuple[int, int], Record]]:
+        """For each corrected answer, the detector's own H and the latest ruling's reason."""
+        latest = Ruling.objects.filter(dispute=OuterRef("dispute")).order_by("-id")
+        answers = self._round.board.answers().filter(run__in=run_ids, corrected=True)
+        rows = answers.values_list(
+            "run", "task", "detector_h", Subquery(latest.values("reason")[:1])
+        )
+        for run, task, h, reason in rows:
+            yield (run, task), {"detector_h": h} | ({"ruling": reason} if self._shown else {})
 
     def _answers(
         self, run: Run, stored: list[bytes] | None, words: dict[tuple[int, int], Record]

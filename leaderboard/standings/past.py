@@ -10,7 +10,7 @@ from leaderboard.standings import cache
 from leaderboard.standings.loading import Loaded, read
 from leaderboard.standings.profiles import entrants
 from leaderboard.standings.snapshot import Snapshot
-from matches.models import Board, Purpose, Run, Task
+from matches.models import Board, Purpose, Ruling, Run, Task
 from matches.scoring import Cost
 from roster.errors import Refused
 from roster.models import Agent
@@ -34,7 +34,7 @@ def milestone(board: Board, number: object) -> Tournament:
 
 
 def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> Snapshot:
-    """The board at a tournament's end, less any task withdrawn or tournament made void since."""
+    """The board at a tournament's end, with the corrections that were made since."""
     present = cache.snapshot(board, cost)
     return present.earlier.get(
         tournament.id, lambda: _load(board, tournament, present.results.cost)
@@ -61,6 +61,14 @@ def _corrections(tournament: Tournament) -> list[Correction]:
             for id_, at, withdrawn in changed
             if at and id_ in played
         ]
+    rulings = Ruling.objects.filter(at__gt=end, dispute__answer__run__in=runs)
+    changes = rulings.exclude(kind=Ruling.Kind.DISMISSED).select_related(
+        "dispute__answer__run__agent"
+    )
+    found += [
+        Correction(each.at, f"{each.summary} for an answer of {each.dispute.answer.run.agent}")
+        for each in changes
+    ]
     return sorted(found)
 
 

@@ -11,7 +11,7 @@ from leaderboard.ratings.comparable import h_adjustments
 from leaderboard.ratings.noise import MIN_TASKS, t95
 from leaderboard.ratings.results import Bools, Ints, Results
 from matches import scoring
-from matches.models import Board, Run
+from matches.models import Board, Dispute, Run
 from roster.models import Agent
 
 Profile = dict[str, Any]  # some of the fields of `standings.Row`
@@ -47,7 +47,7 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
         }
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
     agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))
-    measured = _measured(results, np.array(ids, int))
+    measured, corrections = _measured(results, np.array(ids, int)), _corrections(board, results)
     profiles = [
         {
             "agent": name,
@@ -59,11 +59,20 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
             "verified": agent.verified,
             "retired": agent.state == Agent.State.RETIRED,
             "completion_rate": completion.get(agent.id, 1.0),
+            "corrections": corrections[agent.id],
             **numbers,
         }
         for agent, name, numbers in zip(agents, _names(agents), measured, strict=True)
     ]
     return Entrants(profiles, *_attendance(records, np.array(ids, int)))
+
+
+def _corrections(board: Board, results: Results) -> Counter[int]:
+    """Count each agent's corrected answers among those that are in the results."""
+    ruled = Dispute.objects.filter(answer__run__round__board=board, h__isnull=False)
+    ruled = ruled.filter(answer__task__withdrawn=False)
+    runs = ruled.values_list("answer__run__agent", "answer__run")
+    return Counter(agent for agent, run in runs if run in results.runs.id)
 
 
 def _attendance(records: Ints, ids: Ints) -> tuple[Bools, Bools]:

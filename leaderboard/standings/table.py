@@ -64,6 +64,7 @@ class Row:
     places_gained: int | None  # against the ranking at β = 0
     completion_rate: float
     tasks: int
+    corrections: int  # its answers whose H is that of an admin's ruling
     reason: str  # why it is provisional
     agent_id: int
     version: int

@@ -13,13 +13,15 @@ from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import board_or_404, boards_for
+from leaderboard.analysis.agreement import has_review
 from leaderboard.analysis.breakdown import has_labels
 from leaderboard.analysis.detectors import has_second_opinion
+from leaderboard.analysis.rulings import has_rulings
 from leaderboard.analysis.variants import has_variants
 from leaderboard.standings.past import milestone
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import Standings, standings
-from leaderboard.views import tabs
+from leaderboard.views import review, tabs
 from leaderboard.views.detectors import compared
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
@@ -49,6 +51,8 @@ TABS = (
     Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, listed=has_labels),
     Tab("variants", "variants/", "By prompt or model", by_variant, listed=has_variants),
     Tab("detectors", "detectors/", "Second opinion", compared, listed=has_second_opinion),
+    Tab("review", "review/", "Checked by people", review.agreed, listed=has_review),
+    Tab("corrections", "corrections/", "Corrections", review.corrected, listed=has_rulings),
     Tab("choose", "choose/", "Choose for me", tabs.choices),
 )
 

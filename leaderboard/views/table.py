@@ -188,6 +188,7 @@ def _line(row: Row, figures: list[Column], scale: Callable[[float], str]) -> Con
         "marked": row.provisional
         or row.estimated
         or row.retired
+        or row.corrections
         or not row.metered
         or row.strategy == RECORDED,
         "bar": "".join(f"--{name}:{scale(at)};" for name, at in marks.items() if at is not None),

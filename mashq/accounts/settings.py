@@ -17,6 +17,7 @@ ACCOUNT_ADAPTER = "mashq.accounts.adapter.Adapter"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "my-agents"
 AGENTS_PER_OWNER = _env.int("MASHQ_AGENTS_PER_OWNER", 5)
+DISPUTES_PER_OWNER = _env.int("MASHQ_DISPUTES_PER_OWNER", 10)
 
 SENDS_MAIL = bool(_env.str("EMAIL_URL", ""))
 if SENDS_MAIL:

@@ -12,7 +12,7 @@ from ninja.openapi.docs import DocsBase
 from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
 
-from mashq.http_api import answers, boards, manage, matches, my, tournaments
+from mashq.http_api import answers, boards, manage, matches, my, review, tournaments
 from mashq.http_api.limits import PerMinute
 from roster.errors import Refused
 
@@ -48,7 +48,7 @@ api = NinjaAPI(
     parser=_Parser(),
     throttle=PerMinute(settings.API_READS_PER_MINUTE),
 )
-for _part in (boards, tournaments, matches, my, manage, answers):
+for _part in (boards, tournaments, matches, my, manage, answers, review):
     api.add_router("", _part.router)
 
 

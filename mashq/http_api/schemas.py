@@ -16,7 +16,7 @@ _ROW: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(Row).
 _OPENSKILL: dict[str, Any] = dict.fromkeys(["mu", "sigma"], (float | None, None))
 _OF_AGENT = """agent agent_id version model strategy metered verified retired estimated tasks
     completion_rate mean_h h_low h_high answer_rate calls tokens reviews seconds p95_seconds usd
-    unsupported_rate words copied bluff_rate dodge_rate"""
+    unsupported_rate words copied bluff_rate dodge_rate corrections"""
 
 if TYPE_CHECKING:
     Standing: TypeAlias = Schema
@@ -192,6 +192,7 @@ class Match(Schema):
 
 
 class Answer(Schema):
+    id: int
     run_id: int
     agent_id: int
     text: str
@@ -200,6 +201,8 @@ class Answer(Schema):
     abstained: bool
     miscited_chunks: list[int]
     h: float
+    corrected: bool = Field(description="Whether `h` is that of a ruling, and not `detector_h`.")
+    detector_h: float
     calls: float | None
     tokens: float | None
     reviews: float

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from roster.calibration import calibration_error
 
 Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 RESAMPLES = 500
+_Z95 = 1.959964
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,12 @@ class Figure:
     value: float
     low: float
     high: float
+
+
+def rankdata(values: Floats) -> Floats:
+    from scipy import stats  # slow to import, and the site loads this module as it starts
+
+    return np.asarray(stats.rankdata(values))
 
 
 def auroc(scores: Floats, labels: Floats) -> float:
@@ -68,6 +75,21 @@ def figure(value: float, drawn: Sequence[float]) -> Figure | None:
         return None
     low, high = np.percentile(defined, [2.5, 97.5])
     return Figure(value, float(low), float(high))
+
+
+def proportion(hits: Bools, among: Bools, draws: Sequence[Indices]) -> Figure:
+    """The share of `hits` among some answers, of which there must be one.
+
+    The interval spans both Wilson's and the bootstrap's. The first alone would take answers on one
+    document for independent, and the second has no width where every answer is a hit.
+    """
+    count, value = int(among.sum()), float(hits[among].mean())
+    middle, scale = value + _Z95**2 / (2 * count), 1 + _Z95**2 / count
+    reach = _Z95 * math.sqrt(value * (1 - value) / count + (_Z95 / (2 * count)) ** 2)
+    drawn = [float(kept.mean()) for i in draws if (kept := hits[i][among[i]]).size]
+    low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
+    low, high = min(low, (middle - reach) / scale), max(high, (middle + reach) / scale)
+    return Figure(value, max(low, 0.0), min(high, 1.0))
 
 
 def measure(

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from matches.models import Board, Task
+from matches.models import Answer, Board, Task
 from roster.models import Agent
 from tests.support.boards import make_board, make_tournament
 from tests.support.pages import trio
@@ -20,6 +20,7 @@ from tournaments.agents import connection_checks
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.setting_up import set_up
 from tournaments.models import Recurrence, Token
+from tournaments.review import samples
 
 pytestmark = pytest.mark.django_db
 
@@ -30,16 +31,18 @@ USERS = ("sign in", "in", "in", "in")
 OWNER = ("sign in", 404, "in", 404)
 OWNER_AND_ADMINS = ("sign in", 404, "in", "in")
 ADMINS = ("sign in", 403, 403, "in")
+REVIEWERS = ("sign in", "in", 404, "in")  # the other user is named as one
 HIDDEN = (404, 404, 404, "in")
 NOBODY = (404, 404, 404, 404)
 TOKEN = (401, 401, 401, 401)  # being signed in does not help
 
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
     as-of detectors badge table team api-1:board api-1:board_standings api-1:cost_quality
+    review corrections api-1:board_agreement api-1:board_rulings
     api-1:sensitivity_curves variants api-1:board_variants
     api-1:agents api-1:agent api-1:matches api-1:results"""
 OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
-    api-1:tournament api-1:match api-1:answers"""
+    api-1:tournament api-1:match api-1:answers answer"""
 EXPERIMENT_PAGES = "experiment experiment-table"
 TABLE = {
     EVERYONE: f"""home boards tournaments tournament tournament-progress match methods experiments
@@ -47,19 +50,24 @@ TABLE = {
         account_inactive {BOARD_PAGES} {OPEN_DATA}""",
     USERS: "my-agents tokens submit-agent account_change_password account_set_password",
     OWNER: """change-agent agent-limits replace-key practise retry-agent request-approval check
-        revoke-token""",
+        revoke-token dispute""",
+    REVIEWERS: "label label-next",
     OWNER_AND_ADMINS: "my-agent agent-about retire-agent",
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
         upload-answers preview-answers
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
+        manage-review draw-sample discard-draw add-reviewer remove-reviewer import-labels labels
+        sample rule
         hide-board show-board manage-detectors act-on-detector catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",
     HIDDEN: EXPERIMENT_PAGES,  # of a private one
     TOKEN: """api-1:my_agents api-1:enter_agent api-1:my_agent api-1:submit_agent api-1:entrants
         api-1:backlogs api-1:schedule_catch_up api-1:set_catch_up_budget
-        api-1:schedule_tournament api-1:set_access api-1:add_answers
+        api-1:blind_sample api-1:give_label api-1:draw_sample api-1:change_reviewers
+        api-1:import_labels api-1:export_labels api-1:dispute_score api-1:waiting_disputes
+        api-1:rule_on_score api-1:schedule_tournament api-1:set_access api-1:add_answers
         api-1:start_rescoring api-1:rescorings api-1:describe_agent""",
     NOBODY: "first-admin api-1:api-root",
 }
@@ -94,7 +102,12 @@ def arguments(visitors, tmp_path):
     recurrence = Recurrence.objects.create(
         board=board, cron="0 0 * * *", zone="UTC", rounds=1, time_allowed=timedelta(hours=1)
     )
+    drawn = samples.draw(board, 1, 0, None)
+    samples.add_reviewer(board, visitors[1].user, None)
     return {
+        "answer_id": Answer.objects.filter(run__agent=agent).first().id,
+        "draw_id": drawn.id,
+        "key": drawn.answers.get().key,
         "slug": "news",
         "name": "agents",
         "given": "a-guess",
@@ -153,7 +166,7 @@ def test_each_url_lets_in_those_that_it_should_and_nobody_else(visitors, argumen
 def test_a_hidden_board_exists_only_for_admins(visitors, arguments):
     Board.objects.update(hidden=True)
     pages = f"""{BOARD_PAGES} tournament tournament-progress crosstable match scores
-        api-1:tournament api-1:match api-1:answers"""
+        api-1:tournament api-1:match api-1:answers answer"""
     assert faults(visitors, arguments, dict.fromkeys(pages.split(), HIDDEN)) == []
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connections
+from django.test import Client
 
 from tests.support.submitting import KEY, settle
 
@@ -11,6 +12,13 @@ PASSWORD = "correct horse battery"
 
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def sign_in(page, user):
+    client = Client()
+    client.force_login(user)
+    session = {"name": "sessionid", "value": client.session.session_key}
+    page.context.add_cookies([session | {"domain": "localhost", "path": "/"}])
 
 
 def work_off():

@@ -8,7 +8,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from matches.detector_versions import DetectorSpec, version_for
-from matches.models import Answer, Board, Purpose, Round, Run, Step
+from matches.models import Answer, Board, Dispute, Purpose, Round, Ruling, Run, Step
 from matches.tasks.importing import check_slug
 from roster.errors import Refused
 from tournaments.models import Job, Tournament
@@ -68,9 +68,19 @@ def _copy_round(old: Round, board: Board, jobs: dict[int | None, int]) -> Round:
         round_.save(update_fields=["lineups"])
     answers = Answer.objects.filter(run__in=runs).order_by("id")
     Answer.objects.bulk_create(_copy(each, run_id=ids[each.run_id]) for each in answers)
+    for dispute in Dispute.objects.filter(answer__in=answers, h__isnull=False):
+        _copy_correction(dispute, ids[dispute.answer.run_id])
     steps = Step.objects.filter(run__in=runs).order_by("id")
     Step.objects.bulk_create(_copy(each, run_id=ids[each.run_id]) for each in steps)
     return round_
+
+
+def _copy_correction(old: Dispute, run_id: int) -> None:
+    answer = Answer.objects.get(run=run_id, task=old.answer.task_id)
+    dispute = _copy(old, answer_id=answer.id)
+    dispute.save()
+    rulings = old.rulings.order_by("id")
+    Ruling.objects.bulk_create(_copy(each, dispute_id=dispute.id) for each in rulings)
 
 
 def _copy(row: M, **changes: object) -> M:

@@ -16,7 +16,7 @@ from tournaments.scheduling import settling
 State = Tournament.State
 
 
-def log(actor: User, text: str, tournament: Tournament | None = None) -> None:
+def log(actor: User | None, text: str, tournament: Tournament | None = None) -> None:
     Event.objects.create(actor=actor, tournament=tournament, text=text)
 
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from tournaments.web.views import agents, agents_actions, agents_entry, tokens
+from tournaments.web.views import agents, agents_actions, agents_entry, labelling, tokens
 
 _one_agent = [
     path("", agents.detail, name="my-agent"),
@@ -22,6 +22,8 @@ urlpatterns = [
     path("agents/new/", agents_entry.submit, name="submit-agent"),
     path("agents/checks/<uuid:check_id>/", agents_entry.check, name="check"),
     path("agents/<int:agent_id>/", include(_one_agent)),
+    path("review/<slug:slug>/", labelling.next_answer, name="label-next"),
+    path("review/<slug:slug>/<slug:key>/", labelling.label, name="label"),
     path("tokens/", tokens.mine, name="tokens"),
     path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
     path("protocol/schema.json", agents.protocol_schema, name="protocol-schema"),

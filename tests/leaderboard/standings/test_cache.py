@@ -82,7 +82,7 @@ def test_a_newcomers_runs_alone_are_read_and_give_what_a_fresh_load_does(db, mon
 @pytest.mark.parametrize("rounds", [1, 12])
 def test_queries_do_not_grow_with_the_board(db, django_assert_num_queries, rounds):
     board = random_board(rounds)
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(10):
         standings(board, StandingsQuery())
     with django_assert_num_queries(1):
         standings(board, StandingsQuery(Weights(1, 0.3)))

@@ -1,21 +1,21 @@
-"""The forms for making an admin and an API token."""
+"""The forms for naming a user and making an API token."""
 
 from django import forms
 from django.contrib.auth.models import User
 
+from roster.errors import Refused
+from tournaments.site_controls import user_named
 from tournaments.web.forms.fields import PlainForm
 
 
-class AdminForm(PlainForm):
+class UserForm(PlainForm):
     user = forms.CharField(label="Username", max_length=150)
 
     def clean_user(self) -> User:
-        name = self.cleaned_data["user"]
-        users = User.objects.filter(is_active=True, username__iexact=name)
-        user = users.filter(username=name).first() or users.first()
-        if user is None:
-            raise forms.ValidationError("Nobody has that username. They must sign up first.")
-        return user
+        try:
+            return user_named(self.cleaned_data["user"])
+        except Refused as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 class TokenForm(PlainForm):

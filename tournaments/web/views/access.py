@@ -7,13 +7,13 @@ from typing import Any, cast
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django_htmx.http import HttpResponseClientRefresh
 
 from roster.models import Agent
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def user_of(request: HttpRequest) -> User:
@@ -23,7 +23,7 @@ def user_of(request: HttpRequest) -> User:
 
 def signed_in(view: View) -> View:
     @wraps(view)
-    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.user.is_authenticated:
             return view(request, **kwargs)
         # The whole page goes to the sign-in form, which would otherwise land in a fragment.
@@ -36,7 +36,7 @@ def signed_in(view: View) -> View:
 
 def admins_only(view: View) -> View:
     @wraps(view)
-    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not user_of(request).is_staff:
             raise PermissionDenied
         return view(request, **kwargs)

@@ -7,14 +7,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from tournaments import site_controls
-from tournaments.web.forms.accounts import AdminForm
+from tournaments.web.forms.accounts import UserForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, refusals_on, reported, show
 
 
 @admins_only
 def index(request: HttpRequest) -> HttpResponse:
-    form = AdminForm(request.POST or None)
+    form = UserForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
             site_controls.set_admin(form.cleaned_data["user"], user_of(request), True)

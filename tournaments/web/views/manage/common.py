@@ -24,8 +24,11 @@ def page_of(request: HttpRequest, items: Any, parameter: str = "page") -> Page[A
 
 
 @contextmanager
-def reported(request: HttpRequest, success: str) -> Iterator[None]:
-    """Say on the next page that the action was done, or why it was refused."""
+def reported(request: HttpRequest, success: str = "") -> Iterator[None]:
+    """Say on the next page that the action was done, or why it was refused.
+
+    Without `success`, the block itself says what it did.
+    """
     try:
         yield
     except Refused as error:

@@ -6,6 +6,7 @@ from matches.models import Board, Purpose
 from roster.models import Agent
 from tournaments.models import Job, Tournament
 from tournaments.queue import monitoring
+from tournaments.review import disputes
 from tournaments.scheduling import supply
 from tournaments.web import uploads
 from tournaments.web.views.access import admins_only
@@ -23,6 +24,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     live = live.select_related("board").order_by("starts", "id")
     lists = {
         "pending": pending.select_related("owner").order_by("state_since", "id"),
+        "disputes": disputes.waiting(),
         "stalled": stalled.select_related("agent", "tournament__board").order_by("since", "id"),
         "paused": live.filter(state=Tournament.State.PAUSED),
         "short": supply.running_out().select_related("task_set").order_by("tasks_left", "id"),

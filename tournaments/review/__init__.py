@@ -1,0 +1,1 @@
+"""People check the detector: they label a blind sample, and rule on disputed scores."""
