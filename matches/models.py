@@ -365,7 +365,8 @@ class Scorecard(models.Model):
     """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="scorecards", db_index=False)
-    version = models.ForeignKey(DetectorVersion, models.CASCADE, related_name="scorecards")
+    # With an index on this, SQLite would read all of a board's scorecards to find one round's.
+    version = models.ForeignKey(DetectorVersion, models.CASCADE, "scorecards", db_index=False)
     # Both have a row for each of `Round.task_ids`, as `scoring.pack` writes it. Their columns are
     # `scoring.FIELDS` and `scoring.TRAITS`.
     measures = models.BinaryField()

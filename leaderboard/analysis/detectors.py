@@ -36,7 +36,7 @@ def leaders(board: Board, count: int) -> list[int]:
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class RankChange:
     """One agent under two detector versions. Both ranks are among the agents that both rank."""
 
     first: Row
@@ -64,7 +64,7 @@ def has_second_opinion(board: Board) -> bool:
     return board.versions.count() > 1
 
 
-def moves(first: Sequence[Row], second: Sequence[Row]) -> list[Move]:
+def moves(first: Sequence[Row], second: Sequence[Row]) -> list[RankChange]:
     """Compare two tables of one board, in the order of the first."""
     tables = [
         {row.agent_id: row for row in rows if row.rank and row.group == 1}
@@ -76,7 +76,7 @@ def moves(first: Sequence[Row], second: Sequence[Row]) -> list[Move]:
     for id_ in both:
         a, b = (table[id_] for table in tables)
         places = bisect_left(ranks[0], a.rank or 0), bisect_left(ranks[1], b.rank or 0)
-        found.append(Move(a, b, places[0] + 1, places[1] + 1))
+        found.append(RankChange(a, b, places[0] + 1, places[1] + 1))
     return found
 
 

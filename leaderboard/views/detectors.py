@@ -64,6 +64,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
     return show(
         request,
         "detectors",
+        200,
         board=board,
         form=form,
         under_way=under_way,

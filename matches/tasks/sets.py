@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from matches.models import Answer, Round, Run, Task, TaskSet, restamp_boards
+from matches.models import Answer, Round, Run, Score, Task, TaskSet, restamp_boards
 from matches.referee.task_result import UNSCORED
 from matches.rounds import drawn_by, recount
 
@@ -79,7 +79,10 @@ def set_withdrawn(task: Task, withdrawn: bool) -> None:
 
 
 def _refused() -> QuerySet[Any]:
-    return Answer.objects.scored().filter(valid=False).exclude(reason__in=UNSCORED)
+    # Found through their own index first, or SQLite would read every answer to the set.
+    invalid = Score.objects.filter(valid=False).values("answer")
+    answers = Answer.objects.filter(id__in=invalid).scored()
+    return answers.filter(valid=False).exclude(reason__in=UNSCORED)
 
 
 def most_refused(task_set: TaskSet) -> QuerySet[Any, int]:

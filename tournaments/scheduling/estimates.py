@@ -129,7 +129,7 @@ def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[Share]:
         share = _share(agent, last.get(agent.id), prompt, count * size)
         if judging:
             strategy = strategies.build(agent.strategy, agent.options)
-            reviews = (
+            reviews: Any = (
                 last[agent.id]["mean_reviews"] if agent.id in last else strategy.reviews_needed
             )
             # A draft is marked without the known answers, so a question's is marked once more.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from matches.models import Purpose
 from roster.errors import Refused
+from roster.keys import from_environment
 from tournaments.models import Job, Tournament
 from tournaments.queue.scheduler import finish_tournaments
 from tournaments.scheduling import rescoring
@@ -25,6 +26,9 @@ def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> N
         show(progress := progress_of(tournament))
         return not progress.playing
 
+    job = tournament.jobs.first()
+    if job and job.board.judge:  # or its jobs would wait for a process that has the key
+        from_environment(job.board.judge.key_env, "The judge's key")
     if tournament.purpose != Purpose.RESCORING and (first := rescoring.upgrade(tournament)):
         rescoring.go_on(first, tournament)
         play_to_end(first, show)

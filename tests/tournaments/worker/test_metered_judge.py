@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from matches.models import Answer, Board, DetectorVersion, JudgeMarks, Run, Task
 from matches.tasks.sets import set_withdrawn
-from roster.models import Agent
+from roster.models import Agent, Endpoint
 from tests.support.judges import doubting, flags, marking
 from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of
 from tests.support.pages import text
@@ -210,3 +210,10 @@ def test_an_upgrade_of_a_judge_is_paid_from_the_waiting_tournaments_budget(
     with pytest.raises(CommandError, match="Tournament 2: it reached its budget"):
         play(file(rounds=1, seed=2, budget=10))
     assert len(arbiter.requests) == 10
+
+
+def test_a_missing_key_is_named_though_the_file_leaves_the_judge_out(file):
+    play(file(rounds=1))
+    Endpoint.objects.filter(model="arbiter").update(key_env="UNSET_KEY")
+    with pytest.raises(CommandError, match="UNSET_KEY is not set"):
+        play(file(seed=2, judge=None))
