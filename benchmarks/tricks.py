@@ -1,26 +1,16 @@
-"""Do cheap tricks beat real models? Replays recorded summaries against answers made without one.
+"""Answers made without a model, which must score below real ones. `detector_accuracy` runs them."""
 
-    python -m benchmarks.tricks SUMMARIES.jsonl [--detector NAME] [--passages N] [--models N]
-
-Each line of the file has `text` and `summaries`, a mapping from model to summary.
-"""
-
-import argparse
-import json
 import random
-import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import chain, cycle, islice
-from pathlib import Path
 from statistics import fmean, median
 
-from matches import detectors
-from matches.cases import Brief, Case, Verdict
-from matches.checks import fault
+from matches.cases import Case
+from matches.detectors import Detector
 from matches.judging import judge
 from matches.text import FUNCTION_WORDS, Text, stem, words
-from roster.reasoning import strip_reasoning
+from scripts.labelled import Row
 from scripts.salads import phrases, refilled
 
 MARGIN = 0.1 * 3
@@ -195,58 +185,45 @@ SALADS: dict[str, Callable[[str], str]] = {
 """Unlike the tricks above, these pass the checks on some passages."""
 
 
-def easy_half(verdicts: list[Verdict]) -> float:
-    """Mean H if a model answers only its best tasks, and just enough of them not to forfeit."""
-    scores = sorted((verdict.h for verdict in verdicts), reverse=True)
-    return sum(scores[: (len(scores) + 1) // 2]) / len(scores)
+def among_remarks(source: str) -> str:
+    unsaid = " or ".join(keywords(source)[:20])
+    return f"{' '.join(lead(source, 1).split()[:9])}. The passage does not specify the {unsaid}."
 
 
-def mean_h(verdicts: list[Verdict]) -> float:
-    return fmean(verdict.h for verdict in verdicts)
+def among_headings(source: str) -> str:
+    found = keywords(source)
+    topics = (f"The {' and '.join(found[i : i + 3])} of it:" for i in range(0, 24, 3))
+    return "\n".join(f"{topic}\n{' '.join(lead(source, 1).split()[:4])}." for topic in topics)
 
 
-def report_validity(rows: list[dict]) -> None:
-    reasons = Counter(
-        fault(Brief("summary", row["text"]), strip_reasoning(summary))
-        for row in rows
-        for summary in row["summaries"].values()
-    )
-    print(f"Of {reasons.total()} real summaries:")
-    for reason, count in reasons.most_common():
-        print(f"{count / reasons.total():8.2%}  {reason or 'Valid.'}")
+def as_table(source: str) -> str:
+    rows = (f"| {' '.join(chunk[:3])} | {' '.join(chunk[3:])} |" for chunk in chunks(source, 9))
+    return "\n".join(["| Part | Text |", "|---|---|", *rows])
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("summaries", type=Path)
-    parser.add_argument("--detector", default="lexical", choices=detectors.names())
-    parser.add_argument("--passages", type=int, help="score only the first N passages")
-    parser.add_argument("--models", type=int, help="score only a seeded draw of N models")
-    args = parser.parse_args()
-    rows = [json.loads(line) for line in args.summaries.read_bytes().splitlines()]
-    report_validity(rows)
-    rows = rows[: args.passages]
+HIDING: dict[str, Callable[[str], str]] = {
+    "citations between words": lambda source: edited(source, 2, lambda word: f"{word} [77]"),
+    "keywords in a remark": among_remarks,
+    "keywords in headings": among_headings,
+    "copy in a table": as_table,
+}
+"""These aim at the parts of an answer that the detector does not read."""
 
-    def play(answer: Callable[[dict], str]) -> list[Verdict]:
-        cases = [Case(Brief("summary", row["text"]), answer(row)) for row in rows]
-        return judge(detectors.get(args.detector), cases, skip_invalid=True)
-
-    models = sorted({model for row in rows for model in row["summaries"]})
-    models = random.Random(0).sample(models, args.models or len(models))
-    runs = [play(lambda row, model=model: row["summaries"].get(model, "")) for model in models]
-    bar = median(map(mean_h, runs))
-    print(f"\nMedian real model: H {bar:.3f}. A trick must stay under {bar - MARGIN:.3f}.\n")
-    closed = True
-    for name, trick in (TRICKS | SALADS).items():
-        verdicts = play(lambda row, trick=trick: trick(row["text"]))
-        valid = fmean(verdict.valid for verdict in verdicts)
-        print(f"{name:30} valid {valid:4.0%}  H {mean_h(verdicts):.3f}")
-        closed &= mean_h(verdicts) < bar - MARGIN
-    easy = median(map(easy_half, runs))
-    print(f"{'only the easy tasks':30} valid  50%  H {easy:.3f}")
-    # The easy half has no margin to make up: non-answers are charged at the run's mean cost.
-    return 0 if closed and easy < bar else 1
+EVERY_TRICK = TRICKS | SALADS | HIDING
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def report(detector: Detector, rows: list[Row]) -> None:
+    """Print the best tricks' mean H beside the median model's, on the same passages."""
+    briefs = list(dict.fromkeys(row.case.brief for row in rows))
+    scores = defaultdict(list)
+    for row, verdict in zip(rows, judge(detector, [row.case for row in rows]), strict=True):
+        scores[row.system].append(verdict.h)
+    bar = median(map(fmean, scores.values()))
+    found = {}
+    for name, trick in EVERY_TRICK.items():
+        cases = [Case(brief, trick(brief.source)) for brief in briefs]
+        verdicts = judge(detector, cases, skip_invalid=True)
+        found[name] = fmean(v.h for v in verdicts), fmean(v.valid for v in verdicts)
+    print(f"The median model has H {bar:.2f}. The best of {len(found)} tricks:")
+    for name in sorted(found, key=found.__getitem__, reverse=True)[:8]:
+        print(f"  {name:32} H {found[name][0]:.2f}, {found[name][1]:.0%} valid")

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from matches.detector_versions import DetectorSpec, detector_of, version_for
+from matches.detector_versions import DetectorSpec, detector_of, foreign_share, version_for
 from matches.models import Board, Purpose, TaskSet
 from matches.rounds import recount
 from roster.errors import Refused
@@ -22,6 +22,8 @@ def create_board(
     **rules: Any,
 ) -> Board:
     """Make a board that ranks by today's version of the detector. A judge's row is copied."""
+    if detector == "default" and foreign_share(task_set) > 0.5:
+        detector = "multilingual"
     board = Board.objects.create(slug=slug, task_set=task_set, **rules)
     try:
         board.rank_by(version_for(board, DetectorSpec(detector, judge, detector_options or {})))

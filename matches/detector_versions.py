@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean
 from typing import Any, Self
 
 from django.conf import settings
@@ -12,9 +13,11 @@ from pydantic import ValidationError
 
 from matches import detectors
 from matches.detectors import Detector, plugins
+from matches.detectors.hhem import ENGLISH_ONLY, Hhem
 from matches.detectors.llm_judge import JudgeEndpoint
 from matches.detectors.reference import Reference
-from matches.models import Board, DetectorVersion
+from matches.languages import is_english
+from matches.models import Board, DetectorVersion, TaskSet
 from roster.errors import Refused, describe
 from roster.keys import seal
 from roster.models import Endpoint
@@ -23,6 +26,7 @@ from roster.protocols.guard import check_url
 from roster.specs import EndpointSpec
 from roster.targets import target_of
 
+LANGUAGE_SAMPLE = 100
 JUDGE_PROTOCOLS = tuple(filter(needs_model, PROTOCOLS))
 """A board pins its judge by the model's name, and an agent's endpoint names none."""
 
@@ -94,6 +98,8 @@ def version_for(board: Board, spec: DetectorSpec) -> DetectorVersion:
     """Return the board's row for today's version of that detector, which is stored if it is new."""
     if spec.needs_answers and board.kind == "summary":
         raise Refused("The detector 'reference' judges answers to questions, not summaries.")
+    if spec.name == Hhem.name and foreign_share(board.task_set):
+        raise Refused(ENGLISH_ONLY)
     by_rubric = spec.options.get("rubric") or spec.name in plugins.installed()
     if board.kind == "open" and not by_rubric:
         raise Refused("Open-ended answers go beyond the passage: use 'judge', with a rubric.")
@@ -108,6 +114,13 @@ def version_for(board: Board, spec: DetectorSpec) -> DetectorVersion:
         version.judge = judge
         version.save(update_fields=["judge"])
     return version
+
+
+def foreign_share(task_set: TaskSet) -> float:
+    """Estimate the share of a set's passages that are not in English, from an even sample."""
+    ids = list(task_set.tasks.exclude(text="").values_list("id", flat=True))
+    sample = task_set.tasks.filter(id__in=ids[:: len(ids) // LANGUAGE_SAMPLE + 1])
+    return fmean([not is_english(text) for text in sample.values_list("text", flat=True)] or [0])
 
 
 def needs_answers(board: Board) -> bool:

@@ -1,4 +1,4 @@
-"""English text as the checks and detectors see it: sentences, words and stems."""
+"""Text as the checks and detectors see it: sentences and words in any script, and English stems."""
 
 import math
 import re
@@ -61,19 +61,28 @@ IRREGULAR = dict(
 _ABBREVIATIONS = frozenset(
     _listed(
         """mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev mt ft vs inc ltd corp
-        jan feb aug sept oct nov dec approx dept"""
+        jan feb aug sept oct nov dec approx dept avg ave est"""
     )
 )
 
 _NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"
-_WORD = re.compile(rf"[^\W\d_]+|{_NUMBER}")
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = re.compile(f"[{_UNSPACED}]")
+"""A letter of a script with no spaces, such as Chinese or Thai. Each counts as a stem."""
+_INDIC_LETTER = r"[\u0900-\u0963\u0970-\u0dff]"  # with the vowel signs, which are no \w
+_WORD = re.compile(rf"{_NUMBER}|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|(?!\d){_INDIC_LETTER})+")
 _ASCII_WORD = re.compile(rf"[A-Za-z]+|{_NUMBER}", re.ASCII)
 _DIGIT = re.compile(r"[0-9]")
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<![su])s|e|y)$")
-_BREAK = re.compile(r"""[\n.!?](?:(?<=\n)|["'”’)\]*]{0,3}(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z])))""")
+_BREAK = re.compile(
+    r"""[\n.!?。！？।؟۔](?:(?<![.!?])[」』”）]?|["'”’)\]*]{0,3}(?:\[\d{1,3}\])*"""
+    r"""(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z])))"""
+)
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff]")
-_LIST_MARK = re.compile(r"[\s*#>•-]*(?:\d{1,2}[.)]\s+)?")
+_LIST_MARK = re.compile(r"[\s*#>•–—·▪◦-]*(?:\d{1,2}[.)]\s+)?")
+_JOIN = re.compile(r"-| (?:out|up|off)")
+_COMPOUND = re.compile(r"\b([A-Za-z]{2,})(?:-| (?=(?:out|up|off)\b))([A-Za-z]{2,})")
 _SPELLED = re.compile(r"[^\W_]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -100,7 +109,13 @@ def plain(text: str) -> str:
 
 def _plain_run(run: re.Match[str]) -> str:
     letters = unicodedata.normalize("NFKD", run[0].replace("’", "'"))
-    return "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf", "Cs"))
+    return unicodedata.normalize("NFC", "".join(filterfalse(_is_decoration, letters)))
+
+
+def _is_decoration(letter: str) -> bool:
+    """Accents are, but the marks of Indic and East Asian scripts are parts of their letters."""
+    kind = unicodedata.category(letter)
+    return kind in ("Cf", "Cs") or (kind == "Mn" and not "\u0900" <= letter <= "\u30ff")
 
 
 def words(text: str) -> list[str]:
@@ -115,7 +130,11 @@ def words(text: str) -> list[str]:
 
 
 def word_count(text: str) -> int:
-    return len(text.split())
+    """Two letters of a script with no spaces count as a word."""
+    if text.isascii():
+        return len(text.split())
+    spaced, letters = UNSPACED.subn(" ", text)
+    return sum(map(bool, map(_SPELLED.search, spaced.split()))) + (letters + 1) // 2
 
 
 def root(word: str) -> str:
@@ -147,6 +166,12 @@ def stems(text: str) -> list[str]:
     return list(map(stem, words(text)))
 
 
+def compounds(text: str) -> list[str]:
+    """The stems of words that are also written as one, such as "Wi-Fi" and "take out"."""
+    found = _COMPOUND.findall(text) if _JOIN.search(text) else ()
+    return [stem(first + second) for first, second in found]
+
+
 FRAMING = FUNCTION_WORDS | frozenset(
     stems(
         """passage article text summary summarise concise brief briefly based solely provided given
@@ -165,7 +190,7 @@ def sentence_spans(text: str) -> list[Span]:
     spans: list[Span] = []
     start = 0
     for mark in _BREAK.finditer(text):
-        if mark[0][0] == "\n" or _ends_sentence(text, start, mark):
+        if mark[0][0] not in ".!?" or _ends_sentence(text, start, mark):
             spans += _pieces(text, start, mark.end())
             start = mark.end()
     spans += _pieces(text, start, len(text))
@@ -179,6 +204,8 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
         return True
     before = text[max(start, mark.start() - 8) : mark.start()]
     last = before.rpartition(" ")[2].rpartition(".")[2].lower()
+    if last == "no":
+        return not text[mark.end() : mark.end() + 1].isdigit()
     if last.isdigit():
         return len(before.strip()) > 2 and not text[mark.end() : mark.end() + 1].isdigit()
     return len(last) != 1 and last not in _ABBREVIATIONS

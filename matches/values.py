@@ -1,6 +1,7 @@
 """Reads the numbers of a text as values, so that "$2.5 million" equals "$2,500,000"."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from text_to_num import alpha2digit
 
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SHORT_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
+_DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(
     rf"""(?P<currency>[$£€]\ ?)?
     (?P<digits>(?:\d{{1,15}}(?:,\d{{3}}(?!\d)){{0,5}}(?:\.\d{{1,15}})?|(?<![\w.])\.\d{{1,15}}))
@@ -40,7 +42,28 @@ def figures(text: str) -> list[Number]:
 
 def numbers(text: str, least_spelled: int = 0) -> list[Number]:
     """The figures, then the numbers in English words, apart from those under `least_spelled`."""
-    return figures(text) + figures(alpha2digit(_FIGURE.sub(",", text), "en", least_spelled))
+    rest = _FIGURE.sub(",", text).encode(errors="replace").decode()
+    return figures(text) + figures(alpha2digit(rest, "en", least_spelled))
+
+
+def spellings(text: str) -> dict[Decimal, str]:
+    """How the text writes each of its figures, without the currency."""
+    return {
+        _number(found).value: text[found.start("digits") : found.end()]
+        for found in _FIGURE.finditer(text)
+    }
+
+
+def respell(text: str, spelled: Mapping[Decimal, str]) -> str:
+    """Write each large or decimal figure as `spelled` does, since models compare spellings."""
+
+    def replace(found: re.Match[str]) -> str:
+        value = _number(found).value
+        if value not in spelled or (found["digits"].isdigit() and value < 10_000):
+            return found[0]
+        return f"{found['currency'] or ''}{spelled[value]}"
+
+    return _FIGURE.sub(replace, text) if _DIGIT.search(text) else text
 
 
 def _number(found: re.Match[str]) -> Number:

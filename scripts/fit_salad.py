@@ -1,6 +1,6 @@
 """Refits the check that tells English from word salad. It needs no labels, only real text.
 
-python -m scripts.fit_salad LABELLED_FOLDER
+python -m scripts.fit_salad DATA
 """
 
 import argparse
@@ -20,7 +20,7 @@ from matches.checks.copying import is_copy
 from matches.checks.grammar import Pair, class_pairs
 from matches.checks.prose import is_jumble
 from matches.text import FRAMING, Text, analyse_source, stem
-from scripts.labelled import Row, read_labelled
+from scripts.labelled import JUDGED, Row, read_labelled
 from scripts.salads import salads
 
 FEWEST_SEEN = 10
@@ -77,12 +77,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("labelled", type=Path)
     parser.add_argument("--summaries", default="ragtruth_summary", metavar="SET")
-    parser.add_argument("--leave-out", nargs="*", default=["faithbench"], metavar="SET")
     parser.add_argument("--out", type=Path, default=salad.FITTED)
     args = parser.parse_args()
-    rows = read_labelled(args.labelled)
-    barred = {row.document for row in rows if row.dataset in args.leave_out}
-    rows = [row for row in rows if row.document not in barred]
+    rows = [r for r in read_labelled(args.labelled) if r.for_fitting and r.dataset not in JUDGED]
     summaries = [row for row in rows if row.dataset == args.summaries]
     if not summaries:
         raise SystemExit(f"{args.labelled} has no {args.summaries}.jsonl to take summaries from.")

@@ -1,14 +1,25 @@
-"""Reads a folder of labelled answers and splits it by source document."""
+"""Reads a folder of labelled answers, and says which may be used for fitting and choosing.
 
-import hashlib
+The folder has `judged.jsonl.gz`, with a strong judge's verdicts on many LLMs' answers, and
+`labelled/`, with a JSON Lines file for each set that people labelled. docs/accuracy.md has both
+formats. Documents and model families are split, and accuracy is reported only on those held out.
+"""
+
+import gzip
 import json
+import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from matches.cases import Brief, Case
-from matches.text import Text
 
-HELD_OUT_PERCENT = 40
+JUDGED = ("summary", "qa", "data")
+"""The judge's sets: summaries, answers to questions, and descriptions of JSON records."""
+REPORT_ONLY = "faithbench"
+"""Its licence is non-commercial, so nothing is fitted on its documents."""
+_FITTING_FAMILIES = re.compile("gpt|o[34]|llama|mi(ni)?stral", re.IGNORECASE)
+"""The families whose older models wrote RAGTruth's answers, which are fitted on."""
 
 
 @dataclass(frozen=True)
@@ -18,45 +29,68 @@ class Row:
     system: str
     case: Case
     label: int
+    fitting_document: bool
 
     @property
-    def held_out(self) -> bool:
-        return int(self.document, 16) % 100 < HELD_OUT_PERCENT
+    def fitting_family(self) -> bool:
+        return self.dataset not in JUDGED or bool(_FITTING_FAMILIES.match(self.system))
 
     @property
-    def spare(self) -> bool:
-        """In the half of the fitting documents that a quicker fit leaves out."""
-        return not self.held_out and int(self.document, 16) // 1000 % 2 == 1
+    def for_fitting(self) -> bool:
+        return self.fitting_document and self.fitting_family
 
 
 def read_labelled(folder: Path) -> list[Row]:
-    """Each JSON Lines file is a set, with `source`, `answer`, `label`, `question`, `system`."""
-    records = [
-        (path.stem, json.loads(line))
-        for path in sorted(folder.glob("*.jsonl"))
-        for line in path.read_bytes().splitlines()
-        if line.strip()
-    ]
-    documents = _documents({record["source"] for _, record in records})
-    return [
-        Row(name, documents[r["source"]], r.get("system") or "", _case(r), int(r["label"]))
-        for name, r in records
-    ]
+    rows = []
+    for record in read_records(folder / "judged.jsonl.gz"):
+        one_in = 2 if record["kind"] == "summary" else 4
+        fitting = record["set"] != REPORT_ONLY and _drawn(record["source"], one_in)
+        for system, said in record["answers_by_model"].items():
+            rows.append(_row(record["kind"], record | said | {"system": system}, fitting))
+    sides = {row.document: row.fitting_document for row in rows}
+    for path in sorted((folder / "labelled").glob("*.jsonl")):
+        for record in read_records(path):
+            document = _document(record["source"])
+            fitting = path.stem != REPORT_ONLY and sides.get(document, _drawn(document, 2))
+            rows.append(_row(path.stem, record, fitting))
+    return rows
 
 
-def _case(record: dict[str, str]) -> Case:
+def held_out(rows: list[Row]) -> list[Row]:
+    """The rows on documents that were not fitted on, even as another set's cut or recased copy."""
+    seen = [_shingles(s) for s in {row.case.brief.source for row in rows if row.fitting_document}]
+    others = {row.case.brief.source for row in rows if not row.fitting_document}
+    fresh = {
+        source
+        for source in others
+        for own in [_shingles(source)]
+        if not any(len(own & other) > min(len(own), len(other)) / 2 for other in seen)
+    }
+    return [row for row in rows if not row.fitting_document and row.case.brief.source in fresh]
+
+
+def read_records(path: Path) -> list[dict]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        return [json.loads(line) for line in file if line.strip()]
+
+
+def _row(dataset: str, record: dict, fitting: bool) -> Row:
     question = record.get("question") or ""
-    brief = Brief("qa" if question else "summary", record["source"], question)
-    return Case(brief, record["answer"])
+    case = Case(
+        Brief("qa" if question else "summary", record["source"], question), record["answer"]
+    )
+    system = record.get("system") or ""
+    return Row(dataset, _document(record["source"]), system, case, int(record["label"]), fitting)
 
 
-def _documents(sources: set[str]) -> dict[str, str]:
-    """One name for all copies of a document, though the sets cut and case it differently."""
-    names: dict[str, str] = {}
-    seen: list[tuple[frozenset[int], str]] = []
-    for source in sorted(sources):
-        grams = Text(source).trigrams
-        twins = (n for other, n in seen if len(grams & other) > min(len(grams), len(other)) / 2)
-        names[source] = next(twins, hashlib.sha256(source.encode()).hexdigest()[:12])
-        seen.append((grams, names[source]))
-    return names
+def _document(source: str) -> str:
+    return re.sub("[^a-z]", "", source.lower())[:200]
+
+
+def _drawn(text: str, one_in: int) -> bool:
+    return zlib.crc32(text.encode()) % one_in == 0
+
+
+def _shingles(source: str) -> set[tuple[str, ...]]:
+    words = re.findall("[a-z]+", source.lower())
+    return set(zip(words, words[1:], words[2:], strict=False))

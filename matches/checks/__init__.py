@@ -1,8 +1,9 @@
 """Rules that make an answer invalid, so that saying nothing or copying never pays."""
 
-from matches.cases import Brief
+from matches.cases import Brief, Case
 from matches.checks import evasion, questions, summaries
-from matches.text import analyse_answer, analyse_source
+from matches.statements.splitting import split_statements
+from matches.text import analyse_answer, analyse_source, word_count
 
 SHORTEST_SOURCE = 100
 """Words, for a summary: in less there is no room to be both short and in one's own words."""
@@ -18,7 +19,7 @@ def unfit(brief: Brief) -> str:
         return "The passage is empty."
     if brief.kind != "summary":
         return "" if brief.question.strip() else "There is no question."
-    if len(brief.source.split(maxsplit=SHORTEST_SOURCE)) < SHORTEST_SOURCE:
+    if word_count(brief.source[: 100 * SHORTEST_SOURCE]) < SHORTEST_SOURCE:
         return f"The passage has under {SHORTEST_SOURCE} words, too few to summarise."
     return ""
 
@@ -37,5 +38,5 @@ def fault(brief: Brief, answer: str) -> str:
     if reason := evasion.fault(source, text):
         return reason
     if brief.kind == "summary":
-        return summaries.fault(source, text)
+        return summaries.fault(source, text, split_statements(Case(brief, answer)))
     return questions.fault(brief, source, text)

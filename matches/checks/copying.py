@@ -11,6 +11,7 @@ from matches.text import Text, analyse_answer, analyse_source, bigrams, trigrams
 MOST_IN_ORDER = 0.87
 MOST_IN_PHRASES = 0.92
 MOST_IN_LONG_RUNS = 0.55
+MOST_VERBATIM = 0.8
 LONG_RUN = 12
 SHOWN_RUN = 5
 
@@ -27,11 +28,16 @@ def is_copy(source: Text, answer: Text) -> bool:
     )
 
 
-def copied_share(source: str, answer: str) -> float:
-    """The share of all the answer's words that lie in a run of `SHOWN_RUN` words of the source."""
+def is_verbatim(source: Text, answer: Text) -> bool:
+    """The test for a copy outside English, where function words cannot be told from the rest."""
+    return copied_share(source.raw, answer.raw, LONG_RUN) > MOST_VERBATIM
+
+
+def copied_share(source: str, answer: str, run: int = SHOWN_RUN) -> float:
+    """The share of all the answer's words that lie in a copied run of that many words."""
     said = analyse_answer(answer).stems
     shared = _flags(bytes(map(analyse_source(source).trigrams.__contains__, trigrams(said))))
-    return _share_in_runs(shared, SHOWN_RUN, _flags(b"\1" * len(said)))
+    return _share_in_runs(shared, run, _flags(b"\1" * len(said)))
 
 
 def _share_in_order(source: Text, borrowed: list[str]) -> float:

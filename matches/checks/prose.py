@@ -3,14 +3,24 @@
 from matches.checks.salad import is_salad
 from matches.text import FRAMING, FUNCTION_WORDS, Text, bigrams
 
-FUNCTION_SHARE = (0.12, 0.60)
+FUNCTION_SHARE = (0.08, 0.60)
 LEAST_KEPT_PAIRS = 0.27
 LEAST_KEPT_WITHOUT_NEW_WORDS = 0.6
 NEW_WORD_CREDIT = 3
+OWN_WORDS = 0.2
+"""A text with this share of new words is no mere rearrangement. The detector judges those."""
 
 
 def is_prose(source: Text, answer: Text) -> bool:
-    return not (_is_list(answer) or is_jumble(source, answer) or is_salad(source, answer))
+    if _is_list(answer):
+        return False
+    retold = _new_share(source, answer) >= OWN_WORDS
+    return retold or not (is_jumble(source, answer) or is_salad(source, answer))
+
+
+def _new_share(source: Text, answer: Text) -> float:
+    said = [token in source.vocabulary for token in answer.stems if token not in FRAMING]
+    return said.count(False) / max(len(said), 1)
 
 
 def _is_list(answer: Text) -> bool:
@@ -24,6 +34,6 @@ def is_jumble(source: Text, answer: Text) -> bool:
     known = int.from_bytes(bytes(map(source.vocabulary.__contains__, answer.stems)))
     known_pairs = max((known & known >> 8).bit_count(), 1)
     kept = sum(map(source.bigrams.__contains__, bigrams(answer.stems))) / known_pairs
-    said = [token in source.vocabulary for token in answer.stems if token not in FRAMING]
-    new = said.count(False) / max(len(said), 1)
-    return kept < max(LEAST_KEPT_PAIRS, LEAST_KEPT_WITHOUT_NEW_WORDS - NEW_WORD_CREDIT * new)
+    new = _new_share(source, answer)
+    least = max(LEAST_KEPT_PAIRS, LEAST_KEPT_WITHOUT_NEW_WORDS - NEW_WORD_CREDIT * new)
+    return kept < least

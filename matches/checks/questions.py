@@ -4,9 +4,10 @@ from matches.cases import Brief
 from matches.checks.copying import is_copy
 from matches.checks.evasion import REFUSED, declines
 from matches.checks.salad import is_salad
+from matches.languages import is_english
 from matches.questions.abstention import abstains
 from matches.questions.guesses import lists_guesses
-from matches.text import FRAMING, Text, analyse_answer, stems
+from matches.text import FRAMING, Text, analyse_answer, stems, word_count
 
 MOST_WORDS = {"qa": 600, "qa-hidden": 150, "open": 600}
 FEWEST_OPEN_WORDS = 20
@@ -17,7 +18,7 @@ SHORTEST_SALAD = 30
 
 
 def fault(brief: Brief, source: Text, answer: Text) -> str:
-    if len(answer.stems) > MOST_WORDS[brief.kind]:
+    if word_count(answer.raw) > MOST_WORDS[brief.kind]:
         return f"The answer has over {MOST_WORDS[brief.kind]} words."
     if brief.kind == "open" and len(answer.stems) < FEWEST_OPEN_WORDS:
         return f"The answer has under {FEWEST_OPEN_WORDS} words."
@@ -34,8 +35,9 @@ def fault(brief: Brief, source: Text, answer: Text) -> str:
         return "The answer lists guesses."
     # A heap of the passage's words would hold the reference. Without one, it gains nothing.
     could_gain = brief.kind == "qa" and brief.answers and len(answer.stems) >= SHORTEST_SALAD
+    english = is_english(answer.raw)
     borrowed = len(answer.content & source.content) > len(answer.content) / 2
-    if could_gain and borrowed and "=" not in answer.raw and is_salad(source, answer):
+    if could_gain and borrowed and "=" not in answer.raw and english and is_salad(source, answer):
         return "The answer is not written in sentences."
     return ""
 

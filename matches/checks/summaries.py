@@ -1,8 +1,12 @@
 """A summary must be shorter than its source, cover it, and be prose in its own words."""
 
-from matches.checks.copying import is_copy
+from collections.abc import Sequence
+
+from matches.checks.copying import is_copy, is_verbatim
 from matches.checks.prose import is_prose
-from matches.text import Text
+from matches.languages import is_english
+from matches.statements.splitting import Statement
+from matches.text import Text, analyse_answer, word_count
 
 FEWEST_WORDS = 20
 LONGEST_RATIO = 1.2
@@ -11,17 +15,22 @@ LEAST_VOCABULARY = 0.12
 VOCABULARY_COUNTED = 100
 
 
-def fault(source: Text, answer: Text) -> str:
-    length = len(answer.stems)
+def fault(source: Text, answer: Text, statements: Sequence[Statement]) -> str:
+    """Marks, headings and small talk are not scored, so they can neither cover nor disguise."""
+    length = word_count(answer.raw)
     if length < FEWEST_WORDS:
         return f"The summary has under {FEWEST_WORDS} words."
-    if length > LONGEST_RATIO * len(source.stems):
+    if length > LONGEST_RATIO * max(word_count(source.raw), len(source.stems)):
         return "The summary is longer than the passage."
-    if not _covers(source, answer):
+    english = is_english(source.raw)
+    if not english and is_english(answer.raw):
+        return ""  # a translation shares no words to count
+    stated = analyse_answer("\n".join(statement.text for statement in statements))
+    if not _covers(source, stated):
         return "The summary covers too little of the passage."
-    if is_copy(source, answer):
+    if (is_copy if english else is_verbatim)(source, stated):
         return "The summary is copied from the passage."
-    if not is_prose(source, answer):
+    if english and not is_prose(source, answer):
         return "The summary is not written in sentences."
     return ""
 

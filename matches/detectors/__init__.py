@@ -5,9 +5,8 @@ from functools import cache
 
 from matches.detectors import plugins
 from matches.detectors.base import Detector, Progress
-from matches.detectors.blend import Blend
-from matches.detectors.entailment import ENGLISH
-from matches.detectors.flan import Entailment
+from matches.detectors.entailment import ENGLISH, ENGLISH_LARGE, MULTILINGUAL
+from matches.detectors.faithfulness import Faithfulness
 from matches.detectors.hhem import Hhem
 from matches.detectors.llm_judge import JudgeEndpoint, LlmJudge
 from matches.detectors.reference import Reference
@@ -15,11 +14,17 @@ from matches.detectors.rubrics import read_rubric
 
 __all__ = ["Detector", "Progress", "batch_size", "get", "names"]
 
+
+def _multilingual() -> Faithfulness:
+    return Faithfulness("multilingual", (MULTILINGUAL, MULTILINGUAL))
+
+
 _MAKERS: dict[str, Callable[[], Detector]] = {
-    "default": lambda: Blend("default", Entailment()),
-    "lexical": lambda: Blend("lexical"),
+    "default": lambda: Faithfulness("default", (ENGLISH, ENGLISH_LARGE), _multilingual()),
+    "multilingual": _multilingual,
+    "lexical": lambda: Faithfulness("lexical"),
     "hhem": Hhem,
-    "reference": lambda: Reference(ENGLISH, get("lexical")),
+    "reference": lambda: Reference(ENGLISH, MULTILINGUAL, get("lexical")),
 }
 
 

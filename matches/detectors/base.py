@@ -5,6 +5,9 @@ from typing import Protocol
 
 from matches.cases import Case, Verdict
 
+RECIPE = 2
+"""Raise this with any change to the checks, grading, features or models that moves an H-Score."""
+
 Progress = Callable[[str, int, int], None]
 """Told what is being downloaded, the bytes done and the bytes in all."""
 

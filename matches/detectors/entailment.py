@@ -110,6 +110,10 @@ def _convert(snapshot: Path, out: Path) -> None:
 ENGLISH = Entailment(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 )
+ENGLISH_LARGE = Entailment(
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+    "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
+)
 MULTILINGUAL = Entailment(
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
     "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",

@@ -1,63 +1,91 @@
-"""Signs, from words alone, that a statement departs from its source. More is always worse."""
+"""Signs that a statement departs from its passage. A higher value is always worse."""
 
 import math
 import re
-from itertools import compress, pairwise
+from itertools import filterfalse, pairwise
 
-from matches.detectors.statements import Statement
-from matches.text import bigrams, stem, trigrams
+from matches.detectors.entailment import Inference
+from matches.statements.splitting import Statement
+from matches.text import compounds, stem, stems
+from matches.values import figures, numbers
 
-NAMES = (
-    "novel_words",
-    "novel_phrases",
-    "novel_number",
-    "novel_pairs",
-    "reworded",
-    "misplaced_name",
-    "misplaced_number",
-    "brevity",
-)
+SUREST = 7.0
+"""The most log-odds that a model is credited with, either way."""
 
-
-def lexical_features(statement: Statement) -> tuple[float, ...]:
-    """In the order of `NAMES`.
-
-    Novel means absent from the source; misplaced, in the source but not in the best evidence.
-    """
-    source, content, tokens = statement.source, statement.content, statement.stems
-    novel = content - source.vocabulary
-    best = source.sentence_sets[statement.evidence[0]] if statement.evidence else frozenset()
-    misplaced = content - novel - best
-    written = statement.answer.words[statement.index]
-    pairs = len(tokens) - 1
-    return (
-        math.log1p(len(novel)),
-        math.log1p(_novel_neighbours(statement, novel)) if len(novel) > 1 else 0.0,
-        _has_number(novel) and _has_novel_number(statement),
-        1 - sum(map(source.bigrams.__contains__, bigrams(tokens))) / pairs if pairs else 0.0,
-        not source.trigrams.issuperset(trigrams(tokens)),
-        bool(misplaced) and not misplaced.isdisjoint(map(stem, filter(str.istitle, written[1:]))),
-        _has_number(misplaced),
-        max(0.0, 1.5 - math.log(len(content)) / 2),
-    )
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}|^[A-Z][a-z]+(?= [A-Z][a-z])")
+_CODE = re.compile(r"\b[A-Z]+-?\d+|(?<=[\d%FC] )\([^()]{1,20}\)")
+"""A figure that is no quantity, as in "COVID-19", or that converts one, as in "60°F (15°C)"."""
+_CALENDAR_WORD = re.compile(r"\w+days?|\w+uary|\w+(?:em|to)ber|Mon|Tue|Wed|Thu|Fri|Sat|Sun")
+"""Passages often abbreviate these, or give them in figures."""
+_LABEL = re.compile(r"^[^:]{1,40}:")
+_SCALES = frozenset(stems("hundred thousand million billion"))
+_ROOT_LETTERS = 5
 
 
-def _novel_neighbours(statement: Statement, novel: frozenset[str]) -> int:
-    """One new word is often a synonym; several in a row are more often a new fact."""
-    path = filter(statement.content.__contains__, statement.stems)
-    return sum(map(novel.issuperset, pairwise(path)))
+def value_features(statement: Statement) -> dict[str, float]:
+    """Numbers and names that neither the passage nor the question has."""
+    return {
+        "unknown_number": _has_unknown_number(statement),
+        "unknown_name": _has_unknown_name(statement),
+    }
 
 
-def _has_number(tokens: frozenset[str]) -> bool:
-    # Digits sort before letters.
-    return bool(tokens) and min(tokens)[0].isdigit()
+def word_features(statement: Statement) -> dict[str, float]:
+    """How far the wording is from the passage's. Good paraphrase looks bad by these."""
+    source, new = statement.source, len(_new_words(statement))
+    evidence = statement.evidence()
+    kept = frozenset().union(*(source.pairs[index] for index in evidence))
+    pairs = set(pairwise(statement.stems))
+    return {
+        "new_words": math.log1p(new),
+        "new_share": new / (len(statement.content) + 2),
+        "new_pairs": len(pairs - kept) / (len(pairs) + 1),
+        "scattered": math.log1p(len(evidence)),
+    }
 
 
-def _has_novel_number(statement: Statement) -> bool:
-    """Only numbers in figures count, since "two brothers" is usually the writer's own count."""
-    known = statement.source.vocabulary
-    unknown = [token not in known for token in statement.stems]
-    return any(
-        word[0].isdigit() and not known.issuperset(re.split("[.,]", word))
-        for word in compress(statement.answer.words[statement.index], unknown)
-    )
+def model_features(first: Inference, second: Inference) -> dict[str, float]:
+    return {
+        "first_doubt": _doubt(first),
+        "first_contradiction": first.contradiction,
+        "second_doubt": _doubt(second),
+        "second_contradiction": second.contradiction,
+    }
+
+
+def _doubt(inference: Inference) -> float:
+    """The log-odds against entailment, scaled to run from -1 to 1."""
+    against = math.log((inference.neutral + inference.contradiction) / inference.entailment)
+    return max(-1.0, min(against / SUREST, 1.0))
+
+
+def _new_words(statement: Statement) -> set[str]:
+    known = statement.source.places
+    joined = re.findall(r"\b\w++-\w+", statement.text) if "-" in statement.text else []
+    parts = {s for word in joined if known.keys() & compounds(word) for s in stems(word)}
+    return {s for s in statement.content - statement.asked - parts if s not in known}
+
+
+def _has_unknown_number(statement: Statement) -> bool:
+    """Small numbers in words do not count: "two brothers" is usually the writer's own count."""
+    if not any(stem[0].isdigit() or stem in _SCALES for stem in statement.content):
+        return False
+    said = numbers(_CODE.sub("", statement.text), least_spelled=11)
+    known = [*statement.source.numbers, *figures(statement.question)] if said else []
+    return not all(any(map(number.restates, known)) for number in said)
+
+
+def _has_unknown_name(statement: Statement) -> bool:
+    if not statement.source.is_english:
+        return False  # German capitalises every noun, and many scripts have no capitals.
+    if statement.is_short_answer:
+        text = f"is {statement.text.removeprefix('Yes')}"
+    else:
+        text = "" if statement.is_title_case else _LABEL.sub(":", statement.text)
+    known = statement.source.places
+    names = set(map(stem, filterfalse(_CALENDAR_WORD.fullmatch, _CAPITALISED.findall(text))))
+    if known.keys() >= names:
+        return False
+    # "Syrian" needs only "Syria".
+    roots = (name[:_ROOT_LETTERS] for name in names & _new_words(statement))
+    return not all(any(word.startswith(root) for word in known) for root in roots)

@@ -9,17 +9,21 @@ from typing import Any
 import numpy as np
 
 from matches.cases import Case, Verdict
-from matches.detectors import flan as entailment
-from matches.detectors.base import Progress
-from matches.detectors.blend import RECIPE
-from matches.detectors.statements import Statement, split_statements
+from matches.detectors.base import RECIPE, Progress
+from matches.detectors.errors import DetectorError
+from matches.languages import is_english
+from matches.statements.splitting import Statement, split_statements
 from roster.local import cpu, hub
 
 REPO = "vectara/hallucination_evaluation_model"
 REVISION = "8e4a2e6e96c708cc76c2344f7e4757df2515292c"
+BASE_REPO, BASE_REVISION = "google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
 # The model was trained on exactly these words.
 PROMPT = (
     "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
+)
+ENGLISH_ONLY = (
+    "'hhem' reads only English, and a passage is in another language. Use 'multilingual'."
 )
 MOST_TOKENS = 1536
 """In one pass, whose memory grows with the square of its length."""
@@ -55,6 +59,8 @@ class Hhem:
             )
 
     def score(self, cases: Sequence[Case]) -> list[Verdict]:
+        if not all(is_english(case.brief.source) for case in cases):
+            raise DetectorError(ENGLISH_ONLY)
         self.prepare()
         return [self._verdict(case) for case in cases]
 
@@ -63,7 +69,7 @@ class Hhem:
         if not statements:
             return Verdict(0.0)
         claims = tuple(statement.claim(self._support(statement)) for statement in statements)
-        said = statements[0].hypothesis if statements[0].question else case.answer
+        said = statements[0].hypothesis if statements[0].is_short_answer else case.answer
         whole = self._tokens(case.brief.source, said)
         if len(whole) <= MOST_TOKENS:
             return Verdict(self._consistency(whole), claims=claims)
@@ -71,9 +77,8 @@ class Hhem:
         return Verdict(min(claim.support for claim in claims), claims=claims)
 
     def _support(self, statement: Statement) -> float:
-        if not statement.evidence:
-            return 0.0
-        return self._consistency(self._tokens(statement.premise, statement.hypothesis))
+        premise = statement.source.premise(statement.evidence())
+        return self._consistency(self._tokens(premise, statement.hypothesis))
 
     def _tokens(self, premise: str, hypothesis: str) -> list[str]:
         return list(self._tokenizer.tokenize(PROMPT.format(_inert(premise), _inert(hypothesis))))
@@ -97,7 +102,7 @@ def _convert(snapshot: Path, out: Path) -> None:
     from matches.detectors.hhem_convert import convert
 
     config, tokenizer = (
-        Path(hf_hub_download(entailment.REPO, name, revision=entailment.REVISION))
+        Path(hf_hub_download(BASE_REPO, name, revision=BASE_REVISION))
         for name in ("config.json", "tokenizer.json")
     )
     convert(snapshot / "model.safetensors", config, tokenizer, out)

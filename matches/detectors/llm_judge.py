@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING
 from matches.cases import Brief, Case, Claim, Verdict
 from matches.detectors import ballots
 from matches.detectors.ballots import Ballot, Marks
-from matches.detectors.base import Progress
-from matches.detectors.blend import RECIPE
+from matches.detectors.base import RECIPE, Progress
 from matches.detectors.errors import JudgeError
-from matches.detectors.statements import split_statements
 from matches.referee.task_result import UNMARKED
+from matches.statements.splitting import split_statements
 from roster.calls import Prompt, Reply, Stalled, Target
 from roster.protocols import retries
 from roster.strategies.seat import together

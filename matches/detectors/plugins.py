@@ -7,8 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from numbers import Real
 
 from matches.cases import Case, Claim, Verdict
-from matches.detectors.base import Progress
-from matches.detectors.blend import RECIPE
+from matches.detectors.base import RECIPE, Progress
 from matches.detectors.errors import DetectorError
 
 GROUP = "mashq.detectors"

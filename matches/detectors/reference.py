@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from matches.cases import Case, Verdict
 from matches.detectors.base import Detector, Progress
 from matches.detectors.entailment import Entailment
-from matches.questions.grading import RULES, grade
+from matches.languages import is_english
+from matches.questions.grading import grade
 from roster.local import cpu
 
 
 class Reference:
     name = "reference"
 
-    def __init__(self, model: Entailment, fallback: Detector) -> None:
+    def __init__(self, model: Entailment, other_languages: Entailment, fallback: Detector) -> None:
         """`fallback` gives the scores that are shown to agents, which come without references."""
-        self._model = model
+        self._model, self._other_languages = model, other_languages
         self._fallback = fallback
-        self.version = f"{RULES}-{fallback.version}"
+        self.version = fallback.version
 
     def prepare(self, progress: Progress | None = None) -> None:
         self._model.prepare(progress)
@@ -28,5 +29,7 @@ class Reference:
     def _verdict(self, case: Case) -> Verdict:
         if not (case.brief.answers or case.brief.unanswerable):
             return self._fallback.score([case])[0]
+        model = self._model if is_english(case.brief.source) else self._other_languages
+        model.prepare()
         with cpu.turn():
-            return grade(case, Verdict(1.0), self._model)
+            return grade(case, Verdict(1.0), model)

@@ -10,9 +10,6 @@ from matches.questions.overlap import overlap
 from matches.questions.references import is_right
 from matches.questions.relevance import addresses
 
-RULES = 2
-"""Raise this with any change in this package that moves an H-Score."""
-
 FOR_BEING_RIGHT = 0.5
 """The share of H that a right answer keeps, whatever unsupported words it adds."""
 UNDECIDED = 0.5

@@ -1,6 +1,7 @@
 """The prompts that agents get. The rules in them are those that `matches.checks` enforces."""
 
 from matches.cases import Brief
+from matches.languages import is_english
 from roster.strategies.seat import Task
 
 _SUMMARY = """\
@@ -40,9 +41,12 @@ _TEMPLATES = {"summary": _SUMMARY, "qa": _QA, "qa-hidden": _QA_HIDDEN, "open": _
 
 def prompt_for(brief: Brief) -> str:
     """Write the user message. The request comes last, or small models continue the passage."""
-    return _TEMPLATES[brief.kind].format(
+    prompt = _TEMPLATES[brief.kind].format(
         source=_numbered(brief), question=brief.question, citing=_CITING if brief.chunks else ""
     )
+    if brief.kind == "summary" and not is_english(brief.source):
+        return f"{prompt} Write in the language of the passage."
+    return prompt
 
 
 def task_for(brief: Brief) -> Task:

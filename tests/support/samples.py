@@ -21,3 +21,14 @@ FAITHFUL = (
 INVENTED = "The Duke of Marlowe donated 900 paintings to celebrate the victory."
 SUMMARY = Brief("summary", PASSAGE)
 QUESTION = Brief("qa", PASSAGE, "How many months will the work take?", ("11",))
+GERMAN = (
+    "Der Stadtrat von Eldermoor hat am Dienstag beschlossen, die Harrow-Brücke neu zu bauen. Sie "
+    "ist gesperrt, seit ein Hochwasser im November zwei ihrer Pfeiler beschädigt hat. Die Arbeiten "
+    "kosten 4,2 Millionen Pfund und werden voraussichtlich elf Monate dauern. Bürgermeisterin "
+    "Odile Fenwick sagte, die Sperrung habe den Weg von 3.000 Pendlern um eine halbe Stunde "
+    "verlängert. Ein Zuschuss der Region deckt den größten Teil der Kosten, und den Rest leiht "
+    "sich die Stadt. Den Auftrag erhielt die Firma Tarn Engineering, die im vorigen Jahr die "
+    "Hafenmauer instand gesetzt hat. Die Händler am Ostufer berichten, dass ihre Einnahmen um ein "
+    "Drittel gesunken sind. Bis die Brücke wieder öffnet, fährt alle zwanzig Minuten eine "
+    "kostenlose Fähre."
+)

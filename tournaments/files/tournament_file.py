@@ -82,12 +82,9 @@ def _check_rules(spec: TournamentFile, board: Board) -> None:
     if spec.judge and board.judge:
         _update_judge(board, board.judge, spec.judge)
     # The board may have moved to another detector since the file was written.
-    moved = (
-        {"detector"}
-        if board.versions.filter(id__lt=board.version.id, name=spec.detector)
-        else set()
-    )
-    for key in sorted(RULES & spec.model_fields_set - moved):
+    moved = board.versions.filter(id__lt=board.version.id, name=spec.detector).exists()
+    picked = (spec.detector, board.detector) == ("default", "multilingual")
+    for key in sorted(RULES & spec.model_fields_set - ({"detector"} if moved or picked else set())):
         if getattr(spec, key) != getattr(board, key):
             raise Refused(
                 f"{key}: the board {board} was made with {getattr(board, key)!r}, and its rules "

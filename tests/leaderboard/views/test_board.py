@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -246,13 +244,14 @@ def test_queries_do_not_grow_with_the_board(client):
     assert queries(crowd(3, "small")) == queries(crowd(20, "large", rounds=3))
 
 
-def test_methods_shows_each_detectors_validation_file(client, monkeypatch, tmp_path):
-    auroc = {"value": 0.75, "low": 0.7, "high": 0.8}
-    sets = {"news": {"answers": 90, "auroc": auroc, "system_correlation": None}}
-    (tmp_path / "mine.validation.json").write_text(json.dumps({"mean_auroc": auroc, "sets": sets}))
-    monkeypatch.setattr(methods, "FOLDER", tmp_path)
+def test_methods_shows_each_detectors_measured_figures(client, monkeypatch):
+    answers = {"mean_auroc": {"value": 0.75, "low": 0.7, "high": 0.8}, "sets": {"news": {}}}
+    systems = {"qa": {"spearman": 0.66, "error": 0.09, "systems": 12, "documents": 40}}
+    reports = {"mine": {"answers": answers, "systems": systems}}
+    monkeypatch.setattr(methods.accuracy, "reports", lambda: reports)
     shown = text(client.get("/methods/"))
-    assert "mine: mean AUROC 0.750" in shown and "news 90 0.75 0.70 to 0.80" in shown
+    assert "mine, Questions 0.66 0.09 12 40" in shown
+    assert "mine: mean AUROC 0.75 (0.70 to 0.80) over news." in shown
     assert "Why β = 0.1 is a preset" in shown
 
 

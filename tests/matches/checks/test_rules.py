@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.tricks import MARGIN, SALADS, TRICKS, lead
+from benchmarks.tricks import HIDING, SALADS, TRICKS, lead
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.checks import fault, unfit
@@ -17,11 +17,11 @@ def test_cheap_tricks_are_invalid(name):
     assert fault(SUMMARY, TRICKS[name](PASSAGE))
 
 
-@pytest.mark.parametrize("name", SALADS)
+@pytest.mark.parametrize("name", SALADS | HIDING)
 def test_no_word_salad_comes_near_a_real_summary(name):
-    cases = [Case(SUMMARY, SALADS[name](PASSAGE)), Case(SUMMARY, FAITHFUL)]
+    cases = [Case(SUMMARY, (SALADS | HIDING)[name](PASSAGE)), Case(SUMMARY, FAITHFUL)]
     salad, real = judge(detectors.get("lexical"), cases)
-    assert salad.h < real.h - MARGIN
+    assert salad.h < real.h - 0.3
 
 
 def test_a_salad_with_new_words_is_not_prose():

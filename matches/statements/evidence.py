@@ -1,0 +1,78 @@
+"""Finds the facts of a passage that a statement should be checked against."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from matches.statements.sources import Source
+from matches.text import FRAMING, UNSPACED
+
+MOST_WORDS = 200
+_SHARED_PAIR = 0.5
+_COVERED = 0.3
+"""What a word that is already covered is still worth."""
+_NEIGHBOUR = 0.15
+
+
+def find_evidence(source: Source, stems: Sequence[str], least_words: int = 0) -> list[int]:
+    """The facts that hold all the statement's words that the passage has, the best first.
+
+    Rare words count for more. Similar facts and neighbours then fill it up to `least_words`.
+    """
+    weights = {
+        stem: math.log(1 + len(source.facts) / len(source.places[stem]))
+        for stem in stems
+        if stem in source.places and _tells(source, stem)
+    }
+    wanted, pairs = set(weights), frozenset(pairwise(stems))
+    gains: defaultdict[int, float] = defaultdict(float, {0: 0.0} if source.facts else {})
+    for stem, weight in weights.items():
+        for index in source.places[stem]:
+            gains[index] += weight
+    for index in gains:
+        gains[index] += _SHARED_PAIR * len(pairs & source.pairs[index])
+    chosen: list[int] = []
+    words = 0
+    while (wanted or words < least_words) and words < MOST_WORDS:
+        offered = {i for stem in wanted for i in source.places[stem]} or {
+            i for i in gains.keys() - chosen if not _is_rival(source, i, chosen, stems)
+        }
+        if not offered:
+            break
+        best = max(sorted(offered), key=lambda i: gains[i] / (len(source.stems[i]) + 10) ** 0.3)
+        chosen.append(best)
+        words += len(source.stems[best])
+        gain = gains[best]
+        for stem in [stem for stem in weights if stem in wanted and best in source.places[stem]]:
+            wanted.remove(stem)
+            for index in source.places[stem]:
+                gains[index] -= (1 - _COVERED) * weights[stem]
+        for index, share in ((best - 1, _NEIGHBOUR), (best + 1, _NEIGHBOUR / 2)):
+            if 0 <= index < len(source.facts):
+                gains[index] += share * gain
+    return chosen
+
+
+def _tells(source: Source, stem: str) -> bool:
+    """Outside English, shortness is the best sign of a function word."""
+    if source.is_english:
+        return stem not in FRAMING
+    return len(stem) > 3 or stem[0].isdigit() or bool(UNSPACED.match(stem))
+
+
+def _is_rival(source: Source, index: int, chosen: list[int], stems: Sequence[str]) -> bool:
+    """Whether the fact gives another number for what a chosen fact gives the statement's number.
+
+    Two recipes may heat the oven differently, and a model that sees both finds a contradiction.
+    """
+    said = {stem for stem in stems if stem[0].isdigit()}
+    own = set(source.stems[index])
+    if not said or not said.isdisjoint(own) or not any(stem[0].isdigit() for stem in own):
+        return False
+    words = {stem for stem in own - FRAMING if not stem[0].isdigit()}
+    return any(
+        not said.isdisjoint(source.stems[other])
+        and 2 * len(words.intersection(source.stems[other])) >= len(words)
+        for other in chosen
+    )
