@@ -12,15 +12,13 @@ from roster.protocols.transport import Transport
 from roster.protocols.urls import CHAT_PATH, RESPONSES_PATH, is_azure, split_url
 from roster.protocols.wire import (
     Completion,
-    Counts,
     Fault,
     FaultKind,
     Response,
     bearer,
-    billed,
-    count,
     mapping,
     mappings,
+    openai_counts,
     string,
 )
 
@@ -161,7 +159,7 @@ def _completion(data: dict[str, Any], message: dict[str, Any], finish: str) -> C
     reasoning = string(message.get("reasoning")) or string(message.get("reasoning_content"))
     # llama.cpp can send the same reasoning in both places.
     aside = ("" if reasoning in text else reasoning) + _joined(content, "thinking") + refusal
-    counts = _counts(mapping(data.get("usage")))
+    counts = openai_counts(mapping(data.get("usage")), "prompt_tokens", "completion_tokens")
     failure = _failure(text, refusal or _joined(content, "refusal"), finish)
     cut_off = finish in ("length", "model_length")
     model, choices = string(data.get("model")), mappings(data["choices"])
@@ -184,15 +182,3 @@ def _failure(text: str, refusal: str, finish: str) -> str:
     if refusal and not text.strip():
         return f"The model refused: {refusal}"
     return ""
-
-
-def _counts(usage: dict[str, Any]) -> Counts:
-    details = mapping(usage.get("prompt_tokens_details"))
-    return Counts(
-        input=count(usage.get("prompt_tokens")),
-        output=count(usage.get("completion_tokens")),
-        total=count(usage.get("total_tokens")),
-        cache_read=count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")),
-        cache_write=count(details.get("cache_write_tokens")),
-        usd=billed(usage),
-    )

@@ -8,12 +8,10 @@ from roster.protocols.errors import read_error
 from roster.protocols.model_api import sampling, with_extra_body
 from roster.protocols.wire import (
     Completion,
-    Counts,
     Response,
-    billed,
-    count,
     mapping,
     mappings,
+    openai_counts,
     string,
 )
 
@@ -52,7 +50,7 @@ def read(response: Response) -> Completion:
     return Completion(
         choices=[chat.choice(text, calls, cut_off=reason == "max_output_tokens")],
         text=text,
-        counts=_counts(mapping(data.get("usage"))),
+        counts=openai_counts(mapping(data.get("usage")), "input_tokens", "output_tokens"),
         model=string(data.get("model")),
         aside=refusal,
         failure=_failure(text, refusal, status == "incomplete", reason),
@@ -102,15 +100,3 @@ def _failure(text: str, refusal: str, incomplete: bool, reason: object) -> str:
     if incomplete and reason != "max_output_tokens":
         return f"The answer was left incomplete: {string(reason) or 'no reason was given'}."
     return ""
-
-
-def _counts(usage: dict[str, Any]) -> Counts:
-    details = mapping(usage.get("input_tokens_details"))
-    return Counts(
-        input=count(usage.get("input_tokens")),
-        output=count(usage.get("output_tokens")),
-        total=count(usage.get("total_tokens")),
-        cache_read=count(details.get("cached_tokens")),
-        cache_write=count(details.get("cache_write_tokens")),
-        usd=billed(usage),
-    )

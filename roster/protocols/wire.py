@@ -125,3 +125,16 @@ def billed(usage: dict[str, Any]) -> float | None:
         amounts.append(mapping(usage.get("cost_details")).get("upstream_inference_cost"))
     believable = all(type(each) in (int, float) and 0 <= each <= _MOST_USD for each in amounts)
     return float(sum(amounts)) if believable else None
+
+
+def openai_counts(usage: dict[str, Any], input_key: str, output_key: str) -> Counts:
+    """Read the usage of either of OpenAI's APIs, which differ only in those two names."""
+    details = mapping(usage.get(f"{input_key}_details"))
+    return Counts(
+        input=count(usage.get(input_key)),
+        output=count(usage.get(output_key)),
+        total=count(usage.get("total_tokens")),
+        cache_read=count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")),
+        cache_write=count(details.get("cache_write_tokens")),
+        usd=billed(usage),
+    )
