@@ -12,6 +12,7 @@ COMMANDS = {
     "experiment": "Repeat a match over seeded trials and varied settings",
     "train_team": "Train a team on tasks that its board never rates",
     "standings": "Print a board's leaderboard",
+    "compare": "Compare an agent with a baseline, and fail a CI job if it is worse",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",
     "import_results": "Add measurements recorded elsewhere to a board",

@@ -1,5 +1,6 @@
 """Every setting, from the environment. docs/configuration.md lists the variables."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -8,6 +9,15 @@ from mashq import logs
 from mashq.accounts.settings import *  # noqa: F403
 from mashq.accounts.settings import ACCOUNT_APPS
 from mashq.environment import Env, home, log_level, secret, site_url
+
+# False after `import mashq` in somebody else's program, whose process we leave as it is.
+OWNS_PROCESS = "DJANGO_SETTINGS_MODULE" in os.environ
+if OWNS_PROCESS:
+    # Set before NumPy loads. Our matrices are small, idle BLAS threads spin on cores that agents
+    # are timed on, and its threaded solver overflows the small stacks of the web server's threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+else:
+    LOGGING_CONFIG = None
 
 env = Env()
 HOME = home()

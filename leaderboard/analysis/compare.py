@@ -10,7 +10,7 @@ from leaderboard.ratings.certainty import error_in_q
 from leaderboard.ratings.leaders import Lead, break_evens, leads
 from leaderboard.ratings.measuring import task_gaps
 from leaderboard.ratings.paired import PairedTest, paired_test
-from leaderboard.ratings.results import Pairs
+from leaderboard.ratings.results import Ints, Pairs, Results
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import Snapshot
@@ -25,6 +25,8 @@ class TaskGaps:
 
     h: Floats
     q: Floats
+    runs: Ints  # (tasks, 2): the ids of the agent's run and of the rival's
+    places: Ints  # among the tasks that count in its round
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,7 @@ class Comparison:
     # The β, at the view's α, at which their mean Q is equal, if there is one.
     even_beta: float | None
     p_gap: float
+    slower: float  # the part of it that is seconds
     tasks: TaskGaps
     h: PairedTest
     q: PairedTest  # of the scores, which take no notice of forfeits
@@ -61,10 +64,15 @@ def _compared(
     snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
 ) -> Comparison:
     sign = 1 if agent_id < rival_id else -1
-    run, position, gaps = task_gaps(snapshot.results, pairs)
-    task = np.unique(snapshot.results.runs.round[run] << 32 | position, return_inverse=True)[1]
+    results = snapshot.results
+    run, place, gaps = task_gaps(results, pairs)
+    key = results.runs.round[run] << 32 | place
+    _, first, task = np.unique(key, return_index=True, return_inverse=True)
     h, p = (np.bincount(task, gap) / np.bincount(task) for gap in gaps)
-    tasks = TaskGaps(sign * h, sign * scoring.q_score(h, p, weights))
+    opponent = np.zeros(len(results.runs.id), int)
+    opponent[pairs.first] = pairs.second
+    runs = results.runs.id[np.column_stack([run[first], opponent[run[first]]][::sign])]
+    tasks = TaskGaps(sign * h, sign * scoring.q_score(h, p, weights), runs, place[first])
 
     def record(at: Weights) -> Record:
         counts = np.bincount((2 * snapshot.results.outcomes(pairs, at)).astype(int), minlength=3)
@@ -83,7 +91,17 @@ def _compared(
         leads(break_evens(*snapshot.results.gaps(pairs)), leaders),
         ratio * weights.alpha if ratio and weights.alpha else None,
         sign * p_gap,
+        sign * _seconds_gap(results, pairs),
         tasks,
         paired_test(tasks.h, shown, snapshot.detector.error),
         paired_test(tasks.q, shown, error_in_q(snapshot.detector.error, weights.alpha)),
     )
+
+
+def _seconds_gap(results: Results, pairs: Pairs) -> float:
+    """Return the first side's share of seconds less the second's, as a mean over the tasks."""
+    if results.cost == "usd":
+        return 0.0
+    both = results.runs.charged[np.column_stack([pairs.first, pairs.second])]
+    shares = scoring.cost_shares(both)[..., scoring.COST_NAMES.index("seconds")]
+    return float(np.average(shares[:, 0] - shares[:, 1], weights=results.runs.tasks[pairs.first]))

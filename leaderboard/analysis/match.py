@@ -11,6 +11,7 @@ from matches.scoring import Cost, Floats, Weights, known
 
 RUN_IDS = r"[0-9]{1,18}(?:-[0-9]{1,18}){1,499}"
 """A match is named by the ids of its runs, joined by hyphens, as in 12-13."""
+TASKS_PER_PAGE = 10
 _SCORES = ("q", "h", "p", "forfeit", "valid", "usd")
 SCORE_COLUMNS = ("run_id", "agent_id", "agent", "winner", *_SCORES, *scoring.COST_NAMES)
 
@@ -19,6 +20,13 @@ def counted_tasks(round_: Round) -> list[tuple[int, int]]:
     """The position and id of each task that is not withdrawn."""
     withdrawn = round_.board.withdrawn_tasks()
     return [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
+
+
+def task_address(round_: Round, run_ids: Sequence[int], place: int, position: int) -> str:
+    """Return where the site shows those runs' answers to the `place`-th task that counts."""
+    lineups = (each for each in round_.lineups or () if set(run_ids) <= set(each))
+    match = "-".join(map(str, next(lineups, run_ids)))
+    return f"/matches/{match}/?page={place // TASKS_PER_PAGE + 1}#task-{position + 1}"
 
 
 def score_sheet(runs: list[Run], weights: Weights, cost: Cost) -> list[dict[str, Any]]:

@@ -15,10 +15,9 @@ from leaderboard.analysis import variants
 from leaderboard.export.formats import printable, terminal_csv_lines, with_setting
 from leaderboard.ratings.certainty import WORDS
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.table import Row, Standings, standings
+from leaderboard.standings.table import Row, Standings
 from matches.models import Board
 from roster.models import RECORDED
-from tournaments.models import Tournament
 
 FORMATS = ("table", "json", "csv")
 Columns = dict[str, Callable[[Row], str]]
@@ -42,16 +41,13 @@ _SPARE = (
 _OPTIONAL = ("Unsupp.", "Bluffs", "Dodges", "Words", "Copied", "$/1k")
 
 
-def print_standings(
-    board: Board, query: StandingsQuery, format: str, out: Any, as_of: Tournament | None = None
-) -> None:
+def print_standings(table: Standings, format: str, out: Any) -> None:
     """`out` is a text file, or a command's `stdout`."""
-    table = standings(board, query, wait=None, as_of=as_of)
     file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
     if format == "json":
         print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
     elif format == "csv":
-        rows = with_setting(table.columns, table.records(), query.weights, table.cost)
+        rows = with_setting(table.columns, table.records(), table.query.weights, table.cost)
         file.writelines(terminal_csv_lines(*rows))
     else:
         _print_table(table, plain_console(file))
@@ -82,7 +78,7 @@ def print_variants(board: Board, table: Standings, by: str, format: str, out: An
 
 
 def plain_console(file: IO[str]) -> Console:
-    return Console(file=file, markup=False, emoji=False, highlight=False)
+    return Console(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
 
 
 def grid(rows: Iterable[dict[str, str]]) -> Table:
@@ -99,43 +95,58 @@ def grid(rows: Iterable[dict[str, str]]) -> Table:
 
 
 def _print_table(table: Standings, console: Console) -> None:
-    weights = table.query.weights
-    when = f" as of tournament {table.as_of}" if table.as_of else ""
-    setting = f"α = {weights.alpha:g}, β = {weights.beta:g}" + ", cost in dollars" * (
-        table.cost == "usd"
-    )
-    console.print(f"{table.board}{when}: {setting}", style="bold")
-    for at, what in table.corrections:
-        console.print(printable(f"Corrected on {at:%Y-%m-%d %H:%M} UTC: {what}."))
+    console.print(title(table), style="bold")
     if not table.rows:
         console.print("No agent has finished a run on this board yet.")
         return
     columns = _fitting(table, console)
     sections = {number: list(rows) for number, rows in groupby(table.rows, _section)}
-    apart = len(sections.keys() - {0}) > 1
     for number, rows in sections.items():
-        if len(sections) > 1 and (apart or not number):
+        if len(sections) > 1 and (_apart(table) or not number):
             console.print(f"\nGroup {number}" if number else "\nNo match yet")
         console.print(_grid(rows, columns))
+    for remark in remarks(table, columns):
+        console.print(printable(remark))
+
+
+def title(table: Standings) -> str:
+    weights, when = table.query.weights, f" as of tournament {table.as_of}" if table.as_of else ""
+    dollars = ", cost in dollars" * (table.cost == "usd")
+    return f"{table.board}{when}: α = {weights.alpha:g}, β = {weights.beta:g}{dollars}"
+
+
+def cells(table: Standings) -> list[dict[str, str]]:
+    """Return each row's cells by their headings, for a table of any width."""
+    group: Columns = {"Group": lambda row: str(row.group)} if _apart(table) else {}
+    columns = group | _known(table)
+    return [{name: show(row) for name, show in columns.items()} for row in table.rows]
+
+
+def remarks(table: Standings, columns: Columns | None = None) -> Iterator[str]:
+    """Yield the sentences that stand under a table with those columns."""
+    columns = columns or _known(table)
+    for at, what in table.corrections:
+        yield f"Corrected on {at:%Y-%m-%d %H:%M} UTC: {what}."
     dollars = "; $/1k is dollars per 1,000 tasks" if "$/1k" in columns else ""
-    console.print(f"Costs are means per task{dollars}.", style="dim")
+    yield f"Costs are means per task{dollars}."
     if dollars and table.priced:
-        days = " to ".join(dict.fromkeys(map(str, table.priced)))
-        console.print(f"Dollars are at the prices of {days}.", style="dim")
+        yield f"Dollars are at the prices of {' to '.join(dict.fromkeys(map(str, table.priced)))}."
     if "Unsupp." in columns:
-        console.print("Unsupp. is the share of answers with an unsupported statement.", style="dim")
-    console.print(printable(table.detector.summary))
-    first, *others = table.rows
-    if first.rank and any(row.rank and row.group == first.group for row in others):
-        console.print(printable(f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."))
-    if apart:
-        console.print("Groups have not met, so their ratings cannot be compared.")
+        yield "Unsupp. is the share of answers with an unsupported statement."
+    yield table.detector.summary
+    for first in table.rows[:1]:
+        if first.rank and any(row.rank and row.group == first.group for row in table.rows[1:]):
+            yield f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."
+    if _apart(table):
+        yield "Groups have not met, so their ratings cannot be compared."
     if recorded := [row.agent for row in table.rows if row.strategy == RECORDED]:
         named = "every agent" if len(recorded) == len(table.rows) else ", ".join(recorded)
-        console.print(printable(f"Answers and costs were recorded elsewhere for {named}."))
-    for row in table.rows:
-        for note in _notes(row):
-            console.print(printable(f"{row.agent} {note}."))
+        yield f"Answers and costs were recorded elsewhere for {named}."
+    yield from (f"{row.agent} {note}." for row in table.rows for note in _notes(row))
+
+
+def _apart(table: Standings) -> bool:
+    return len(set(map(_section, table.rows)) - {0}) > 1
 
 
 def _section(row: Row) -> int:
@@ -153,11 +164,16 @@ def _notes(row: Row) -> Iterator[str]:
         yield "is retired"
 
 
-def _fitting(table: Standings, console: Console) -> Columns:
+def _known(table: Standings) -> Columns:
     columns = _columns(table.query)
     for name in _OPTIONAL:
         if all(columns[name](row) == "?" for row in table.rows):
             del columns[name]
+    return columns
+
+
+def _fitting(table: Standings, console: Console) -> Columns:
+    columns = _known(table)
     unbounded = console.options.update_width(10_000)
     # The widest rows decide, and measuring every row of a large board is slow.
     widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})

@@ -40,7 +40,7 @@ def paired_test(
     if len(differences) < MIN_TASKS:
         return PairedTest(mean, None, None, 1 - level, None, error)
     low, high = np.quantile(_resampled_means(differences), [level / 2, 1 - level / 2]).tolist()
-    p_value = min(1, comparisons * _t_test(differences))
+    p_value = min(1, comparisons * t_test(differences))
     verdict = certainty(p_value < LEVEL, abs(mean), error)
     return PairedTest(mean, low, high, 1 - level, p_value, error, verdict)
 
@@ -54,7 +54,7 @@ def _resampled_means(differences: Floats) -> Floats:
     return np.asarray(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
 
 
-def _t_test(differences: Floats) -> float:
+def t_test(differences: Floats) -> float:
     from scipy.special import stdtr  # slow to import, and needed only here
 
     mean, deviation = abs(differences.mean()), differences.std(ddof=1)

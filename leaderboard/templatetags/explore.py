@@ -21,6 +21,12 @@ def carry(params: QueryDict, *names: str) -> SafeString:
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
 
 
+@register.filter
+def at_setting(address: str, setting: str) -> str:
+    """Put the visitor's setting into an address that has a query of its own."""
+    return address.replace("?", f"{setting}&", 1)
+
+
 @register.simple_tag
 def agent_options(
     rows: Sequence[Row], chosen: Row | None, without: Row | None = None

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from leaderboard.access import is_admin, runs_of_match, why_withheld
 from leaderboard.analysis.match import (
+    TASKS_PER_PAGE,
     break_even_of,
     counted_tasks,
     measures_of,
@@ -21,7 +22,6 @@ from matches import scoring
 from matches.models import Run
 from tournaments.models import Tournament
 
-TASKS_PER_PAGE = 10
 MAX_PAIRS = 15
 
 

@@ -8,6 +8,7 @@ from leaderboard.analysis.breakdown import breakdowns
 from leaderboard.analysis.choose import Needs, recommend
 from leaderboard.analysis.compare import Comparison, compare
 from leaderboard.analysis.frontier import AXES, default_axis, tradeoff
+from leaderboard.analysis.gate import gate
 from leaderboard.analysis.head_to_head import head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.charts import cost_quality, gaps, sweep
@@ -105,6 +106,7 @@ def _comparison(ctx: PageContext, own: Row, rival: Row, made: Comparison | None)
     return {
         "rival": rival,
         "made": made,
+        "gate": gate(ctx.board, ctx.query, made, drop=None),
         "alpha": alpha,
         "leads": [lead | {"from": alpha * lead["low"]} for lead in leads],
         "tests": [("Factuality H", made.h), ("Q-Score", made.q)],

@@ -9,8 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Js
 from ninja import Field, Query, Router
 from ninja.pagination import paginate
 
-from leaderboard.access import boards_for
+from leaderboard.access import boards_for, is_admin
 from leaderboard.analysis.frontier import AXES, tradeoff
+from leaderboard.analysis.gate import Gate, gate_by_name
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.analysis.variants import VariantGroup, grouped, variants
 from leaderboard.export import results_file
@@ -20,7 +21,15 @@ from leaderboard.standings.past import milestone
 from leaderboard.standings.profiles import Profile
 from leaderboard.standings.table import standings
 from mashq.http_api import limits, schemas
-from mashq.http_api.common import FieldParams, Pages, PathId, Problem, find_board, replies
+from mashq.http_api.common import (
+    FieldParams,
+    Pages,
+    PathId,
+    Problem,
+    WeightsParams,
+    find_board,
+    replies,
+)
 from matches.models import Board, Purpose
 from roster.errors import Refused
 from roster.models import Agent
@@ -34,6 +43,13 @@ router = Router(tags=["Boards"])
 class StandingsParams(FieldParams):
     system: str = Field("elo", description="`elo` or `openskill`.")
     as_of: str = Field("", description="A finished tournament's id, for the table at its end.")
+
+
+class CompareParams(WeightsParams):
+    agent: str = Field(pattern=r"^\P{Cc}*$", description="A name, which means its latest version.")
+    against: str = Field(pattern=r"^\P{Cc}*$", description="The baseline's name.")
+    drop: float | None = Field(None, description="A drop in Q that the sample should show.")
+    scores: str = Field("", description="The id or name of one of the board's `versions`.")
 
 
 @router.get("/boards", response=replies(list[schemas.Board]))
@@ -67,6 +83,13 @@ def board_standings(
         return HttpResponse(orjson.dumps(table.as_json()), content_type="application/json")
     busy = {"detail": "OpenSkill is still being worked out for this board. Ask again shortly."}
     return JsonResponse(busy, status=503, headers={"Retry-After": "10"})
+
+
+@router.get("/boards/{slug}/compare", response=replies(Gate))
+def compare(request: HttpRequest, slug: str, params: Query[CompareParams]) -> Gate:
+    """Whether an agent is `worse` than a baseline beyond chance, and the answers that lost most."""
+    found, names = find_board(request, slug), (params.agent, params.against)
+    return gate_by_name(found, params.query(found), *names, params.drop, is_admin(request))
 
 
 @router.get("/boards/{slug}/variants", response=replies(list[VariantGroup]))

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
 
-from matches.models import Board, Purpose
+from matches.scoring import COST_COLUMNS
 from roster.errors import Refused
 
 
@@ -29,15 +29,6 @@ class ArenaCommand(BaseCommand):
             raise CommandError(error) from error
 
 
-def board_named(slug: str) -> Board:
-    board = Board.objects.filter(slug=slug).first()
-    if board is None:
-        rated = Board.objects.filter(purpose=Purpose.RATED).order_by("slug")
-        known = ", ".join(rated.values_list("slug", flat=True))
-        raise Refused(f"There is no board {slug!r}. Boards: {known or 'none yet'}.")
-    return board
-
-
 def add_access_flags(parser: ArgumentParser) -> None:
     """Add --public and --private, which set the option `public`. Without either it is None."""
     group = parser.add_mutually_exclusive_group()
@@ -53,6 +44,18 @@ def add_access_flags(parser: ArgumentParser) -> None:
         action="store_false",
         default=None,
         help="show its tasks and the answers to admins alone, as a new set does by default",
+    )
+
+
+def add_weight_flags(parser: ArgumentParser) -> None:
+    """Add the flags that say how Q is worked out, and from whose scores."""
+    parser.add_argument("--alpha", help="weight of factuality (default: the board's)")
+    parser.add_argument("--beta", help="weight of cost (default: the board's)")
+    parser.add_argument(
+        "--cost", choices=list(COST_COLUMNS), help="what P is made of (default: the board's)"
+    )
+    parser.add_argument(
+        "--scores", default="", metavar="ID|NAME", help="by a second detector that it holds"
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from matches.files import Columns, Row, answer_files, read_answers, read_bytes, read_rows
+from matches.files import Columns, Row, read_bytes, read_rows
 
 
 def add_file_flags(
@@ -25,16 +25,10 @@ def add_file_flags(
             group.add_argument(f"--{field}-column", metavar="NAME", help=f"usually {usual}")
 
 
-def chosen_columns(flags: Mapping[str, Any], columns: Columns) -> Columns:
-    chosen = {field: name for field in columns.names if (name := flags.get(f"{field}_column"))}
-    return columns.renamed(chosen)
+def column_names(flags: Mapping[str, Any], columns: Columns) -> dict[str, str]:
+    return {field: name for field in columns.names if (name := flags.get(f"{field}_column"))}
 
 
 def rows_of(flags: Mapping[str, Any], columns: Columns) -> Iterator[Row]:
-    file = flags["file"]
-    return read_rows(file.name, read_bytes(file), chosen_columns(flags, columns), flags["encoding"])
-
-
-def answer_rows_of(flags: Mapping[str, Any], columns: Columns) -> Iterator[Row]:
-    files, chosen = answer_files(flags["file"]), chosen_columns(flags, columns)
-    return read_answers(files, chosen, flags["encoding"], flags.get("agent", ""))
+    file, chosen = flags["file"], columns.renamed(column_names(flags, columns))
+    return read_rows(file.name, read_bytes(file), chosen, flags["encoding"])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from leaderboard.templatetags.figures import dollars
-from mashq.management.progress import prepare, progress_bar
+from mashq.management.progress import prepare, showing
 from matches.cases import Case, Verdict
 from matches.detector_versions import DetectorSpec
 from matches.detectors import batch_size
@@ -23,11 +23,10 @@ def judged(
     size = batch_size(detector)
     try:
         prepare(detector)
-        with progress_bar() as bar:
-            task = bar.add_task("Scoring", total=len(cases))
+        with showing("answers") as report:
             for start in range(0, len(cases), size):
+                report("Scoring", start, len(cases))
                 verdicts = judge(detector, cases[start : start + size])
-                bar.advance(task, len(verdicts))
                 yield from (None if each.reason == UNMARKED else each for each in verdicts)
     except DetectorError as error:
         raise Refused(str(error)) from error

@@ -39,7 +39,7 @@ TOKEN = (401, 401, 401, 401)  # being signed in does not help
 BOARD_PAGES = """board sensitivity head-to-head compare breakdown choose board-progress agent
     as-of detectors badge table team api-1:board api-1:board_standings api-1:cost_quality
     review corrections api-1:board_agreement api-1:board_rulings
-    api-1:sensitivity_curves variants api-1:board_variants
+    api-1:sensitivity_curves variants api-1:board_variants api-1:compare
     api-1:agents api-1:agent api-1:matches api-1:results"""
 OPEN_DATA = """tournaments-table crosstable scores api-1:openapi-view api-1:boards api-1:tournaments
     api-1:tournament api-1:match api-1:answers answer"""
@@ -71,6 +71,7 @@ TABLE = {
         api-1:start_rescoring api-1:rescorings api-1:describe_agent""",
     NOBODY: "first-admin api-1:api-root",
 }
+QUERIES = {"api-1:compare": "?agent=lean&against=thorough"}
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
 
 
@@ -148,6 +149,7 @@ def faults(visitors, arguments, rules):
     for name, wanted in every_url():
         if name in rules:
             path = reverse(name, kwargs={each: arguments[each] for each in wanted})
+            path += QUERIES.get(name, "")
             for client, expected in zip(visitors, rules[name], strict=True):
                 got = {outcome(client, verb, path, endpoint) for verb in VERBS} - {405}
                 if got != {expected}:

@@ -1,7 +1,7 @@
 """What tournament and experiment files share: their keys, and how they are read."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -69,16 +69,18 @@ class PlayFile(Rules):
     budget: Budget | None = None
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path | None, more: Mapping[str, Any] | None = None) -> Self:
+        """Read a file, or keys that a program gives, or a file with such keys laid over it."""
+        keys, context = {}, {"folder": path.resolve().parent if path else ""}
         try:
-            text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
-            return cls.model_validate(
-                tomllib.loads(text), context={"folder": path.resolve().parent}
-            )
+            if path:
+                text = "".join(lines(read_bytes(path, MAX_BYTES))).replace("\xa0", " ")
+                keys = tomllib.loads(text)
+            return cls.model_validate({**keys, **(more or {})}, context=context)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise Refused(f"{path} is not valid TOML: {error}") from None
         except ValidationError as error:
-            raise Refused(f"{path}: {describe(error)}") from None
+            raise Refused(f"{path}: {describe(error)}" if path else describe(error)) from None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """A tournament file: its keys, and the board and tournament that it stands for."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -7,8 +8,9 @@ from django.db import transaction
 from pydantic import Field, model_validator
 
 from matches.boards import create_board, set_hidden
+from matches.files import Row
 from matches.models import Board, TaskSet
-from matches.tasks.importing import free_slug
+from matches.tasks.importing import free_slug, import_tasks
 from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.models import RECORDED, Agent, Endpoint
@@ -36,13 +38,15 @@ class TournamentFile(SeriesFile):
 
 
 @transaction.atomic
-def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent], list[str]]:
+def enter_field(
+    spec: TournamentFile, folder: Path, rows: Iterable[Row] | None = None
+) -> tuple[Board, list[Agent], list[str]]:
     """Store the file's board and agents. Returns them, with notes on the tasks left out."""
     board = Board.objects.select_for_update().filter(slug=spec.board).first()
     if board:
         _check_rules(spec, board)
     _check_names(spec)
-    task_set, notes = _task_set(spec, folder, board)
+    task_set, notes = _task_set(spec, folder, board, rows)
     if spec.private or spec.public is not None:
         set_public(task_set, bool(spec.public))
     board = board or _new_board(spec, task_set)
@@ -53,10 +57,13 @@ def enter_field(spec: TournamentFile, folder: Path) -> tuple[Board, list[Agent],
 
 @transaction.atomic
 def set_up(
-    spec: TournamentFile, folder: Path, *, need_keys: bool = True
+    spec: TournamentFile, folder: Path, *, need_keys: bool = True, rows: Iterable[Row] | None = None
 ) -> tuple[Tournament, list[str]]:
-    """Schedule or resume the file's tournament. Returns it, with notes on the tasks left out."""
-    board, agents, notes = enter_field(spec, folder)
+    """Schedule or resume the file's tournament. Returns it, with notes on the tasks left out.
+
+    `rows` are tasks that a program gives, in place of those that the file names.
+    """
+    board, agents, notes = enter_field(spec, folder, rows)
     tournament = bring_up_to_date(spec, board, agents)
     if need_keys and tournament.state in Tournament.LIVE:
         playing = tournament.jobs.exclude(state=Job.State.DONE)
@@ -112,9 +119,14 @@ def _check_names(spec: TournamentFile) -> None:
         raise Refused(f"agents: the name {taken[0]!r} belongs to recorded answers on this board.")
 
 
-def _task_set(spec: TournamentFile, folder: Path, board: Board | None) -> tuple[TaskSet, list[str]]:
+def _task_set(
+    spec: TournamentFile, folder: Path, board: Board | None, rows: Iterable[Row] | None
+) -> tuple[TaskSet, list[str]]:
+    slug = board.task_set.slug if board else free_slug(spec.board)
+    if rows is not None:
+        task_set, report = import_tasks(rows, slug)
+        return task_set, report.notes() if report.added else []
     if path := file_named(spec.tasks, folder):
-        slug = board.task_set.slug if board else free_slug(spec.board)
         return import_file(path, slug)
     task_set = set_named(spec.tasks, folder)
     if board and board.task_set != task_set:

@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from leaderboard.export.formats import csv_lines, json_lines
-from mashq.management.base import ArenaCommand, board_named
+from leaderboard.standings.lookup import board_named
+from mashq.management.base import ArenaCommand
 from roster.errors import Refused
 from tournaments.review import labels, samples
 

@@ -3,7 +3,8 @@ from typing import Any
 
 from leaderboard.export.formats import csv_lines, json_lines
 from leaderboard.export.results_file import COLUMNS, records
-from mashq.management.base import ArenaCommand, board_named
+from leaderboard.standings.lookup import board_named
+from mashq.management.base import ArenaCommand
 
 
 class Command(ArenaCommand):

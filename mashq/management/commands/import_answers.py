@@ -1,16 +1,12 @@
-import math
 from argparse import ArgumentParser
 from typing import Any
 
+import mashq
 from mashq.management.base import ArenaCommand, add_access_flags
 from mashq.management.detector_flags import add_detector_flags, choice_of
-from mashq.management.file_flags import add_file_flags, answer_rows_of
-from mashq.management.progress import showing_play, stop_on_terminate
+from mashq.management.file_flags import add_file_flags, column_names
+from mashq.management.progress import stop_on_terminate
 from matches.files.answers import RECORDED_COLUMNS
-from roster.errors import Refused
-from tournaments.files.answers_file import read_recording
-from tournaments.files.answers_import import import_answers
-from tournaments.worker.foreground import play_to_end, require_finished
 
 
 class Command(ArenaCommand):
@@ -32,28 +28,14 @@ class Command(ArenaCommand):
         parser.set_defaults(detector=None)
         add_file_flags(parser, RECORDED_COLUMNS, several=True)
 
-    def handle(self, *, board: str, budget: float | None, **options: Any) -> None:
-        if budget is not None and not 0 < budget < math.inf:
-            raise Refused("--budget must be a number of dollars above 0.")
-        detector = choice_of(options) if options["detector"] else None
-        recording = read_recording(answer_rows_of(options, RECORDED_COLUMNS))
-        done = import_answers(
-            recording,
+    def handle(self, *, board: str, **options: Any) -> None:
+        stop_on_terminate()
+        ranking = mashq.import_answers(
+            options["file"],
             board,
-            detector,
-            public=options["public"],
-            hide=options["hidden"],
-            budget=budget,
+            choice_of(options) if options["detector"] else None,
+            columns=column_names(options, RECORDED_COLUMNS),
+            notify=self.stderr.write,
+            **{name: options[name] for name in ("agent", "public", "hidden", "budget", "encoding")},
         )
-        read = ", ".join(f"{field} from {column}" for field, column in recording.columns.items())
-        for note in (f"Read {read}.", *done.notes):
-            self.stderr.write(note)
-        if done.scoring:
-            stop_on_terminate()
-            with showing_play() as show:
-                play_to_end(done.scoring, show)
-            require_finished(done.scoring)
-        self.stdout.write(
-            f"Added {done.added:,} answers to the board {done.board}, scored by "
-            f"{done.board.detector}. See them with: mashq standings --board {done.board}"
-        )
+        self.stdout.write(f"{ranking.outcome} See them with: mashq standings --board {board}")

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from mashq.management.base import ArenaCommand, board_named
+from leaderboard.standings.lookup import board_named
+from mashq.management.base import ArenaCommand
 from mashq.management.file_flags import add_file_flags, rows_of
 from matches.files.labels import LABEL_COLUMNS
 from tournaments.review.labels import import_labels

@@ -2,16 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
+import mashq
 from leaderboard.experiments.terminal import print_estimate
 from leaderboard.export.terminal import print_standings
-from leaderboard.standings.query import StandingsQuery
 from mashq.management.base import ArenaCommand, raw
-from mashq.management.progress import showing_play, stop_on_terminate
-from tournaments.files.tournament_file import TournamentFile, set_up
-from tournaments.scheduling.estimates import left_to_play
-from tournaments.worker.foreground import play_to_end, require_finished
+from mashq.management.progress import stop_on_terminate
 
 
 class Command(ArenaCommand):
@@ -25,20 +20,13 @@ class Command(ArenaCommand):
         parser.add_argument("--format", choices=["table", "json", "csv"], default="table")
 
     def handle(self, *, file: Path, estimate: bool, **options: Any) -> None:
-        spec = TournamentFile.read(file)
-        with transaction.atomic():
-            tournament, notes = set_up(spec, file.parent, need_keys=not estimate)
-            if estimate:
-                print_estimate([left_to_play(tournament)], raw(self.stdout))
-                transaction.set_rollback(True)
-                return
-        for note in notes:
-            self.stderr.write(note)
+        if estimate:
+            print_estimate([mashq.estimate(file)], raw(self.stdout))
+            return
         stop_on_terminate()
-        with showing_play() as show:
-            play_to_end(tournament, show)
-        board = tournament.board
-        print_standings(board, StandingsQuery(board.weights), options["format"], self.stdout)
-        if tournament.outcome:
-            self.stderr.write(tournament.outcome)
-        require_finished(tournament)
+        try:
+            ranking = mashq.play(file, notify=self.stderr.write)
+        except mashq.Unfinished as error:
+            print_standings(error.ranking.standings, options["format"], self.stdout)
+            raise
+        print_standings(ranking.standings, options["format"], self.stdout)

@@ -6,7 +6,8 @@ from django.db import transaction
 
 from leaderboard.analysis.agreement import Agreement, Share, agreement
 from leaderboard.export.formats import printable
-from mashq.management.base import ArenaCommand, board_named
+from leaderboard.standings.lookup import board_named
+from mashq.management.base import ArenaCommand
 from matches.bulk import as_json
 from tournaments.review import samples
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db import transaction
 
-from mashq.management.base import ArenaCommand, board_named
+from leaderboard.standings.lookup import board_named
+from mashq.management.base import ArenaCommand
 from mashq.management.progress import showing_play, stop_on_terminate
 from matches.boards import require_open
 from matches.models import Board, Purpose

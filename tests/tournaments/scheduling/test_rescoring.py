@@ -174,7 +174,7 @@ def test_what_cannot_be_scored_again_is_refused(board):
     refused("letters, digits", "--into", "two words")
     refused("not summaries", "--detector", "reference")
     refused("at least 2", "--leaders", 1)
-    refused("--budget", "--budget", "nan")
+    refused("budget must be", "--budget", "nan")
     Board.objects.update(kind="qa")
     refused("needs reference answers, which 8 of the tasks", "--detector", "reference")
     Round.objects.update(over=False)

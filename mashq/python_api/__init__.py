@@ -1,0 +1,1 @@
+"""The functions of `import mashq`, which the commands call too."""
