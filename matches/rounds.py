@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from matches.detector_versions import needs_answers
 from matches.models import Board, Purpose, Round, Run, Task, TaskSet
 from roster.errors import Refused
+from roster.wording import counted
 
 PUBLIC = Q(board__task_set__public=True) | Q(was_public=True)
 """Matches the rounds whose tasks anyone could read, or will once they are over."""
@@ -97,9 +98,10 @@ def enough_tasks(board: Board, rounds: int) -> list[int]:
     fresh, size = fresh_tasks(board), board.tasks_per_match
     if len(fresh) < rounds * size:
         raise Refused(
-            f"{rounds} rounds of {size} tasks need {rounds * size} fresh tasks, but the task set "
-            f"{board.task_set} has {len(fresh)} left for this board (practice tasks are never "
-            f"rated). Play fewer rounds, or add tasks to the set."
+            f"For {counted(rounds, 'round')} of {size}, you need "
+            f"{counted(rounds * size, 'fresh task')}, but the task set {board.task_set} has "
+            f"{len(fresh)} left for this board (practice tasks are never rated). "
+            f"{'Play fewer rounds, or add' if len(fresh) >= size else 'Add'} tasks to the set."
         )
     return fresh
 

@@ -19,6 +19,7 @@ from roster.protocols.providers import is_known_provider, provider_of
 from roster.protocols.urls import clean_url, origin
 from roster.targets import price_of
 from roster.versions import Definition, next_version, save_version, versions_of
+from roster.wording import counted
 
 PROTOCOLS = {name: label for name, label in LABELS.items() if name != "local"}
 NO_KEY = "none"
@@ -142,7 +143,9 @@ def _folded(name: str) -> str:
 
 def _check_room(owner: User, name: str) -> None:
     if len(names_in_use(owner) - {name}) >= (most := settings.AGENTS_PER_OWNER):
-        raise Refused(f"You have reached this site's limit of {most} agents. Retire one first.")
+        raise Refused(
+            f"You have reached this site's limit of {counted(most, 'agent')}. Retire one first."
+        )
 
 
 def _build(agent: Agent, definition: Definition, cap: float | None) -> Agent:

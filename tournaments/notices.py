@@ -20,15 +20,15 @@ MOST_ATTEMPTS = 8
 
 def stalled(job: Job, cause: str) -> None:
     if job.tournament.rated:
-        deadline = f"{job.tournament.deadline:%d %B at %H:%M} UTC"
+        deadline = job.tournament.deadline_text
         body = f"{cause}\n\nIts runs wait. Those still stalled on {deadline} are left unrated."
-        tell_owner(job.agent, f"{job.agent} is stalled in {job.tournament}", body)
+        tell_owner(job.agent, f"{job.agent} is stalled in {job.tournament.full_name}", body)
 
 
 def results(tournament: Tournament) -> None:
     if tournament.rated and not tournament.board.hidden:
         for job in tournament.jobs.exclude(agent__owner=None).select_related("agent"):
-            subject = f"{job.agent} has results in {tournament}"
+            subject = f"{job.agent} has results in {tournament.full_name}"
             _write(subject, "", tournament.get_absolute_url(), user=job.agent.owner_id)
 
 

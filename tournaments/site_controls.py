@@ -5,16 +5,18 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import F
 
 from matches.boards import create_board, set_hidden
 from matches.files import Row
-from matches.models import Board, Purpose, Task, TaskSet, restamp
-from matches.tasks import sets
+from matches.models import Board, Purpose, Round, Task, TaskSet, restamp, restamp_boards
+from matches.tasks import sets, starter
 from matches.tasks.importing import ImportReport, check_slug, import_tasks
 from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.keys import seal
 from roster.models import Endpoint
+from roster.wording import counted
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
 from tournaments.scheduling.controls import log
@@ -29,11 +31,21 @@ def make_board(
     if Board.objects.filter(slug=slug).exists():
         raise Refused(f"There is already a board named {slug}.")
     previous = rules.get("previous")
-    if previous and not previous.closed:
-        close_board(previous, actor)
+    if previous:
+        previous = Board.objects.select_for_update().get(id=previous.id)
+        if following := next_season(previous):
+            raise Refused(f"The board {previous} already has a next season, {following}.")
+        if not previous.closed:
+            close_board(previous, actor)
     board = create_board(slug, task_set, judge=judge, **rules)
     log(actor, f"Made the board {board}{f', the season after {previous}' if previous else ''}.")
     return board
+
+
+def next_season(board: Board) -> Board | None:
+    """A copy that scores the board again also follows it, but holds play older than itself."""
+    later = Board.objects.filter(previous=board, purpose=Purpose.RATED).order_by("id")
+    return later.exclude(tournaments__starts__lt=F("created")).first()
 
 
 @transaction.atomic
@@ -67,7 +79,7 @@ def replace_judge_key(board: Board, actor: User, key: str) -> None:
 def add_tasks(rows: Iterable[Row], slug: str, actor: User, **details: object) -> ImportReport:
     task_set, report = import_tasks(rows, slug, **details)
     access = "public" if task_set.public else "private"
-    log(actor, f"Added {len(report.added):,} tasks to the {access} set {task_set}.")
+    log(actor, f"Added {counted(len(report.added), 'task')} to the {access} set {task_set}.")
     return report
 
 
@@ -77,6 +89,57 @@ def describe_tasks(task_set: TaskSet, actor: User, *, public: bool, credit: str)
     set_public(task_set, public)
     access = "public" if public else "private"
     log(actor, f"Set the task set {task_set} to {access}, with the credit “{credit}”.")
+
+
+@transaction.atomic
+def rename_tasks(task_set: TaskSet, actor: User, slug: str) -> None:
+    check_slug(slug, "The task set's name")
+    _require_own_set(task_set)
+    if slug == task_set.slug:
+        return
+    if slug == starter.SLUG or TaskSet.objects.filter(slug=slug).exists():
+        raise Refused(f"There is already a task set named {slug}.")
+    log(actor, f"Renamed the task set {task_set} to {slug}.")
+    task_set.slug = slug
+    task_set.save(update_fields=["slug"])
+    restamp_boards(task_set=task_set)
+
+
+def require_deletable(task_set: TaskSet) -> None:
+    _require_own_set(task_set)
+    if board := task_set.boards.filter(rounds__isnull=False).first():
+        raise Refused(
+            f"The board {board} has drawn tasks from {task_set}, and its results need them. "
+            f"You can make the set private, or withdraw tasks."
+        )
+    if (
+        board := Board.objects.filter(previous__task_set=task_set)
+        .exclude(task_set=task_set)
+        .first()
+    ):
+        raise Refused(f"The board {board} is the next season of a board on {task_set}.")
+
+
+@transaction.atomic
+def delete_tasks(task_set: TaskSet, actor: User) -> None:
+    """Delete a set from which nothing was drawn, with the boards that were made on it."""
+    boards = list(task_set.boards.select_for_update().order_by("-id"))
+    require_deletable(task_set)
+    judges = list(Endpoint.objects.filter(id__in=task_set.boards.values("versions__judge")))
+    along = "".join(f", and the board {board}" for board in boards)
+    log(actor, f"Deleted the task set {task_set}{along}.")
+    for row in (*boards, *judges, task_set):
+        row.delete()
+
+
+def _require_own_set(task_set: TaskSet) -> None:
+    if task_set.slug == starter.SLUG:
+        raise Refused("Practice runs need the starter set, so it stays as it is.")
+    trained = Round.objects.filter(purpose=Purpose.TRAINING).values_list("task_ids__0", flat=True)
+    if task_set.boards.filter(purpose=Purpose.EXPERIMENT) or task_set.tasks.filter(
+        id__in=[*trained]
+    ):
+        raise Refused(f"An experiment or a team's training finds {task_set} by its name.")
 
 
 def set_withdrawn(task: Task, actor: User, withdrawn: bool) -> None:

@@ -5,10 +5,13 @@ from django.contrib.auth.models import User
 from django.db import connection
 from playwright.sync_api import expect
 
+from roster.models import Agent
+from tests.support.browsing import sign_in
 from tests.support.managing import make_agent
 from tests.support.mock_endpoint import MockEndpoint
 from tests.support.playing import summariser, write_passages
 from tournaments.models import Tournament
+from tournaments.scheduling import round_robin
 from tournaments.web import uploads
 from tournaments.worker.loop import work
 
@@ -28,10 +31,8 @@ def play_to_the_end():
 
 
 @pytest.mark.parametrize("page", [PHONE], indirect=True)
-def test_an_admin_goes_from_a_file_to_a_crosstable(page, client, live_server, tmp_path):
-    client.force_login(User.objects.create(username="admin", is_staff=True))
-    session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
-    page.context.add_cookies([session])
+def test_an_admin_goes_from_a_file_to_a_crosstable(page, tmp_path):
+    sign_in(page, User.objects.create(username="admin", is_staff=True))
 
     page.goto("/manage/upload/")
     with (tmp_path / "huge.csv").open("wb") as huge:
@@ -72,3 +73,40 @@ def test_an_admin_goes_from_a_file_to_a_crosstable(page, client, live_server, tm
         expect(page.get_by_role("heading", level=1)).to_contain_text("Finished")
         worker.join()
     expect(page.locator("#progress")).to_contain_text(f"{mock.tokens:,} tokens")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_an_admin_deals_with_a_dead_entrant_and_verifies_another(page, board):
+    agents = [make_agent("dead"), make_agent("alive")]
+    Agent.objects.filter(name="dead").update(metered=True)
+    Agent.objects.filter(name="alive").update(metered=False)
+    tournament = round_robin.schedule(board, agents, 1, seed=0, state="running", zone="Asia/Tokyo")
+    tournament.jobs.filter(agent=agents[0]).update(state="stalled")
+    sign_in(page, User.objects.create(username="admin", is_staff=True))
+    page.goto("/manage/")
+    press(page, "Give up on dead")
+    press(page, "Give up on it")
+    expect(page.get_by_text("no longer waits for dead")).to_be_visible()
+    page.get_by_label("New deadline").fill("2")
+    press(page, "Change the deadline")
+    expect(page.locator(".lede")).to_contain_text(
+        f"Deadline: {Tournament.objects.get().deadline_text}"
+    )
+    page.goto("/manage/")
+    press(page, "Look at the costs of alive")
+    press(page, "Mark costs as verified")
+    page.get_by_role("link", name="Agents", exact=True).click()
+    expect(page.get_by_role("listitem").filter(has_text="alive")).to_contain_text("verified")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_a_set_is_renamed_and_then_deleted(page, board):
+    sign_in(page, User.objects.create(username="admin", is_staff=True))
+    page.goto("/manage/tasks/news/")
+    page.get_by_text("Rename or delete the set").click()
+    page.get_by_label("Name", exact=True).fill("ports")
+    press(page, "Rename")
+    page.get_by_text("Rename or delete the set").click()
+    press(page, "Delete…")
+    press(page, "Delete the set")
+    expect(page.get_by_text("The task set ports is deleted.")).to_be_visible()

@@ -58,7 +58,7 @@ TABLE = {
         upload-answers preview-answers
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
         manage-review draw-sample discard-draw add-reviewer remove-reviewer import-labels labels
-        sample rule
+        sample rule manage-agents give-up tournament-deadline rename-tasks delete-tasks
         hide-board show-board manage-detectors act-on-detector catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
         cancel-tournament void-tournament tournament-budget tournament-log retry-job""",

@@ -23,7 +23,7 @@ def submit(client, url, **changes):
     return client.post(url, filled(client.get(url).context["form"], **changes), follow=True)
 
 
-def press(client, name, *args, **data):
+def press(client, name, /, *args, **data):
     return client.post(reverse(name, args=args), data, follow=True)
 
 

@@ -10,6 +10,7 @@ from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from roster.submissions import Invalid
 from roster.versions import Definition, versions_of
+from roster.wording import dollars
 from tournaments import notices
 from tournaments.agents import practice
 from tournaments.queue import jobs, limits
@@ -79,7 +80,8 @@ def set_limits(agent: Agent, owner: User, cap: float | None, team: Sequence[Endp
     agent.save(update_fields=["spending_cap"])
     if was_capped and not capped(agent):
         jobs.wake(agent.jobs.all())
-    log(owner, f"Set the limits of {agent}, with {'no cap' if cap is None else f'a ${cap:g} cap'}.")
+    limit = "no cap" if cap is None else f"a {dollars(cap)} cap"
+    log(owner, f"Set the limits of {agent}, with {limit}.")
 
 
 @transaction.atomic

@@ -51,7 +51,9 @@ def waits(agent: Agent) -> list[Wait]:
     if agent.state == Agent.State.RETIRED:
         return [Wait(agent.state_reason or "Retired.", agent.state_since)]
     live = agent.jobs.filter(tournament__state__in=Tournament.LIVE, state__in=_URGENCY)
-    jobs = sorted(live.select_related("tournament"), key=lambda job: _URGENCY.index(job.state))
+    jobs = sorted(
+        live.select_related("tournament__board"), key=lambda job: _URGENCY.index(job.state)
+    )
     found = [Wait(_doing(job), job.since, job) for job in jobs]
     if found and agent.state in (Agent.State.DRAFT, Agent.State.APPROVED):
         return found
@@ -60,13 +62,13 @@ def waits(agent: Agent) -> list[Wait]:
 
 def _doing(job: Job) -> str:
     tournament = job.tournament
-    where = "its practice run" if tournament.purpose == Purpose.PRACTICE else str(tournament)
+    where = "its practice run" if tournament.purpose == Purpose.PRACTICE else tournament.full_name
     if job.state == Job.State.STALLED:
         return f"Stalled in {where}. {job.status}"
     if tournament.state == Tournament.State.PAUSED:
         return f"Waiting for an admin to resume {where}."
     if tournament.state == Tournament.State.SCHEDULED and tournament.rated:
-        return f"Waiting for {where} to start, on {tournament.starts:%d %b at %H:%M} UTC."
+        return f"Waiting for {where} to start, on {tournament.start_text}."
     if job.state == Job.State.RESTING:
         return f"Waiting in {where}, where the others' results decide whether it plays on."
     if job.state == Job.State.WAITING:

@@ -6,6 +6,7 @@ from django.utils import timezone
 from matches.detector_versions import DetectorSpec, outdated
 from matches.models import Board, Purpose
 from roster.errors import Refused
+from roster.wording import dollars
 from tournaments.experiments.file import ExperimentFile
 from tournaments.models import Experiment, Tournament
 from tournaments.queue import limits
@@ -83,7 +84,7 @@ def require_finished(spec: ExperimentFile, experiment: Experiment, stalled: dict
     if unfinished(experiment).exists():
         lines = list(stalled.values())
         if spec.budget is not None and _spent(experiment) >= spec.budget:
-            lines.append(f"It has spent its budget of ${spec.budget:g}. Raise it to go on.")
+            lines.append(f"It has spent its budget of {dollars(spec.budget)}. Raise it to go on.")
         raise Refused("\n".join([*lines, f"It is unfinished. {AGAIN}"]))
 
 

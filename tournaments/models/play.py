@@ -1,6 +1,8 @@
 """Tournaments, and the jobs through which workers play them."""
 
+from datetime import UTC, datetime
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.urls import reverse
@@ -23,6 +25,8 @@ class Recurrence(models.Model):
     contenders_only = models.BooleanField(default=True)
     # Null once it is stopped.
     next_at = models.DateTimeField(null=True, blank=True)
+    # Why its latest time gave no tournament. Empty if that gave one.
+    skipped = models.TextField(blank=True, db_default="")
 
 
 class Tournament(models.Model):
@@ -62,6 +66,8 @@ class Tournament(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.SCHEDULED)
     starts = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField()
+    # The time zone in which its start was chosen.
+    zone = models.CharField(max_length=60, default="UTC", db_default="UTC")
     paused = models.DateTimeField(null=True, blank=True)
     # In dollars. Calls whose price is unknown do not count towards it.
     budget = models.FloatField(null=True, blank=True)
@@ -78,6 +84,28 @@ class Tournament(models.Model):
     @property
     def rated(self) -> bool:
         return self.purpose == Purpose.RATED
+
+    @property
+    def full_name(self) -> str:
+        """Every board has a "Tournament 1". Owners read this, so a hidden board goes unnamed."""
+        return self.name if self.board.hidden else f"{self.name} on {self.board}"
+
+    @property
+    def start_text(self) -> str:
+        return self._in_zone(self.starts)
+
+    @property
+    def deadline_text(self) -> str:
+        return self._in_zone(self.deadline)
+
+    def _in_zone(self, moment: datetime) -> str:
+        """Write a time in its zone, and then in UTC, which every other time on the site is in."""
+        local, utc = moment.astimezone(ZoneInfo(self.zone)), moment.astimezone(UTC)
+        text = f"{local.day} {local:%b %Y, %H:%M}"
+        if self.zone == "UTC":
+            return f"{text} UTC"
+        day = "" if utc.day == local.day else f"{utc.day} {utc:%b}, "
+        return f"{text} in {self.zone.replace('_', ' ')} ({day}{utc:%H:%M} UTC)"
 
     def get_absolute_url(self) -> str:
         if self.purpose == Purpose.RESCORING:

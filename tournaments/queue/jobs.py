@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
@@ -176,7 +177,19 @@ def release(job: Job, stall: Stall | None) -> str | None:
     news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
     if stall and news and changes["state"] == Job.State.STALLED:
         notices.stalled(job, stall.detail or stall.status)
+    # One that keeps stalling is logged the 1st, 2nd, 4th and 8th time, and so on.
+    count = job.stalls + 1
+    notable = stall and not stall.waits_for_rival and (stall.needs_owner or count.bit_count() == 1)
+    if stall and notable and changes["state"] == Job.State.STALLED:
+        again = f", {count} times now" if count > 1 else ""
+        note(job.tournament, f"{job.agent} stalled in {job.tournament}{again}. {stall.status}")
     return str(changes["state"])
+
+
+def note(tournament: Tournament, text: str, actor: User | None = None) -> None:
+    """Log what befell a tournament, if it is of a kind that admins look after."""
+    if tournament.purpose in (Purpose.RATED, Purpose.RESCORING):
+        tournament.events.create(actor=actor, text=text)
 
 
 def release_all(worker: str) -> None:

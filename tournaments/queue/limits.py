@@ -9,6 +9,7 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from roster.models import Agent
+from roster.wording import dollars
 from tournaments import notices
 from tournaments.models import Event, Job, Spend, Tournament
 from tournaments.queue.jobs import Lease
@@ -128,6 +129,6 @@ def _pause_at_budget(tournament_id: int) -> None:
     running = Tournament.objects.filter(id=tournament_id, state=Tournament.State.RUNNING)
     if running.update(state=Tournament.State.PAUSED, paused=timezone.now()):
         tournament = Tournament.objects.get(id=tournament_id)
-        text = f"Paused {tournament}: it reached its budget of ${tournament.budget:g}."
+        text = f"Paused {tournament}: it reached its budget of {dollars(tournament.budget)}."
         Event.objects.create(tournament=tournament, text=text)
-        notices.tell_admins(text, tournament.get_absolute_url())
+        notices.tell_admins(f"{tournament.board}: {text}", tournament.get_absolute_url())

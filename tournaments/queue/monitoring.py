@@ -60,7 +60,7 @@ def worker_seen() -> bool:
 def events(tournament: Tournament | None = None) -> QuerySet[Event]:
     """List the log, latest first."""
     logged = tournament.events.all() if tournament else Event.objects.all()
-    return logged.select_related("actor", "tournament").order_by("-id")
+    return logged.select_related("actor", "tournament__board").order_by("-id")
 
 
 def total_spend(spend: QuerySet[Spend]) -> dict[str, Any]:

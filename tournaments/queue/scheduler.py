@@ -4,12 +4,14 @@ import logging
 from collections.abc import Callable, Collection
 from datetime import datetime
 
+from django.contrib.auth.models import User
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from matches.models import Board, Purpose, Run, restamp
 from matches.rounds import close_rounds
+from roster.errors import Refused
 from roster.models import Agent
 from tournaments import notices
 from tournaments.agents import connection_checks
@@ -58,18 +60,37 @@ def _end_hopeless_jobs(now: datetime) -> None:
     overdue = RUNNING & Q(state=Job.State.STALLED, tournament__deadline__lte=now)
     unwanted = Q(tournament__state__in=CALLED_OFF) | Q(agent__state=Agent.State.RETIRED)
     idle = Job.objects.filter(state__in=(Job.State.WAITING, Job.State.RESTING, Job.State.STALLED))
-    for job in idle.filter(overdue | unwanted).select_related("tournament"):
-        failing = job.state == Job.State.STALLED and not job.our_fault
-        missed = failing and job.tournament.state not in CALLED_OFF
-        give_up(job, Run.State.MISSED if missed else Run.State.DROPPED)
+    for job in idle.filter(overdue | unwanted).select_related("tournament", "agent"):
+        if job.tournament.state in CALLED_OFF:
+            give_up(job, Run.State.DROPPED)
+        else:
+            retired = job.agent.state == Agent.State.RETIRED
+            _abandon(job, ": it is retired" if retired else ": it was stalled at the deadline")
+
+
+def give_up_on(job: Job, admin: User) -> None:
+    """Do now to a stalled entrant what its tournament's deadline would do."""
+    if not (job.state == Job.State.STALLED and _abandon(job, "", admin)):
+        raise Refused(f"{job.agent} is not stalled just now, so it stays in {job.tournament}.")
 
 
 @transaction.atomic
-def give_up(job: Job, run_state: str) -> None:
+def _abandon(job: Job, why: str, actor: User | None = None) -> bool:
+    """The runs that it leaves count against it only if the stall was its own."""
+    missed = job.state == Job.State.STALLED and not job.our_fault
+    ended = give_up(job, Run.State.MISSED if missed else Run.State.DROPPED)
+    if ended:
+        jobs.note(job.tournament, f"Gave up on {job.agent} in {job.tournament}{why}.", actor)
+    return ended
+
+
+@transaction.atomic
+def give_up(job: Job, run_state: str) -> bool:
     """End a job that nobody has touched since it was read, leaving its open runs unrated."""
     unchanged = Job.objects.filter(id=job.id, state=job.state, attempt=job.attempt)
-    if unchanged.update(state=Job.State.DONE, since=timezone.now(), retry_at=None):
+    if ended := unchanged.update(state=Job.State.DONE, since=timezone.now(), retry_at=None):
         end_runs(job.tournament.board_id, jobs.open_runs(job), run_state)
+    return bool(ended)
 
 
 def end_runs(board_id: int, open_runs: QuerySet[Run], state: str) -> None:
@@ -95,4 +116,5 @@ def finish_tournaments() -> None:
             state = Tournament.State.FINISHED
             if ending.update(state=state, finished=timezone.now(), scored_by=version):
                 restamp(tournament.board_id)
+                jobs.note(tournament, f"Finished {tournament}.")
                 notices.results(tournament)

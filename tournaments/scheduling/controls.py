@@ -4,11 +4,13 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from matches.models import Run, restamp
 from matches.rounds import recount
 from roster.errors import Refused
+from roster.wording import dollars
 from tournaments.models import Event, Job, Tournament
 from tournaments.queue import jobs, limits
 from tournaments.scheduling import settling
@@ -33,7 +35,7 @@ def resume(tournament: Tournament, actor: User) -> None:
     _move(tournament, (State.PAUSED,), State.SCHEDULED, paused_by_admin=False)
     budget, now = tournament.budget, timezone.now()
     if budget is not None and limits.budget_used(tournament.id, budget) >= budget:
-        raise Refused(f"It has spent its budget of ${budget:g}. Raise the budget first.")
+        raise Refused(f"It has spent its budget of {dollars(budget)}. Raise the budget first.")
     stopped = max(tournament.paused or now, tournament.starts)
     tournament.deadline += max(now, stopped) - stopped
     tournament.paused = None
@@ -62,14 +64,26 @@ def set_budget(tournament: Tournament, actor: User, budget: float | None) -> Non
     live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
     if not live.update(budget=budget, budget_by_admin=True):
         raise Refused(f"{tournament} has ended, so its budget no longer applies.")
-    amount = "no limit" if budget is None else f"${budget:g}"
+    amount = "no limit" if budget is None else f"{dollars(budget)}"
     log(actor, f"Set the budget of {tournament} to {amount}.", tournament)
+
+
+@transaction.atomic
+def set_deadline(tournament: Tournament, actor: User, time_allowed: timedelta) -> None:
+    """Allow that long from now, from its start if that is to come, or from the end of a pause."""
+    live = Tournament.objects.filter(id=tournament.id, state__in=Tournament.LIVE)
+    if not (found := live.select_for_update().first()):
+        raise Refused(f"{tournament} has ended, so its deadline no longer applies.")
+    found.deadline = max(found.paused or timezone.now(), found.starts) + time_allowed
+    found.save(update_fields=["deadline"])
+    log(actor, f"Set the deadline of {tournament} to {found.deadline_text}.", tournament)
 
 
 @transaction.atomic
 def cancel(tournament: Tournament, actor: User) -> None:
     """Finished matches stand, and no other run counts for or against anyone."""
-    _move(tournament, Tournament.LIVE, State.CANCELLED, finished=timezone.now())
+    now = timezone.now()
+    _move(tournament, Tournament.LIVE, State.CANCELLED, finished=now, starts=Least("starts", now))
     _give_back_unplayed(tournament)
     restamp(tournament.board_id)
     log(actor, f"Cancelled {tournament}.", tournament)

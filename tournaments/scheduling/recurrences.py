@@ -91,7 +91,7 @@ def start_due(now: datetime) -> None:
 
 
 def _start(recurrence: Recurrence) -> None:
-    board = recurrence.board
+    board, recurrence.skipped = recurrence.board, ""
     try:
         # An entrant that keeps stalling has until its deadline, and delays nobody else.
         before = recurrence.tournament_set.filter(state__in=Tournament.LIVE)
@@ -110,8 +110,11 @@ def _start(recurrence: Recurrence) -> None:
             settle=recurrence.settle,
             contenders_only=recurrence.contenders_only,
             recurrence=recurrence,
+            zone=recurrence.zone,
         )
     except Refused as error:
         text = f"Skipped a recurring tournament on {board}. {error}"
         Event.objects.create(text=text)
         notices.tell_admins(text, reverse("manage"))
+        recurrence.skipped = str(error)
+    recurrence.save(update_fields=["skipped"])

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.template.defaultfilters import pluralize
 from django.urls import reverse_lazy
 from django.utils import timezone
 from pydantic import Field
@@ -20,6 +19,7 @@ from roster import strategies
 from roster.agent_settings import AgentSettings
 from roster.errors import Refused
 from roster.models import RECORDED, Agent
+from roster.wording import counted
 from tournaments import notices
 from tournaments.models import Job, Tournament
 from tournaments.scheduling import settling, supply
@@ -76,7 +76,7 @@ def add_rounds(
     board = tournament.board
     check_field(board, agents, rounds)
     enter(tournament, draw_rounds(board, rounds, tournament.seed), agents)
-    size = f"{len(agents)} agents, {rounds} round{pluralize(rounds)}"
+    size = f"{len(agents)} agents, {counted(rounds, 'round')}"
     tournament.events.create(actor=actor, text=f"Scheduled {tournament} on {board}: {size}.")
     if supply.running_out().filter(id=board.id).exists():
         warning = f"The board {board} is running out of tasks: {board.tasks_left} are left."
@@ -181,7 +181,7 @@ def check_field(board: Board, agents: Sequence[Agent], rounds: int) -> None:
     if len(agents) < board.players_per_match:
         raise Refused(
             f"A tournament on {board} needs at least {board.players_per_match} agents, "
-            f"which is its players_per_match."
+            f"since that many play in each match."
         )
     check_size(rounds * len(agents) * (1 if board.vision == "off" else len(agents) - 1))
     check_agents(board, agents)
@@ -208,6 +208,6 @@ def incompatibility(board: Board, agent: Agent) -> str:
     if needed <= board.review_budget:
         return ""
     return (
-        f"{agent} needs {needed} reviews a task with its options, "
-        f"but the review_budget of the board {board} is {board.review_budget}."
+        f"{agent} needs {counted(needed, 'review')} a task with its options, "
+        f"but the board {board} has a review budget of {board.review_budget}."
     )

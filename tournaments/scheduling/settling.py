@@ -19,6 +19,7 @@ from matches.rounds import close_rounds, recount
 from matches.scoring import Cost
 from roster.errors import Refused
 from roster.models import Agent
+from roster.wording import counted
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
 from tournaments.scheduling.stopping_rule import Decision, Ints, Rule, decide
@@ -121,7 +122,7 @@ def _conclude(tournament: Tournament, rule: Rule, played: Ints, settled: bool) -
     verdict = "settled" if settled else "not settled"
     weights, most = rule.weights, rule.most_rounds
     tournament.outcome = (
-        f"{places} {verdict} after {played.max(initial=0)} of {most} rounds, by "
+        f"{places} {verdict} after {played.max(initial=0)} of {counted(most, 'round')}, by "
         f"this detector at α = {weights.alpha:g} and β = {weights.beta:g}. "
         f"Entrants played {played.sum():,} of {most * rule.entrants:,} runs."
     )

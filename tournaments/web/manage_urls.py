@@ -2,6 +2,7 @@ from django.urls import path
 
 from tournaments.web.views.manage import (
     admins,
+    agents,
     answers,
     boards,
     dashboard,
@@ -20,6 +21,8 @@ urlpatterns = [
     path("tasks/", task_sets.index, name="task-sets"),
     path("tasks/<slug:slug>/", task_sets.task_set, name="task-set"),
     path("tasks/<slug:slug>/details/", task_sets.describe, name="describe-tasks"),
+    path("tasks/<slug:slug>/rename/", task_sets.rename, name="rename-tasks"),
+    path("tasks/<slug:slug>/delete/", task_sets.delete, name="delete-tasks"),
     path(f"{TASK}/withdraw/", task_sets.withdraw, {"withdrawn": True}, name="withdraw-task"),
     path(f"{TASK}/restore/", task_sets.withdraw, {"withdrawn": False}, name="restore-task"),
     path("upload/", upload.upload, name="upload-tasks"),
@@ -46,8 +49,11 @@ urlpatterns = [
         for a in tournaments.ACTIONS
     ),
     path(f"{TOURNAMENT}/budget/", tournaments.budget, name="tournament-budget"),
+    path(f"{TOURNAMENT}/deadline/", tournaments.deadline, name="tournament-deadline"),
     path(f"{TOURNAMENT}/log/", dashboard.log, name="tournament-log"),
     path("jobs/<int:job_id>/retry/", tournaments.retry, name="retry-job"),
+    path("jobs/<int:job_id>/give-up/", tournaments.give_up, name="give-up"),
+    path("agents/", agents.index, name="manage-agents"),
     path("dashboard/", dashboard.dashboard, name="dashboard"),
     path("log/", dashboard.log, name="log"),
     path("admins/", admins.index, name="admins"),

@@ -5,6 +5,7 @@ from mashq.management.base import ArenaCommand, add_access_flags
 from mashq.management.file_flags import add_file_flags, rows_of
 from matches.files.tasks import TASK_COLUMNS
 from matches.tasks.importing import import_tasks
+from roster.wording import counted
 
 
 class Command(ArenaCommand):
@@ -31,5 +32,5 @@ class Command(ArenaCommand):
         which = f"{'public' if task_set.public else 'private'} set {task_set}"
         total = task_set.tasks.count()
         self.stdout.write(
-            f"Added {len(report.added):,} tasks to the {which}, which now has {total:,}."
+            f"Added {counted(len(report.added), 'task')} to the {which}, which now has {total:,}."
         )

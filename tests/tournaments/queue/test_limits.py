@@ -15,10 +15,11 @@ from roster.models import Agent, Endpoint
 from tests.support.mock_endpoint import MockEndpoint, completion, error
 from tests.support.playing import number_in, play, standings, summary, write_tournament
 from tournaments import notices
+from tournaments.agents import status
 from tournaments.files import tournament_file
 from tournaments.models import Event, Job, Spend, Tournament
-from tournaments.queue import limits
-from tournaments.queue.scheduler import sweep
+from tournaments.queue import jobs, limits
+from tournaments.queue.scheduler import give_up_on, sweep
 from tournaments.scheduling import controls, recurrences
 from tournaments.scheduling.progress import progress_of
 from tournaments.worker.loop import work
@@ -112,8 +113,26 @@ def test_a_run_stalled_at_the_deadline_is_unrated_and_its_owner_told(
         1,
     )
     assert [mail.subject[15:] for mail in mailoutbox] == [
-        "a is stalled in Tournament 1",
-        "a has results in Tournament 1",
+        "a is stalled in Tournament 1 on news",
+        "a has results in Tournament 1 on news",
+    ]
+
+
+def test_failed_attempts_stalls_giving_up_and_the_finish_are_on_record(tournament, mock, admin):
+    mock.broken["a"] = 500
+    for _ in range(3):
+        jobs.wake(Job.objects.all())
+        play_on(tournament)
+    failed = sum(body["model"] == "a" and number_in(body) is not None for body in mock.requests)
+    assert status.totals(Agent.objects.get(name="a"))["failed_attempts"] == failed > 0
+    give_up_on(Job.objects.get(agent__name="a"), admin)
+    sweep()
+    assert Run.objects.filter(state="missed").count() == 3
+    assert list(Event.objects.order_by("id").values_list("text", flat=True))[1:] == [
+        "a stalled in Tournament 1. Its endpoint is not answering.",
+        "a stalled in Tournament 1, 2 times now. Its endpoint is not answering.",
+        "Gave up on a in Tournament 1.",
+        "Finished Tournament 1.",
     ]
 
 
@@ -181,7 +200,7 @@ def test_a_resumed_file_cannot_ask_for_more_reviews_than_the_board_allows(
 ):
     greedy = {"strategy": "best-of-n", "options": {"n": 8}}
     agents = [{"name": name, "url": mock.url, **greedy} for name in "abc"]
-    with pytest.raises(CommandError, match="review_budget"):
+    with pytest.raises(CommandError, match="a review budget of 3"):
         play(write_tournament(tmp_path, agents, rounds=3))
     assert mock.requests == []
 

@@ -126,10 +126,10 @@ def test_the_cause_of_a_fault_of_ours_is_for_admins_alone(owner):
 def test_entries_are_capped_and_retiring_frees_a_place(owner, settings):
     settings.AGENTS_PER_OWNER = 1
     first = enter(owner)
-    assert "limit of 1 agents" in refusal(owner, name="second")
+    assert "limit of 1 agent." in refusal(owner, name="second")
     press(owner, first, "retire")
     enter(owner, name="second")
-    assert "limit of 1 agents" in refusal(owner, path=f"/agents/{first.id}/change/")
+    assert "limit of 1 agent." in refusal(owner, path=f"/agents/{first.id}/change/")
 
 
 def test_without_javascript_the_form_keeps_the_key_sealed_for_one_owner_and_origin(owner):

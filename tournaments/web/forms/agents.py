@@ -93,3 +93,9 @@ class AgentForm(CapForm):
     def _team(self, strategy: str) -> list[EndpointForm]:
         sizes = STRATEGIES[strategy].team_sizes
         return [m for m in self.members[: sizes[-1]] if m.position < sizes[0] or m.filled]
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(
+        label="Find by name, model or owner", label_suffix="", max_length=200, required=False
+    )

@@ -132,6 +132,10 @@ class BudgetForm(PlainForm):
     budget = _budget_field("")
 
 
+class DeadlineForm(PlainForm):
+    hours = number("deadline_hours", "Deadline, in hours")
+
+
 class CatchUpForm(PlainForm):
     """The page lists the agents with their costs, so the form needs no estimate of its own."""
 

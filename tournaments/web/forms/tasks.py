@@ -141,5 +141,11 @@ class PreviewForm(ColumnsForm, TargetForm):
     known = TASK_COLUMNS
 
 
+class NameForm(PlainForm):
+    name = forms.SlugField(
+        max_length=60, help_text="A tournament file that names this set will need the new name."
+    )
+
+
 class SearchForm(PlainForm):
     q = forms.CharField(label="Find by id or words", max_length=200, required=False)

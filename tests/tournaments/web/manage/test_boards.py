@@ -1,10 +1,15 @@
 import pytest
 
+from matches.detector_versions import DetectorSpec
 from matches.models import Board
+from roster.errors import Refused
 from roster.keys import unseal
-from tests.support.managing import logged, make_agent, press, submit
+from tests.support.boards import add_round, make_tournament, measures
+from tests.support.managing import filled, logged, make_agent, press, submit
 from tests.support.pages import text
+from tournaments import site_controls
 from tournaments.scheduling import recurrences, round_robin
+from tournaments.scheduling.board_copy import copy_board
 
 NEW = "/manage/new-board/"
 JUDGE = {"detector": "judge", "judge_url": "https://llm.example.com", "judge_model": "big"}
@@ -80,3 +85,15 @@ def test_a_closed_board_is_marked_for_visitors(staff, client, board):
     for url in ("/boards/", "/boards/news/"):
         assert "news Closed" in text(client.get(url))
     assert "No open board" in text(staff.get("/manage/schedule/"))
+
+
+def test_a_board_has_one_next_season_whatever_copies_it_has(staff, admin, board):
+    add_round(board, {"a": measures(1)}, tournament=make_tournament(board))
+    copy_board(board, "copy", DetectorSpec("lexical"))
+    form = staff.get("/manage/boards/news/next/").context["form"]
+    staff.post("/manage/boards/news/next/", filled(form, slug="second"))
+    assert "Next season: second" in text(staff.get("/manage/boards/news/"))
+    assert staff.post("/manage/boards/news/next/", filled(form, slug="third")).status_code == 302
+    with pytest.raises(Refused, match="already has a next season, second"):
+        site_controls.make_board("third", board.task_set, admin, previous=board)
+    assert not Board.objects.filter(slug="third").exists()

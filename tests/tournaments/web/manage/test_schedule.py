@@ -3,9 +3,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
+from matches.models import Board
+from roster.models import Agent
 from tests.support.managing import filled, logged, press, submit
 from tests.support.pages import text
 from tournaments.models import Recurrence, Tournament
+from tournaments.scheduling import recurrences
 
 pytestmark = pytest.mark.usefixtures("board", "agents")
 URL = "/manage/schedule/news/"
@@ -39,7 +42,8 @@ def test_an_estimate_comes_first_and_a_double_click_schedules_once(staff):
 def test_a_time_is_read_in_its_zone(staff):
     estimate = submit(staff, URL, starts="2027-07-01T09:00", **BERLIN)
     assert "09:00 in Europe/Berlin, which is 1 Jul, 07:00 UTC" in text(estimate)
-    confirm(staff, estimate)
+    page = text(staff.get(confirm(staff, estimate).url))
+    assert "Start: 1 Jul 2027, 09:00 in Europe/Berlin (07:00 UTC)" in page
     assert Tournament.objects.get().starts == datetime(2027, 7, 1, 7, tzinfo=UTC)
 
 
@@ -80,3 +84,20 @@ def test_a_recurrence_shows_its_times_is_made_once_and_can_be_stopped(staff):
     recurrence = Recurrence.objects.get(next_at=datetime(2027, 1, 4, tzinfo=UTC))
     assert "Nothing recurs" in text(press(staff, "stop-recurrence", recurrence.id))
     assert len(logged()) == 2
+
+
+def test_the_overview_says_that_a_recurrence_is_skipped_until_it_plays_again(staff, board, admin):
+    recurrences.repeat(board, admin, cron="0 9 * * *", zone="Asia/Tokyo", rounds=1)
+    Agent.objects.filter(name="priced").update(state="pending")
+    recurrences.start_due(timezone.now() + timedelta(days=1))
+    for page in ("/manage/", "/manage/recurrences/"):
+        assert "at least 2 agents, since that many play in each match" in text(staff.get(page))
+    Agent.objects.update(state="approved")
+    recurrences.start_due(timezone.now() + timedelta(days=2))
+    assert "were skipped" not in text(staff.get("/manage/"))
+    assert Tournament.objects.get().start_text == "1 Jan 2027, 09:00 in Asia/Tokyo (00:00 UTC)"
+
+
+def test_one_round_is_not_called_rounds(staff, board):
+    Board.objects.update(tasks_per_match=21)
+    assert "For 1 round of 21, you need 21 fresh tasks" in text(submit(staff, URL, rounds=1))

@@ -1,6 +1,6 @@
 import pytest
 
-from matches.models import Score, Task, restamp
+from matches.models import Board, Score, Task, TaskSet, restamp
 from matches.rounds import fresh_tasks
 from tests.support.boards import add_round, make_board, measures
 from tests.support.managing import logged, press
@@ -82,3 +82,27 @@ def test_access_and_credit_can_be_changed(staff, task_set):
     press(staff, "describe-tasks", "harbours", access="private", credit="The port")
     task_set.refresh_from_db()
     assert (task_set.public, task_set.credit) == (False, "The port")
+
+
+def test_a_set_is_renamed_unless_the_name_is_taken(staff, board):
+    assert "already a task set" in text(press(staff, "rename-tasks", "harbours", name="starter"))
+    assert "valid" in text(press(staff, "rename-tasks", "harbours", name="two words"))
+    assert "ports Public" in text(press(staff, "rename-tasks", "harbours", name="ports"))
+    assert Board.objects.get().task_set.slug == "ports"
+
+
+def test_a_set_is_deleted_with_its_unplayed_boards_but_never_with_results(staff, board, agents):
+    tournament = round_robin.schedule(board, agents, 1, seed=0)
+    assert "its results need them" in text(press(staff, "delete-tasks", "harbours"))
+    press(staff, "cancel-tournament", tournament.id)
+    asked = text(staff.get("/manage/tasks/harbours/delete/"))
+    assert "23 tasks are erased, with the unplayed board news" in asked
+    assert "harbours is deleted" in text(press(staff, "delete-tasks", "harbours"))
+    assert "it stays as it is" in text(press(staff, "delete-tasks", "starter"))
+    assert list(TaskSet.objects.values_list("slug", flat=True)) == ["starter"]
+    assert not Board.objects.exists()
+
+
+def test_a_set_that_an_experiment_uses_keeps_its_name(staff, board):
+    Board.objects.update(purpose="experiment")
+    assert "by its name" in text(press(staff, "rename-tasks", "harbours", name="ports"))

@@ -113,3 +113,35 @@ def test_calling_one_off_touches_no_other_run_of_its_rounds(staff, tournament, a
     assert list(Run.objects.filter(job__tournament=tournament).order_by("id").values()) == earlier
     own = Run.objects.filter(job__tournament=later).values_list("rated", flat=True)
     assert list(own) == [action == "cancel"] * 2 * attempts
+
+
+def test_a_deadline_is_changed_and_counts_from_a_start_that_is_to_come(staff, board, agents):
+    start = timezone.now() + timedelta(days=2)
+    later = round_robin.schedule(board, agents, 1, seed=0, starts=start)
+    assert "greater than 0" in text(press(staff, "tournament-deadline", later.id, hours=0))
+    assert "Set the deadline" in text(press(staff, "tournament-deadline", later.id, hours=1.5))
+    assert Tournament.objects.get().deadline == start + timedelta(minutes=90)
+    press(staff, "cancel-tournament", later.id)
+    assert "no longer applies" in text(press(staff, "tournament-deadline", later.id, hours=1))
+
+
+def test_one_cancelled_before_its_start_does_not_end_before_it_starts(staff, board, agents):
+    later = round_robin.schedule(board, agents, 1, seed=0, starts=timezone.now() + timedelta(2))
+    page = text(press(staff, "cancel-tournament", later.id))
+    assert "Called off before its start" in page
+    assert "Start:" not in page
+    later.refresh_from_db()
+    assert later.starts <= later.finished
+
+
+def test_only_a_stalled_entrant_can_be_given_up_on(staff, tournament):
+    job = tournament.jobs.first()
+    assert "is not stalled" in text(press(staff, "give-up", job.id))
+    tournament.jobs.update(state="stalled", our_fault=True)
+    assert "Gave up on" in text(press(staff, "give-up", job.id))
+    assert set(job.runs.values_list("state", flat=True)) == {"dropped"}
+
+
+def test_the_log_names_the_board_and_writes_dollars_with_their_cents(staff, tournament):
+    press(staff, "tournament-budget", tournament.id, budget=0.9)
+    assert "to $0.90. By admin · Cup on news" in text(staff.get("/manage/log/"))

@@ -36,6 +36,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         playable=playable(found),
         page=page_of(request, tournaments),
         key_form=JudgeKeyForm(),
+        next_season=site_controls.next_season(found),
     )
 
 
@@ -44,6 +45,9 @@ def new(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     """Make a board from nothing, or from the rules of the board `slug`."""
     starter.install()
     previous = get_object_or_404(LISTED, slug=slug, imported=False) if slug else None
+    if previous and (following := site_controls.next_season(previous)):
+        messages.info(request, f"{following} is the season after {previous}.")
+        return redirect("manage-board", following.slug)
     form = BoardForm(request.POST or None, previous, request.GET.get("tasks", ""))
     if form.is_valid():
         with refusals_on(form):

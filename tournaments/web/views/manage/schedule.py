@@ -121,6 +121,7 @@ def _confirm(request: HttpRequest, board: Board, form: ScheduleForm) -> HttpResp
         return redirect("recurrences")
     key = valid(ConfirmationForm(request.POST))["key"].hex
     details = {"name": data["name"], "starts": data["starts"], "actor": admin}
+    details["zone"] = data["zone"] or "UTC"
     return redirect(round_robin.schedule_once(key, board, form.entrants, **details, **form.limits))
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Left, Length
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +14,7 @@ from matches.models import Purpose, Task, TaskSet
 from matches.tasks import sets, starter
 from tournaments import site_controls
 from tournaments.scheduling import supply
-from tournaments.web.forms.tasks import DetailsForm, SearchForm, access_of
+from tournaments.web.forms.tasks import DetailsForm, NameForm, SearchForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, reported, show, valid
 
@@ -47,6 +48,7 @@ def task_set(request: HttpRequest, slug: str) -> HttpResponse:
         task_set=found,
         size=found.tasks.count(),
         form=DetailsForm(initial={"access": access_of(found), "credit": found.credit}),
+        name_form=slug != starter.SLUG and NameForm(initial={"name": slug}),
         boards=page_of(request, boards.order_by("closed", "-id"), "boards"),
         lists=LISTS,
         listed=listed,
@@ -80,6 +82,28 @@ def describe(request: HttpRequest, slug: str) -> HttpResponse:
         valid(form := DetailsForm(request.POST))
         site_controls.describe_tasks(found, user_of(request), **form.details)
     return redirect("task-set", slug)
+
+
+@admins_only
+@require_POST
+def rename(request: HttpRequest, slug: str) -> HttpResponse:
+    found = get_object_or_404(TaskSet, slug=slug)
+    with reported(request, "Renamed."):
+        site_controls.rename_tasks(found, user_of(request), valid(NameForm(request.POST))["name"])
+    return redirect("task-set", found.slug)
+
+
+@admins_only
+def delete(request: HttpRequest, slug: str) -> HttpResponse:
+    found, back = get_object_or_404(TaskSet, slug=slug), reverse("task-set", args=[slug])
+    with reported(request):
+        if request.method != "POST":
+            site_controls.require_deletable(found)
+            return show(request, "confirm_delete", task_set=found, back=back)
+        site_controls.delete_tasks(found, user_of(request))
+        messages.success(request, f"The task set {found} is deleted.")
+        return redirect("task-sets")
+    return redirect(back)
 
 
 @admins_only

@@ -1,6 +1,7 @@
 """The buttons that an admin has on a tournament's page."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -10,8 +11,9 @@ from django.views.decorators.http import require_POST
 
 from matches.models import Purpose
 from tournaments.models import Job, Tournament
+from tournaments.queue import scheduler
 from tournaments.scheduling import controls
-from tournaments.web.forms.schedule import BudgetForm
+from tournaments.web.forms.schedule import BudgetForm, DeadlineForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import reported, show, valid
 
@@ -54,6 +56,26 @@ def budget(request: HttpRequest, tournament_id: int) -> HttpResponse:
         amount = valid(BudgetForm(request.POST))["budget"]
         controls.set_budget(tournament, user_of(request), amount)
     return redirect(tournament)
+
+
+@admins_only
+@require_POST
+def deadline(request: HttpRequest, tournament_id: int) -> HttpResponse:
+    tournament = get_object_or_404(RATED, id=tournament_id)
+    with reported(request, "The deadline is changed."):
+        hours = valid(DeadlineForm(request.POST))["hours"]
+        controls.set_deadline(tournament, user_of(request), timedelta(hours=hours))
+    return redirect(tournament)
+
+
+@admins_only
+def give_up(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, id=job_id, tournament__purpose=Purpose.RATED)
+    if request.method != "POST":
+        return show(request, "confirm_give_up", job=job, back=job.tournament.get_absolute_url())
+    with reported(request, f"{job.tournament} no longer waits for {job.agent}."):
+        scheduler.give_up_on(job, user_of(request))
+    return redirect(job.tournament)
 
 
 @admins_only

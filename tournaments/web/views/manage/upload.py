@@ -15,6 +15,7 @@ from matches.files import Row, list_columns, read_bytes, read_rows
 from matches.models import TaskSet
 from matches.tasks.importing import preview as preview_tasks
 from roster.errors import Refused
+from roster.wording import counted
 from tournaments import site_controls
 from tournaments.web import uploads
 from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm, access_of
@@ -92,7 +93,7 @@ def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewFor
     slug, admin = form.cleaned_data["name"], user_of(request)
     report = site_controls.add_tasks(_rows(path, form), slug, admin, **form.details)
     uploads.discard(token, admin)
-    done = f"Added {len(report.added):,} tasks. The set is {form.cleaned_data['access']}."
+    done = f"Added {counted(len(report.added), 'task')}. The set is {form.cleaned_data['access']}."
     messages.success(request, " ".join([done, *report.notes()]))
     return redirect("task-set", slug)
 
