@@ -41,6 +41,7 @@ class Tab:
     build: Callable[[PageContext, Standings], Context]
     charted: bool = False
     listed: Callable[[Board], bool] = lambda board: True
+    needs_matches: bool = True
 
 
 TABS = (
@@ -51,8 +52,22 @@ TABS = (
     Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, listed=has_labels),
     Tab("variants", "variants/", "By prompt or model", by_variant, listed=has_variants),
     Tab("detectors", "detectors/", "Second opinion", compared, listed=has_second_opinion),
-    Tab("review", "review/", "Checked by people", review.agreed, listed=has_review),
-    Tab("corrections", "corrections/", "Corrections", review.corrected, listed=has_rulings),
+    Tab(
+        "review",
+        "review/",
+        "Checked by people",
+        review.agreed,
+        listed=has_review,
+        needs_matches=False,
+    ),
+    Tab(
+        "corrections",
+        "corrections/",
+        "Corrections",
+        review.corrected,
+        listed=has_rulings,
+        needs_matches=False,
+    ),
     Tab("choose", "choose/", "Choose for me", tabs.choices),
 )
 
@@ -106,7 +121,7 @@ def _results(tab: Tab, ctx: PageContext) -> Context:
     # Only the ranking shows OpenSkill, so no other tab waits for it.
     query = ctx.query if tab is TABS[0] else replace(ctx.query, system="elo")
     table = standings(ctx.board, query)
-    if not _rated(table):
+    if tab.needs_matches and not _rated(table):
         everyone = StandingsQuery(query.weights, retired=True, cost=query.cost)
         return {"has_retired": _rated(standings(ctx.board, everyone))}
     return {

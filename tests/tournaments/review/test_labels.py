@@ -17,7 +17,7 @@ from matches.detectors.validation import proportion, resamples
 from matches.models import Board, Task, TaskSet
 from matches.tasks.sets import set_withdrawn
 from roster.errors import Refused
-from tests.support.boards import add_round, measures
+from tests.support.boards import add_round, make_board, measures
 from tests.support.managing import press
 from tests.support.pages import text
 from tests.support.playing import run
@@ -126,6 +126,13 @@ def test_the_board_publishes_counts_and_intervals(client, board, sample):
     page = text(client.get("/boards/news/review/"))
     assert "agrees with people on 31 of 36 answers" in page
     assert "Checked by people" in client.get("/boards/news/").text
+
+
+def test_a_board_with_one_agent_shows_its_agreement_too(client, db):
+    board = make_board(detector="lexical")
+    add_round(board, {"alone": measures(0.9)})
+    labels.give(samples.draw(board, 1, 0, None).answers.get(), user("admin"), False)
+    assert "on 0 of 1 answer, and caught 0 of the 1" in text(client.get("/boards/news/review/"))
 
 
 def test_a_few_perfect_labels_do_not_claim_certainty():
