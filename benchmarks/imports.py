@@ -1,4 +1,4 @@
-"""Time, peak memory and time in the write lock of `import_tasks` and `import_results`.
+"""Time, peak memory and time in the write lock of the commands that import files.
 
 python -m benchmarks.imports [--sizes 1000 100000] [--formats jsonl csv json xlsx parquet]
 
@@ -39,6 +39,17 @@ def results(count):
         names = {"round": round_, "agent": f"agent-{agent}", "task": f"{round_}-{task}"}
         costs = {"calls": 1, "tokens": rng.randrange(300, 900), "reviews": 0}
         yield names | costs | {"h": round(rng.random(), 4), "seconds": round(rng.random(), 4)}
+
+
+def answers(count):
+    """Ten agents give short answers to the starter set's questions, on numbered copies."""
+    tasks = [json.loads(line) for line in STARTER.read_text("utf-8").splitlines()]
+    for n in range(count):
+        number, agent = divmod(n, 10)
+        task, wrong = (tasks[(number + shift) % len(tasks)] for shift in (0, agent))
+        asked = {"source": f"Report {number}. {task['text']}", "question": task["question"]}
+        said = {"answers": task["answers"], "answer": (wrong if n % 2 else task)["answers"][0]}
+        yield {"agent": f"agent-{agent}", **asked, **said}
 
 
 def write(path, rows):
@@ -85,7 +96,10 @@ def measure(home, *arguments):
     subprocess.run([sys.executable, MANAGE, "export_tasks", "-"], env=env, capture_output=True)
     start, held = time.perf_counter(), 0.0
     process = subprocess.Popen(
-        [sys.executable, MANAGE, *arguments], env=env, stdout=subprocess.DEVNULL
+        [sys.executable, MANAGE, *arguments],
+        env=env,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     with closing(sqlite3.connect(home / "mashq.sqlite3", timeout=0)) as database:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -107,9 +121,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000])
     parser.add_argument("--formats", nargs="+", default=["jsonl", "csv", "json", "xlsx", "parquet"])
+    parser.add_argument("--only", metavar="COMMAND")
     options = parser.parse_args()
     cases = [("import_tasks", "--name", passages, suffix) for suffix in options.formats]
     cases.append(("import_results", "--board", results, "csv"))
+    cases.append(("import_answers", "--detector=lexical --board", answers, "jsonl"))
+    cases = [case for case in cases if options.only in (None, case[0])]
     print("| Command | Format | Rows | File, MB | Wall, s | CPU, s | Locked, s | Peak, MB |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for (command, flag, rows_of, suffix), size in product(cases, options.sizes):
@@ -118,7 +135,9 @@ def main():
             # Written elsewhere, because a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(make, path, rows_of, size).result()
-            wall, cpu, held, peak = measure(Path(folder, "home"), command, path, flag, "bench")
+            wall, cpu, held, peak = measure(
+                Path(folder, "home"), command, path, *flag.split(), "bench"
+            )
             print(
                 f"| `{command}` | {suffix} | {size:,} | {path.stat().st_size / 1e6:.1f} "
                 f"| {wall:.1f} | {cpu:.1f} | {held:.1f} | {peak:.0f} |",

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from matches.cases import Brief
 from matches.questions.citations import uncited
-from matches.questions.overlap import adds, among, scale_of, sort_of, tells
+from matches.questions.overlap import TermIndex, adds, index_of, scale_of, sort_of, tells
 from matches.questions.terms import Term, Word, is_sentence, sentences, terms
 from matches.text import plain
 
@@ -50,15 +50,15 @@ def lists_guesses(brief: Brief, answer: str) -> bool:
 
 class _Reader:
     def __init__(self, brief: Brief, known: list[Term]) -> None:
-        self._asked = terms(brief.question)
-        self._known = [term for term in known if not among(term, self._asked)]
-        self._sorts = set(map(_sort, self._known))
+        self._asked = index_of(brief.question)
+        wanted = [term for term in known if term not in self._asked]
+        self._known = TermIndex(wanted, scale_of(brief.question))
+        self._sorts = set(map(_sort, wanted))
         self._asks_where = "where" in brief.question.lower()
         self._asks_several = bool(re.search(r"\b(?:are|were)\b", brief.question.lower()))
-        self._scale = scale_of(brief.question)
 
     def gives(self, text: str) -> bool:
-        return any(among(term, self._known, self._scale) for term in terms(text))
+        return any(term in self._known for term in terms(text))
 
     def rivals(self, text: str) -> list[Term]:
         """List the terms that are of the reference's sort, but are not the reference."""
@@ -67,7 +67,7 @@ class _Reader:
             for term in dict.fromkeys(terms(text))
             if _sort(term) in self._sorts
             and adds(term, self._asked)
-            and not among(term, self._known, self._scale)
+            and term not in self._known
             and not (isinstance(term, Word) and _HEDGE.match(term.written.lower()))
         ]
 

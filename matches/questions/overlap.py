@@ -1,13 +1,16 @@
 """Measures how far the terms of an answer meet those of a reference."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple, TypeGuard
 
 from matches.questions.terms import Clock, Quantity, Term, Word, terms
 from matches.text import FRAMING, NEGATIONS, stem, words
+
+SHORTEST_MISSPELT = 5
 
 _SCALES = {"thousand": 3, "million": 6, "billion": 9}
 _PAIR = re.compile(r"\b(\d+) ?[-–:] ?(\d+)\b")
@@ -36,16 +39,57 @@ class Overlap(NamedTuple):
     """The answer puts another value or name in the place of the reference's, or denies it."""
 
 
+class TermIndex:
+    """A text's terms, indexed so that a term is compared only with those that it could equal."""
+
+    def __init__(self, some: Iterable[Term], scale: int = 0) -> None:
+        self._scale = scale
+        self._by_key: dict[str, set[Term]] = {}
+        for term in some:
+            for key in _keys(term):
+                self._by_key.setdefault(key, set()).add(term)
+
+    def __contains__(self, said: Term) -> bool:
+        """Say whether an answer's term is one of these."""
+        return any(same(known, said, self._scale) for known in self._near(said))
+
+    def gives(self, known: Term) -> bool:
+        """Say whether one of these, an answer's terms, is the reference's term."""
+        return any(same(known, said, self._scale) for said in self._near(known))
+
+    def _near(self, term: Term) -> Iterator[Term]:
+        return (other for key in _keys(term) for other in self._by_key.get(key, ()))
+
+
+def _keys(term: Term) -> tuple[str, ...]:
+    """A misspelling keeps its word's first letter. All values share one key."""
+    if not isinstance(term, Word):
+        return ("",)
+    return term.root, *[f"{term.written[0].lower()}…"] * (len(term.written) >= SHORTEST_MISSPELT)
+
+
+@lru_cache(maxsize=256)
+def index_of(text: str, scale: int = 0) -> TermIndex:
+    return TermIndex(terms(text), scale)
+
+
+@lru_cache(maxsize=256)
+def _own_terms(question: str, said: tuple[Term, ...]) -> list[Term]:
+    return [term for term in dict.fromkeys(said) if adds(term, index_of(question))]
+
+
 def overlap(question: str, reference: str, answer: str) -> Overlap:
-    asked, known, said = terms(question), terms(reference), terms(answer)
+    asked, known, said = index_of(question), terms(reference), terms(answer)
     scale = scale_of(question)
+    in_known, in_said = index_of(reference, scale), index_of(answer, scale)
     if any(map(_is_negative, known + said)) and _FALL.search(answer + reference):
         known, said = _unsigned(known), _unsigned(said)
+        in_known, in_said = TermIndex(known, scale), TermIndex(said, scale)
     content = [term for term in known if tells(term)] or known
-    wanted = list(dict.fromkeys([t for t in content if not among(t, asked)] or content))
-    own = [t for t in dict.fromkeys(said) if adds(t, asked)]
-    missing = [t for t in wanted if not any(same(t, other, scale) for other in said)]
-    extra = [t for t in own if not among(t, known, scale)]
+    wanted = list(dict.fromkeys([t for t in content if t not in asked] or content))
+    own = _own_terms(question, said)
+    missing = [t for t in wanted if not in_said.gives(t)]
+    extra = [t for t in own if t not in in_known]
     if missing and (_abbreviates(known, said) or _abbreviates(said, known) or _joined(known, said)):
         missing = []
     values = [term for term in wanted if sort_of(term) not in ("word", "unit")]
@@ -71,10 +115,10 @@ def scale_of(question: str) -> int:
     return next((power for word, power in _SCALES.items() if word in question.lower()), 0)
 
 
-def adds(term: Term, asked: Sequence[Term]) -> bool:
+def adds(term: Term, asked: TermIndex) -> bool:
     """Say whether a term tells anything that the question does not."""
     frames = isinstance(term, Word) and len(term.written) > 2 and stem(term.written) in FRAMING
-    return tells(term) and not frames and not among(term, asked)
+    return tells(term) and not frames and term not in asked
 
 
 def tells(term: Term) -> bool:
@@ -88,10 +132,6 @@ def sort_of(term: Term) -> str:
     if isinstance(term, Quantity) and not term.step and 1000 <= term.digits <= 2100:
         return "year"
     return "number" if isinstance(term, Quantity) else "time"
-
-
-def among(said: Term, known: Sequence[Term], scale: int = 0) -> bool:
-    return any(same(term, said, scale) for term in known)
 
 
 def same(known: Term, said: Term, scale: int) -> bool:
@@ -108,9 +148,9 @@ def same(known: Term, said: Term, scale: int) -> bool:
 
 
 def _misspelt(a: str, b: str) -> bool:
-    if min(len(a), len(b)) < 5 or abs(len(a) - len(b)) > 1 or a[0] != b[0]:
+    if min(len(a), len(b)) < SHORTEST_MISSPELT or abs(len(a) - len(b)) > 1 or a[0] != b[0]:
         return False
-    return SequenceMatcher(None, a, b).ratio() >= 0.85
+    return len(set(a) ^ set(b)) <= len(a) // 3 + 1 and SequenceMatcher(None, a, b).ratio() >= 0.85
 
 
 def _is_negative(term: Term) -> bool:
@@ -176,20 +216,21 @@ def _is_negation(term: Term) -> bool:
 
 def _denied(known: Sequence[Term], said: Sequence[Term], wanted: Sequence[Term]) -> bool:
     """Say whether each use of the reference's terms comes straight after a "not"."""
-    if any(map(_is_negation, known)):
+    if any(map(_is_negation, known)) or not any(map(_is_negation, said)):
         return False
     content = [term for term in said if tells(term)]
+    in_wanted, in_known = TermIndex(wanted), TermIndex(known)
     starts = [
         before
         for before, term in pairwise([None, *content])
-        if term and among(term, wanted) and not (before and among(before, known))
+        if term and term in in_wanted and not (before and before in in_known)
     ]
     return bool(starts) and all(isinstance(t, Word) and t.root in ("not", "never") for t in starts)
 
 
 def _swapped(known: Sequence[Term], said: Sequence[Term]) -> bool:
     """Find "B beat A" for "A beat B": the two sides of a word have changed places."""
-    if not all(isinstance(term, Word) for term in known):
+    if len(known) < 3 or not all(isinstance(term, Word) for term in known):
         return False
     ours = [term[0] for term in known if term[0] not in ("the", "a", "an")]
     theirs = [term[0] for term in said if term[0] not in ("the", "a", "an")]

@@ -111,4 +111,4 @@ def _import(
     uploads.discard(token, admin)
     said = f"Added {done.added:,} answers." + " They are being scored." * bool(done.scoring)
     messages.success(request, " ".join([said, *done.notes]))
-    return redirect("board", done.board.slug)
+    return redirect(done.scoring) if done.scoring else redirect("board", done.board.slug)
