@@ -15,7 +15,7 @@ from django.http import (
 
 # The first two limits together are under `process.THREADS`.
 MAX_REQUESTS = 12
-MAX_STREAMS = 4
+MAX_WAITING = 4  # of requests that wait long: for a client to read, or for OpenSkill
 # More requests at work would finish no sooner, and would keep the interpreter from cached pages.
 MAX_AT_WORK = 2
 BUSY = "The site is busy with other settings and downloads. Ask again in a second."
@@ -29,25 +29,28 @@ class Middleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self._get_response = get_response
         self._requests = Semaphore(MAX_REQUESTS)
-        self._streams = Semaphore(MAX_STREAMS)
+        self._waiting = Semaphore(MAX_WAITING)
         self._at_work = Semaphore(MAX_AT_WORK)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         is_file = request.path_info.endswith((".csv", ".json", ".jsonl"))
         if not ((request.GET or is_file) and _RESULTS_PATH.match(request.path_info)):
             return self._get_response(request)
-        if not self._requests.acquire(blocking=False):
+        # A page shows Elo in the meantime, but a file or the API waits for OpenSkill.
+        is_data = is_file or request.path_info.startswith("/api/")
+        waits = is_data and request.GET.get("system") == "openskill"
+        limit = self._waiting if waits else self._requests
+        if not limit.acquire(blocking=False):
             return _refusal(request)
         try:
-            # A request for OpenSkill does no work while it waits for the background thread.
-            with nullcontext() if request.GET.get("system") == "openskill" else self._at_work:
+            with nullcontext() if waits else self._at_work:
                 response = self._get_response(request)
         finally:
-            self._requests.release()
+            limit.release()
         if isinstance(response, StreamingHttpResponse):
-            if not self._streams.acquire(blocking=False):
+            if not self._waiting.acquire(blocking=False):
                 return _refusal(request)
-            response.streaming_content = _Stream(iter(response), self._streams.release)
+            response.streaming_content = _Stream(iter(response), self._waiting.release)
         return response
 
 

@@ -202,7 +202,7 @@ def test_a_flood_is_refused_while_plain_pages_are_made_anew(site, path):
 def test_a_stream_keeps_its_place_until_it_is_closed_even_unread(site, db):
     site.respond = StreamingHttpResponse
     *streams, excess = (
-        site.get("", "/boards/news/r.jsonl") for _ in range(admission.MAX_STREAMS + 1)
+        site.get("", "/boards/news/r.jsonl") for _ in range(admission.MAX_WAITING + 1)
     )
     assert ({each.status_code for each in streams}, excess.status_code) == ({200}, 429)
     streams[0].close()
@@ -210,4 +210,4 @@ def test_a_stream_keeps_its_place_until_it_is_closed_even_unread(site, db):
 
 
 def test_the_limits_leave_threads_for_cached_pages():
-    assert admission.MAX_REQUESTS + admission.MAX_STREAMS < THREADS
+    assert admission.MAX_REQUESTS + admission.MAX_WAITING < THREADS
