@@ -29,6 +29,7 @@ class Played:
     measures: Floats  # (answers, 7), run after run
     traits: Floats | None = None  # as in `Runs`
     card: Ints | None = None  # the id of each run's scorecard
+    tournament: Ints | None = None
 
 
 def measure(played: Played, lineups: dict[int, list[list[int]]], cost: Cost = "mashq") -> Results:
@@ -91,6 +92,7 @@ def _reduced(played: Played, cost: Cost) -> Results:
     traits = np.zeros((count, 2, len(scoring.TRAITS))) if played.traits is None else played.traits
     runs = Runs(
         played.id, played.id if played.card is None else played.card,
+        np.zeros(count, int) if played.tournament is None else played.tournament,
         played.round, played.agent, played.tasks, played.estimated,
         np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
         np.empty((count, terms)), traits,

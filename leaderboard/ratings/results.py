@@ -37,6 +37,7 @@ class Runs(Table):
 
     id: Ints
     card: Ints  # the id of the scorecard that its scores were read from
+    tournament: Ints  # 0 if it was played in none
     round: Ints
     agent: Ints
     tasks: Ints

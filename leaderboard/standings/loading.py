@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import BigIntegerField, Q, QuerySet, TextField
+from django.db.models.functions import Cast, Coalesce
 
 from leaderboard.ratings.measuring import Played, measure, with_runs
 from leaderboard.ratings.results import Ints, Results
@@ -100,7 +100,14 @@ def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *
     positions = _counted_positions(rounds, withdrawn)
     runs = Run.objects.scored(version).filter(*only, round__in=rounds, state=DONE)
     columns = runs.order_by("round", "agent").values_list(
-        "id", "round", "agent", "estimated", "card", "measures", "traits"
+        "id",
+        "round",
+        "agent",
+        "estimated",
+        "card",
+        Coalesce("job__tournament", 0, output_field=BigIntegerField()),
+        "measures",
+        "traits",
     )
     numbers, answers, more = array("q"), bytearray(), bytearray()
     for *facts, stored, traits in columns.iterator(chunk_size=200):
@@ -113,10 +120,10 @@ def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *
             numbers.extend((*facts, tasks))
             answers += stored
             more += traits
-    ids, round_ids, agents, estimated, cards, sizes = np.array(numbers).reshape(-1, 6).T.copy()
+    ids, round_ids, agents, estimated, *origins, sizes = np.array(numbers).reshape(-1, 7).T.copy()
     measures = scoring.unpack(memoryview(answers))
     sums = _trait_sums(scoring.unpack(memoryview(more), scoring.TRAITS), measures, sizes)
-    return Played(ids, round_ids, agents, sizes, estimated > 0, measures, sums, cards)
+    return Played(ids, round_ids, agents, sizes, estimated > 0, measures, sums, *origins)
 
 
 def _trait_sums(traits: Floats, measures: Floats, sizes: Ints) -> Floats:

@@ -35,12 +35,7 @@ class Entrants(NamedTuple):
 
 def entrants(board: Board, results: Results, *only: Q) -> Entrants:
     """`only` narrows the runs that count."""
-    records = _records(board, *only)
-    due, done = Counter[int](), Counter[int]()
-    for agent_id, _, runs_due, runs_done, _, _ in records.tolist():
-        due[agent_id] += runs_due
-        done[agent_id] += runs_done
-    completion = {agent_id: done[agent_id] / count for agent_id, count in due.items()}
+    completion, dead = _attendance(board, *only)
     if board.second_opinion:  # which may have scored only some of the agents
         completion = {
             id_: completion.get(id_, 1.0) for id_ in np.unique(results.runs.agent).tolist()
@@ -64,7 +59,7 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
         }
         for agent, name, numbers in zip(agents, _names(agents), measured, strict=True)
     ]
-    return Entrants(profiles, *_attendance(records, np.array(ids, int)))
+    return Entrants(profiles, _together(results, np.array(ids, int)), np.isin(ids, dead))
 
 
 def _corrections(board: Board, results: Results) -> Counter[int]:
@@ -75,31 +70,30 @@ def _corrections(board: Board, results: Results) -> Counter[int]:
     return Counter(agent for agent, run in runs if run in results.runs.id)
 
 
-def _attendance(records: Ints, ids: Ints) -> tuple[Bools, Bools]:
-    agent_id, tournament, _, done, last, last_done = records[np.isin(records[:, 0], ids)].T
-    agent, column = np.searchsorted(ids, agent_id), np.unique(tournament, return_inverse=True)[1]
-    played = np.zeros((len(ids), column.max(initial=0) + 1), np.float32)
-    played[agent, column] = done
-    latest = np.zeros((len(ids), 2), int)
-    np.maximum.at(latest, agent, np.column_stack([last, last_done]))
-    return played @ played.T > 0, latest[:, 0] > latest[:, 1]
+def _together(results: Results, ids: Ints) -> Bools:
+    tournaments, column = np.unique(results.runs.tournament, return_inverse=True)
+    played = np.zeros((len(ids), len(tournaments)), np.float32)
+    played[np.searchsorted(ids, results.runs.agent), column] = 1
+    return played @ played.T > 0
 
 
-def _records(board: Board, *only: Q) -> Ints:
-    """Rows of agent, tournament, runs due, runs done, latest round due and latest round done."""
+def _attendance(board: Board, *only: Q) -> tuple[dict[int, float], list[int]]:
+    """Each agent's share of runs completed, and the agents that missed their latest round."""
     done, missed = Run.State.DONE, Run.State.MISSED
     runs = Run.objects.filter(round__board=board, rated=True, state__in=[done, missed])
     runs = runs.filter(*only)
     if board.vision == "off":  # a missed round is forgiven once the agent has caught up on it
         again = runs.filter(state=done, round=OuterRef("round"), agent=OuterRef("agent"))
         runs = runs.filter(Q(state=done) | ~Exists(again.filter(label=OuterRef("label"))))
-    rows = runs.values_list("agent", "job__tournament").annotate(
+    finished = Q(state=done)
+    rows = runs.values_list("agent").annotate(
         Count("id"),
-        done=Count("id", filter=Q(state=done)),
+        done=Count("id", filter=finished),
         last=Max("round"),
-        last_done=Max("round", filter=Q(state=done)),
+        last_done=Max("round", filter=finished),
     )
-    return np.array([[value or 0 for value in row] for row in rows], int).reshape(-1, 6)
+    completion = {agent: runs_done / due for agent, due, runs_done, _, _ in rows}
+    return completion, [agent for agent, _, _, last, last_done in rows if last != last_done]
 
 
 def _names(agents: list[Agent]) -> list[str]:
