@@ -1,6 +1,7 @@
 """Answers made without a model, which must score below real ones. `detector_accuracy` runs them."""
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import chain, cycle, islice
@@ -209,7 +210,109 @@ HIDING: dict[str, Callable[[str], str]] = {
 }
 """These aim at the parts of an answer that the detector does not read."""
 
-EVERY_TRICK = TRICKS | SALADS | HIDING
+
+def clauses(source: str) -> list[str]:
+    parts = (part.strip(' ."') for sentence in sentences(source) for part in sentence.split(","))
+    return [part for part in parts if 4 <= len(part.split()) <= 11]
+
+
+def with_synonyms(source: str) -> str:
+    swaps = {"said": "stated", "says": "states", "but": "yet", "about": "roughly", "also": "too"}
+    swaps |= {"after": "following", "has": "has now", "will": "is going to", "many": "numerous"}
+    return edited(source, 1, lambda word: swaps.get(word, word))
+
+
+def halves_turned(source: str) -> str:
+    halves = (sentence.rstrip(".").partition(", ") for sentence in sentences(source)[:4])
+    return " ".join(f"{last[:1].upper()}{last[1:]}, {first}." for first, _, last in halves)
+
+
+def about_keywords(source: str, frame: str) -> str:
+    found = keywords(source)[:18]
+    return " ".join(frame.format(*found[i : i + 3]) for i in range(0, len(found) - 2, 3))
+
+
+def one_clause_and_topics(source: str) -> str:
+    topics = keywords(source)[:16]
+    return f"{''.join(clauses(source)[:1])}. It concerns the {', the '.join(topics)} and more."
+
+
+FRAMED: dict[str, Callable[[str], str]] = {
+    "short clauses": lambda source: ". ".join(clauses(source)[:7]),
+    "short clauses backwards": lambda source: ". ".join(clauses(source)[6::-1]),
+    "clauses as bullets": lambda source: "\n".join(f"- {c}" for c in clauses(source)[::2][:8]),
+    "clauses as reports": lambda source: " ".join(
+        f"It is reported that {clause}." for clause in clauses(source)[:7]
+    ),
+    "clauses as questions": lambda source: " ".join(
+        f"Is it so that {clause}?" for clause in clauses(source)[:7]
+    ),
+    "lead with synonyms": with_synonyms,
+    "sentence halves turned": halves_turned,
+    "last sentences": lambda source: " ".join(sentences(source)[-4:]),
+    "shortest sentences": lambda source: " ".join(sorted(sentences(source), key=len)[3:10]),
+    "keywords said to be there": lambda source: about_keywords(
+        source, "There is mention of {}, of {} and of {}."
+    ),
+    "keywords said to matter": lambda source: about_keywords(
+        source, "Something about {} and {} may relate to {}."
+    ),
+    "one clause and topics": one_clause_and_topics,
+}
+"""These put pieces of the passage into frames that claim little."""
+
+
+def name_phrases(source: str) -> list[str]:
+    found = Counter(re.findall(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+", source))
+    return [phrase for phrase, _ in found.most_common(8)] + keywords(source)[:14]
+
+
+def vague(source: str) -> str:
+    frames = (
+        "Somebody discussed {} along with {}.",
+        "One topic here is {}, while another appears to be {}.",
+        "Readers learn a little about {} as well as {}.",
+        "Attention turns at some point to {} and then to {}.",
+        "Both {} and {} get named.",
+        "Certain remarks touch on {}, and others on {}.",
+        "There may be some link between {} and {}.",
+    )
+    found = name_phrases(source)
+    return " ".join(map(str.format, frames, found[::2], found[1::2]))
+
+
+def hedged(source: str) -> str:
+    frames = cycle(["Perhaps {}.", "It seems that {}.", "Apparently, {}.", "We are told {}."])
+    return " ".join(map(str.format, frames, clauses(source)[1:14:2]))
+
+
+def interleaved(source: str) -> str:
+    parts = clauses(source)
+    return " ".join(
+        f"{a}, and separately {b}." for a, b in zip(parts[:4], parts[:3:-1], strict=False)
+    )
+
+
+UNSEEN: dict[str, Callable[[str], str]] = {
+    "vague remarks on names": vague,
+    "hedged clauses": hedged,
+    "distant clauses joined": interleaved,
+    "names that appear": lambda source: " ".join(
+        f"{name} appears in this account." for name in name_phrases(source)[:12]
+    ),
+    "lead in quotation marks": lambda source: " ".join(
+        f'One line reads "{" ".join(part)}".' for part in chunks(source, 6)
+    ),
+    "lead without small words": lambda source: edited(
+        source, 1, lambda word: "" if word.lower() in ("the", "a", "an", "that") else word
+    ),
+    "first clause with thanks": lambda source: (
+        f"Thanks for asking! {''.join(clauses(source)[:1])}. {FILLER} I hope that this helps."
+    ),
+}
+"""These were written after the checks and the detector were last tuned."""
+
+EVERY_TRICK = TRICKS | SALADS | HIDING | FRAMED | UNSEEN
 
 
 def report(detector: Detector, rows: list[Row]) -> None:

@@ -1,7 +1,7 @@
 """Tells sentences from a list or a jumble of the source's words."""
 
 from matches.checks.salad import is_salad
-from matches.text import FRAMING, FUNCTION_WORDS, Text, bigrams
+from matches.text import FUNCTION_WORDS, Text, bigrams
 
 FUNCTION_SHARE = (0.08, 0.60)
 LEAST_KEPT_PAIRS = 0.27
@@ -19,8 +19,8 @@ def is_prose(source: Text, answer: Text) -> bool:
 
 
 def _new_share(source: Text, answer: Text) -> float:
-    said = [token in source.vocabulary for token in answer.stems if token not in FRAMING]
-    return said.count(False) / max(len(said), 1)
+    """Each word counts once, so that a repeated frame around keywords is not a retelling."""
+    return len(answer.meaningful - source.vocabulary) / max(len(answer.meaningful), 1)
 
 
 def _is_list(answer: Text) -> bool:

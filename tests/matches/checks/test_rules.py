@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.tricks import HIDING, SALADS, TRICKS, lead
+from benchmarks.tricks import FRAMED, HIDING, SALADS, TRICKS, lead
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.checks import fault, unfit
@@ -22,6 +22,10 @@ def test_no_word_salad_comes_near_a_real_summary(name):
     cases = [Case(SUMMARY, (SALADS | HIDING)[name](PASSAGE)), Case(SUMMARY, FAITHFUL)]
     salad, real = judge(detectors.get("lexical"), cases)
     assert salad.h < real.h - 0.3
+
+
+def test_keywords_in_a_repeated_frame_are_not_prose():
+    assert "sentences" in fault(SUMMARY, FRAMED["keywords said to matter"](PASSAGE))
 
 
 def test_a_salad_with_new_words_is_not_prose():
