@@ -302,10 +302,13 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         A ruling above 0 also overturns the verdict that an answer is invalid.
         """
         fields: dict[str, Any] = {name: models.F(f"scores__{name}") for name in Score.FIELDS}
-        for name, overturned in (("valid", True), ("reason", "")):
-            ruled = models.When(dispute__h__gt=0, then=models.Value(overturned))
-            column = Score._meta.get_field(name)
-            fields[name] = models.Case(ruled, default=fields[name], output_field=column)
+        overturned = {
+            "valid": models.Value(True),
+            "reason": models.Value("", output_field=models.TextField()),
+        }
+        for name, value in overturned.items():
+            ruled = models.When(dispute__h__gt=0, then=value)
+            fields[name] = models.Case(ruled, default=fields[name])
         fields |= {"h": Coalesce("dispute__h", "scores__h"), "detector_h": fields["h"]}
         fields["corrected"] = models.Q(dispute__h__isnull=False)
         found: models.QuerySet[Any] = self.filter(scores__version=version).annotate(**fields)

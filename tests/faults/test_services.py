@@ -55,7 +55,8 @@ def test_two_schedulers_start_a_recurring_tournament_once(site, gate, ends_well)
     site.python(RECUR)
     eventually(lambda: site.column("SELECT count(*) FROM tournaments_tournament")[0] > 1)
     site.finish()
-    assert site.column("SELECT count(*) FROM tournaments_event") == [2]
+    logged = site.column("SELECT text FROM tournaments_event ORDER BY id")
+    assert [text.split()[0] for text in logged] == ["Scheduled", "Finished"] * 2
     assert (len(gate.requests), site.attempts()) == (calls * 4 // 3, {1})
 
 

@@ -129,6 +129,6 @@ def _pause_at_budget(tournament_id: int) -> None:
     running = Tournament.objects.filter(id=tournament_id, state=Tournament.State.RUNNING)
     if running.update(state=Tournament.State.PAUSED, paused=timezone.now()):
         tournament = Tournament.objects.get(id=tournament_id)
-        text = f"Paused {tournament}: it reached its budget of {dollars(tournament.budget)}."
+        text = f"Paused {tournament}: it reached its budget of {dollars(tournament.budget or 0)}."
         Event.objects.create(tournament=tournament, text=text)
         notices.tell_admins(f"{tournament.board}: {text}", tournament.get_absolute_url())

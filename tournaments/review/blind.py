@@ -7,9 +7,11 @@ since a judge quotes nothing for a statement that it finds unsupported.
 from dataclasses import dataclass
 
 from matches.models import Task
-from matches.text import FUNCTION_WORDS, sentence_spans, stems
+from matches.statements.evidence import find_evidence
+from matches.statements.sources import read_source
+from matches.text import sentence_spans, stems
 
-MOST_QUOTES = 3
+MOST_QUOTES = 4
 QUESTIONS = {
     "summary": "Is everything in the summary borne out by the passage?",
     "qa": "Is the answer right, and borne out by the passage?",
@@ -27,13 +29,8 @@ class Statement:
 
 
 def statements(answer: str, task: Task) -> list[Statement]:
-    facts = [task.text[start:end] for start, end in sentence_spans(task.text)]
-    words = [set(stems(fact)) for fact in facts]
-    found = []
+    source, found = read_source(task.text), []
     for start, end in sentence_spans(answer):
-        wanted, chosen = set(stems(answer[start:end])) - FUNCTION_WORDS, []
-        while len(chosen) < MOST_QUOTES and any(gains := [len(wanted & w) for w in words]):
-            chosen.append(gains.index(max(gains)))
-            wanted -= words[chosen[-1]]
-        found.append(Statement(answer[start:end], [facts[i] for i in sorted(chosen)]))
+        nearest = find_evidence(source, stems(answer[start:end]))[:MOST_QUOTES]
+        found.append(Statement(answer[start:end], [source.facts[i].text for i in sorted(nearest)]))
     return found

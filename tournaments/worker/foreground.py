@@ -5,6 +5,7 @@ from collections.abc import Callable
 from matches.models import Purpose
 from roster.errors import Refused
 from roster.keys import from_environment
+from roster.wording import dollars
 from tournaments.models import Job, Tournament
 from tournaments.queue.scheduler import finish_tournaments
 from tournaments.scheduling import rescoring
@@ -34,8 +35,9 @@ def play_to_end(tournament: Tournament, show: Show = lambda progress: None) -> N
         play_to_end(first, show)
         if first.state == Tournament.State.PAUSED:
             raise Refused(
-                f"{first} has reached its budget of ${first.budget:g}, and must end before the "
-                f"board plays. To go on, run: mashq rescore --board {first.board} --budget USD"
+                f"{first} has reached its budget of {dollars(first.budget or 0)}, and must end "
+                f"before the board plays. To go on, run: "
+                f"mashq rescore --board {first.board} --budget USD"
             )
         require_finished(first)
 
