@@ -157,7 +157,7 @@ def _endpoints(specs: list[EndpointSpec]) -> dict[tuple[object, ...], Endpoint]:
         limit = lowest.setdefault(endpoint.server, spec.concurrency)
         if endpoint.pk is None or endpoint.concurrency != limit:
             endpoint.concurrency = limit
-            endpoint.save(update_fields=endpoint.pk and ["concurrency"])
+            endpoint.save(update_fields=["concurrency"] if endpoint.pk else None)
     return rows
 
 

@@ -93,7 +93,8 @@ class _Matches:
 
     def met(self, agent: int) -> Bools:
         """Mark the (rounds, rivals) matches that the agent has played."""
-        return np.arange(len(self._h))[:, None] < np.minimum(self.played, self.played[agent])
+        both = np.minimum(self.played, self.played[agent])
+        return np.asarray(np.arange(len(self._h))[:, None] < both)
 
     def gaps(self, agent: int) -> Floats:
         """Return the agent's (rounds, rivals, tasks) lead in Q, whose mean is a match's margin."""

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
-from matches.models import Board
+from matches.models import Board, DetectorVersion
 from roster import strategies
 from roster.models import Agent
 from tests.support.experiments import results, write_experiment
@@ -118,3 +118,15 @@ def test_a_judge_moves_without_the_agent_that_shares_its_endpoint(tmp_path, mock
     assert entered("http://127.0.0.1:9/v1") == first
     assert [agent.team[0].url for agent in Agent.objects.all()] == [mock.url] * 2
     assert Board.objects.get().judge.url == "http://127.0.0.1:9/v1"
+
+
+def test_an_experiment_reprints_old_scores_and_upgrades_them_all_to_play_on(tmp_path, mock):
+    def study(names):
+        return results(write_experiment(tmp_path, mock.url, [{"name": n} for n in names], trials=1))
+
+    first = study("ab")
+    DetectorVersion.objects.update(version="old")
+    assert study("ab") == first
+    assert len(study("abc")["pairs"]) == 3
+    assert len({board.detector_version for board in Board.objects.all()}) == 1
+    assert len(mock.requests) == 3 * 4
