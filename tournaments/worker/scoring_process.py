@@ -5,10 +5,13 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from types import ModuleType
 
 from matches import detectors
 from matches.cases import Case
@@ -41,7 +44,8 @@ class ProcessScorer(ThreadScorer):
         if self._pool is None and self._scored >= WORTH_A_PROCESS:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, _live_as_long_as_parent)
-            self._started = self._pool.submit(_score, self.detector.name, [])
+            with _main_module_hidden():
+                self._started = self._pool.submit(_score, self.detector.name, [])
         if self._pool and self._started.done():
             with suppress(BrokenProcessPool):
                 return await asyncio.wrap_future(
@@ -53,6 +57,16 @@ class ProcessScorer(ThreadScorer):
         super().close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A spawned process imports the main module, which would run a user's script a second time."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _score(name: str, cases: list[Case]) -> Scored:

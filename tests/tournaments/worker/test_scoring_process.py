@@ -1,5 +1,7 @@
 import asyncio
 import multiprocessing
+import subprocess
+import sys
 
 from matches import detectors
 from matches.cases import Brief, Case
@@ -23,3 +25,17 @@ def test_verdicts_are_the_same_on_the_thread_in_the_process_and_after_its_death(
     child.kill()
     assert on_thread == in_process == verdicts() == judge(lexical, cases)
     scorer.close()
+
+
+def test_a_script_without_a_main_guard_runs_once(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import asyncio\n"
+        "from matches import detectors\n"
+        "from tournaments.worker import scoring_process\n"
+        "scoring_process.WORTH_A_PROCESS = 0\n"
+        "scorer = scoring_process.ProcessScorer(detectors.get('lexical'))\n"
+        "asyncio.run(scorer.score([]))\n"
+        "print(scorer._started.result()[0])\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "[]\n"
