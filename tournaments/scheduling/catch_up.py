@@ -50,8 +50,8 @@ def backlogs(board: Board, agents: Sequence[Agent], latest: int | None = None) -
             continue
         if board.vision != "off":
             allowed, reason = list[Round](), NO_SHARING
-        elif reason := round_robin.incompatibility(board, agent):
-            allowed = []
+        elif round_robin.incompatibility(board, agent):
+            allowed, reason = [], "It needs more reviews a task than this board allows."
         else:
             allowed, reason = exposure.unseen_by(agent, lacking)
         chosen = allowed[-latest:] if latest else allowed
