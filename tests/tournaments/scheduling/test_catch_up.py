@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.db import transaction
 from django.utils import timezone
 
 from matches.boards import create_board
@@ -283,7 +284,8 @@ def test_a_second_board_draws_unread_tasks_while_there_are_any(played):
     played("a", "b", rounds=3)
     read = {task for round_ in news().rounds.all() for task in round_.task_ids}
     second = create_board("second", news().task_set, "lexical", tasks_per_match=5)
-    drawn = [read.intersection(round_.task_ids) for round_ in draw_rounds(second, 6, seed=0)]
+    with transaction.atomic():
+        drawn = [read.intersection(round_.task_ids) for round_ in draw_rounds(second, 6, seed=0)]
     assert list(map(len, drawn)) == [0, 0, 0, 0, 0, 5]
 
 
