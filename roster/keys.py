@@ -26,6 +26,13 @@ def unseal(sealed: str) -> str:
     return _cipher().decrypt(sealed).decode() if sealed else ""
 
 
+def same(sealed: str, other: str) -> bool:
+    try:
+        return sealed == other or unseal(sealed) == unseal(other)
+    except InvalidToken:
+        return False
+
+
 def from_environment(variable: str, where: str = "key_env") -> str:
     """Return the key in an environment variable, if one is named. `where` is what named it."""
     key = os.environ.get(variable, "").strip()
@@ -35,7 +42,10 @@ def from_environment(variable: str, where: str = "key_env") -> str:
 
 
 def hold(key: str, owner_id: int, origin: str) -> str:
-    """Return a token with which a form keeps a key between pages, for one owner and origin."""
+    """Return a token with which a form keeps a key between pages, for one owner and origin.
+
+    An empty `origin` is that of a URL which has yet to be corrected, and stands for any.
+    """
     return seal(json.dumps([owner_id, origin, key]))
 
 
@@ -45,7 +55,7 @@ def release(token: str, owner_id: int, origin: str) -> str:
         *holder, key = json.loads(_cipher().decrypt(token, ttl=HELD_SECONDS))
     except (InvalidToken, ValueError, TypeError):
         return ""
-    return str(key) if holder == [owner_id, origin] else ""
+    return str(key) if holder in ([owner_id, origin], [owner_id, ""]) else ""
 
 
 def secrets_file() -> Path | None:

@@ -107,8 +107,8 @@ def create(owner: User, name: str, definition: Definition, cap: float | None) ->
     # The operator's agents play on the same boards. Imported ones, with no endpoint, never do.
     rivals = Agent.objects.filter(Q(scope="") | Q(members__isnull=False))
     if names_taken([name], rivals):
-        raise Invalid("name", f"The name {name} is taken.")
-    _check_room(owner, name)
+        raise Invalid("name", f"The name {name} is taken{_taken_by(name, owner, rivals)}.")
+    check_room(owner, name)
     return _build(Agent(owner=owner, name=name), definition, cap)
 
 
@@ -120,7 +120,7 @@ def revise(agent: Agent, definition: Definition, cap: float | None) -> Agent:
     assert agent.owner
     if versions_of(agent).last() != agent:
         raise Refused(f"{agent} has a newer version. Change that one.")
-    _check_room(agent.owner, agent.name)
+    check_room(agent.owner, agent.name)
     if not editable(agent):
         return _build(next_version(agent), definition, cap)
     erase_keys(agent)
@@ -137,11 +137,19 @@ def names_taken(names: Sequence[str], rivals: QuerySet[Agent]) -> list[str]:
     return [name for name in names if _folded(name) in taken]
 
 
+def _taken_by(name: str, owner: User, rivals: QuerySet[Agent]) -> str:
+    if names_taken([name], rivals.exclude(state=Agent.State.RETIRED)):
+        return ""
+    if names_taken([name], rivals.filter(owner=owner)):
+        return " by a retired agent of yours. To bring it back, open it under My agents"
+    return " by a retired agent, whose results keep the name"
+
+
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
 
 
-def _check_room(owner: User, name: str) -> None:
+def check_room(owner: User, name: str = "") -> None:
     if len(names_in_use(owner) - {name}) >= (most := settings.AGENTS_PER_OWNER):
         raise Refused(
             f"You have reached this site's limit of {counted(most, 'agent')}. Retire one first."

@@ -12,11 +12,3 @@ for (const input of document.querySelectorAll("input[data-most]")) {
 const zones = document.querySelector("[data-own-zone] select");
 const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (zones && [...zones.options].some((option) => option.value === ownZone)) zones.value = ownZone;
-
-// A slow action shows that it has begun. Back finds its button usable again.
-for (const form of document.querySelectorAll("form[data-once]")) {
-  const disable = (on) => form.querySelectorAll("button").forEach((each) => (each.disabled = on));
-  // Only after the form is read, since a disabled button's name would be left out.
-  form.addEventListener("submit", () => setTimeout(disable, 0, true));
-  addEventListener("pageshow", () => disable(false));
-}

@@ -1,5 +1,6 @@
 """A token owner's agents."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -12,16 +13,22 @@ from pydantic import BaseModel
 
 from mashq.http_api import limits, schemas
 from mashq.http_api.common import Bearer, Pages, PathId, caller, replies
-from roster import submissions
+from roster import strategies, submissions
 from roster.agent_settings import About, AgentSettings
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from roster.specs import PerMillion
 from roster.versions import Definition, set_about
-from tournaments.agents import entries, practice
+from tournaments.agents import entries, practice, status
 from tournaments.scheduling.controls import log
 
 router = Router(tags=["My agents"], auth=Bearer(), throttle=limits.WITH_TOKEN)
+
+
+class Wait(Schema):
+    reason: str
+    since: datetime
+    stalled: bool
 
 
 class OwnAgent(Schema, schemas.Entrant):
@@ -35,6 +42,11 @@ class OwnAgent(Schema, schemas.Entrant):
     description: str
     publish_prompt: bool
     practised: bool = Field(description="Whether it has finished the practice run that it needs.")
+    waits: list[Wait] = Field(description="What it waits for, the most urgent first.")
+
+    @staticmethod
+    def resolve_waits(agent: Agent) -> list[status.Wait]:
+        return status.waits(agent)
 
     @staticmethod
     def resolve_practised(agent: Agent) -> bool:
@@ -63,14 +75,15 @@ class NewEndpoint(BaseModel, extra="forbid", str_strip_whitespace=True):
 
 class NewAgent(AgentSettings, About):
     name: str = Field(max_length=submissions.LONGEST_NAME)
-    strategy: str = "single"
+    strategy: str = Field("", description="By default `single`, or `remote` for the turn protocol.")
     options: dict[str, Any] = {}
     endpoints: list[NewEndpoint] = Field(max_length=16, description="Cheapest first.")
     spending_cap: float | None = Field(None, ge=0.01, le=1e9, description="In dollars.")
 
     def definition(self) -> Definition:
         team = [each.endpoint(position) for position, each in enumerate(self.endpoints)]
-        return Definition(self.strategy, self.options, team, self.chosen_settings())
+        strategy = self.strategy or strategies.default_for(team[0].protocol if team else "")
+        return Definition(strategy, self.options, team, self.chosen_settings())
 
 
 @router.get("/my/agents", response=replies(list[OwnAgent]))

@@ -1,5 +1,6 @@
 """Read an error reply. Providers copy each other's shapes, so every protocol shares this."""
 
+import html
 import re
 import time
 from collections.abc import Mapping
@@ -22,11 +23,15 @@ _FILTERED = re.compile(
 )
 _OVERLOADED = re.compile(r"overloaded|over capacity|high demand|slow.down")
 _LIMITED = re.compile(r"rate_limit|resource_exhausted")
+_PAGE = re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|title|h1)", re.IGNORECASE)
+_TITLE = re.compile(r"<title[^<>]*>([^<]+)", re.IGNORECASE)
 _SEARCHED = 2000
 
 
 def read_error(response: Response, error: object) -> Completion:
     """Raise the Fault that `error` amounts to, or return a filtered prompt's empty completion."""
+    if _PAGE.match(response.text):
+        raise _web_page(response)
     fields = mapping(error)
     status = _status(response.status, fields.get("code"))
     message = string(fields.get("message")) or string(error) or response.text
@@ -38,8 +43,21 @@ def read_error(response: Response, error: object) -> Completion:
     if status in (200, 400, 403) and _FILTERED.search(clues):
         return Completion(failure=f"A content filter stopped the prompt. {said}")
     wait = retry_after(response.headers)
-    kind, meaning = _meaning(status, clues, wait)
+    kind, meaning = _meaning(status, clues, wait, response.path)
     raise Fault(kind, f"{meaning} {said}", retry_after=wait, clues=clues)
+
+
+def _web_page(response: Response) -> Fault:
+    """A page comes from a website or a gateway, so its words say nothing of the key or model."""
+    status, wait = response.status, retry_after(response.headers)
+    kind, meaning = _meaning(status, "", wait, response.path)
+    if status == 200:
+        meaning = "That is a website's address. Change the URL to that of the API."
+    elif status == 403:
+        meaning = "A firewall turned the call away. Check the URL, or let this site through."
+    title = _TITLE.search(response.text[:_SEARCHED])
+    named = f' titled "{html.unescape(title[1]).strip()}"' if title else ""
+    return Fault(kind, f"{meaning} HTTP {status}: a web page{named}.", retry_after=wait)
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
@@ -74,7 +92,7 @@ def _labels(fields: Mapping[str, object]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(string, labels))))
 
 
-def _meaning(status: int, clues: str, wait: float) -> tuple[FaultKind, str]:
+def _meaning(status: int, clues: str, wait: float, path: str) -> tuple[FaultKind, str]:
     if status == 529 or (status in (200, 503) and _OVERLOADED.search(clues)):
         return FaultKind.LIMITED, "The server is overloaded."
     if status >= 500 or status in (408, 409, 425):
@@ -89,8 +107,11 @@ def _meaning(status: int, clues: str, wait: float) -> tuple[FaultKind, str]:
         return FaultKind.OWNER, "The key was not accepted."
     if 300 <= status < 400:
         return FaultKind.MISSING, "The URL redirects, and redirects are not followed."
+    # A server may quote the path, in which the word can occur too.
+    if status in (404, 410) and re.search("model|deployment", clues.replace(path.lower(), "")):
+        return FaultKind.MISSING, "The model was not found. Check its name."
     if status in (404, 405, 410):
-        return FaultKind.MISSING, "The URL or the model was not found."
+        return FaultKind.MISSING, f"The path {path} was not found. Check the URL and the protocol."
     if status >= 400:
         return FaultKind.REJECTED, "The request was rejected."
     return FaultKind.TRANSIENT, "The reply held no completion."

@@ -59,7 +59,7 @@ class Transport:
             async with session.request(
                 method, url, data=data, headers=headers, allow_redirects=False
             ) as got:
-                return Response(got.status, got.headers, await _read(got))
+                return Response(got.status, got.headers, await _read(got), got.url.path)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise _fault(error) from None
 

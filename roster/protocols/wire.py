@@ -19,6 +19,8 @@ class Response:
     headers: Mapping[str, str]
     """The headers, which are looked up by lower-case name."""
     text: str
+    path: str = ""
+    """The path of the URL that was called."""
 
     def json(self) -> Any:
         """Parse the body, less the one-item array that Gemini adds. Bad JSON gives None."""

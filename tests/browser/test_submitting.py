@@ -37,7 +37,10 @@ def test_from_sign_up_to_a_rated_agent(page, board, mock):
     rival = enter(admin, mock.url, name="sloppy", model="sloppy")
     Agent.objects.filter(id=rival.id).update(state="approved", verified=True)
     round_robin.schedule(board, list(Agent.objects.all()), 2, seed=1)
+    page.reload()
+    expect(page.locator("#now")).to_contain_text("Tournament")
     work_off()
+    expect(page.locator("#now")).to_contain_text("Waiting to be entered")
     page.goto("/?beta=0")
     expect(page.locator("#leader")).to_have_text("<i>careful</i>")
     assert (agent.options, agent.owner.username) == ({"n": 2}, "ada")
@@ -58,3 +61,29 @@ def test_the_form_works_without_javascript(page, board, mock):
     page.get_by_role("link", name="Reload").click()
     expect(page.get_by_text("answers are valid")).to_be_visible()
     assert {headers["Authorization"] for headers in mock.headers} == {f"Bearer {KEY}"}
+
+
+def test_the_form_says_only_what_still_holds(page, board, mock, faults):
+    sign_up_and_fill_in(page, mock.url)
+    result = page.locator(".result").first
+    click(page, "Test connection")
+    expect(result).to_contain_text("Waiting for a worker")
+    work_off()
+    expect(result).to_contain_text("It works.")
+    page.locator("[name=e0-model]").fill("another")
+    expect(result).to_be_empty()
+
+    page.context.set_offline(True)
+    click(page, "Test connection")
+    expect(result).to_contain_text("This site did not answer")
+    page.context.set_offline(False)
+    faults.clear()
+
+    page.locator("[name=e0-protocol]").select_option("mashq")
+    expect(page.locator("[name=strategy][value=remote]")).to_be_checked()
+    page.locator("[name=strategy][value=single]").check()
+    expect(page.locator("[name=e0-protocol]")).to_have_value("openai")
+
+    page.get_by_role("button", name="Save and start practice").dblclick()
+    expect(page.get_by_text("Its answers appear here")).to_be_visible()
+    assert Agent.objects.get().jobs.count() == 1

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,7 +14,7 @@ from roster.agent_settings import AgentSettings
 from roster.calls import Reply, Stalled
 from roster.errors import Refused
 from roster.models import Endpoint
-from roster.protocols import sample_prompt
+from roster.protocols import retries, sample_prompt
 from roster.targets import target_of, tariff_of
 from tournaments.models import Check
 
@@ -33,6 +33,8 @@ class CheckResult:
     """This is empty if the endpoint answered."""
     needs_owner: bool = False
     """The key, the credit or the address was refused."""
+    called: str = ""
+    """The URL and the model, as the site read them from the form."""
     answer: str = ""
     model: str = ""
     tokens: int = 0
@@ -57,13 +59,21 @@ def claim() -> list[Check]:
 async def examine(check: Check) -> CheckResult:
     settings = AgentSettings(**check.endpoint.pop("settings", {}))
     endpoint = Endpoint(owner_id=check.owner_id, **check.endpoint)
+    called = f"{endpoint.model} at {endpoint.url}" if endpoint.model else endpoint.url
+    return replace(await _try(endpoint, settings), called=called)
+
+
+async def _try(endpoint: Endpoint, settings: AgentSettings) -> CheckResult:
     try:
         reply = await _ask(endpoint, settings)
         usd = await asyncio.to_thread(tariff_of(endpoint).dollars, reply)
     except Stalled as error:
         return CheckResult(str(error), error.needs_owner)
     except TimeoutError:
-        return CheckResult(f"There was no complete reply within {SECONDS} seconds.")
+        return CheckResult(
+            f"There was no complete reply within {SECONDS} seconds. "
+            "Check the URL's host and port, and that the model is loaded."
+        )
     except Exception:
         log.exception("A connection test failed.")
         return CheckResult("The test failed on our side. Try again.")
@@ -81,7 +91,9 @@ async def examine(check: Check) -> CheckResult:
 async def _ask(endpoint: Endpoint, settings: AgentSettings) -> Reply:
     from roster.protocols.client import Caller  # aiohttp, which web processes have no use for
 
-    async with Caller(target_of(endpoint), timeout=2 * SECONDS) as caller, asyncio.timeout(SECONDS):
+    # A tournament's patience would outlast the test, and every fault would read as silence.
+    caller = Caller(target_of(endpoint), timeout=2 * SECONDS, policy=retries.BRIEF)
+    async with caller, asyncio.timeout(SECONDS):
         return await caller.ask(settings.applied_to(sample_prompt(endpoint.protocol, QUESTION)))
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from roster import submissions
+from roster import keys, submissions
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
+from roster.protocols.urls import origin
 from roster.submissions import Invalid
 from roster.versions import Definition, versions_of
 from roster.wording import dollars
@@ -20,6 +21,7 @@ from tournaments.scheduling.round_robin import pass_seats
 
 State = Agent.State
 ACTIVE = (State.DRAFT, State.PENDING, State.APPROVED, State.REJECTED)
+_TERMS = ("concurrency", "input_price", "output_price")
 
 
 @transaction.atomic
@@ -33,12 +35,32 @@ def enter(owner: User, name: str, definition: Definition, cap: float | None = No
 
 @transaction.atomic
 def revise(agent: Agent, owner: User, definition: Definition, cap: float | None = None) -> Agent:
-    """An approved version plays on until its successor is approved; any other gives way now."""
+    """An approved version plays on until its successor is approved; any other gives way now.
+
+    A change to nothing but keys, prices and limits keeps the version, and needs no practice.
+    """
+    submissions.take_turn()
+    agent.refresh_from_db()
+    settled = agent.state in ACTIVE and not submissions.editable(agent)
+    if settled and definition.identity == Definition.of(agent).identity:
+        _set_terms(agent, owner, definition.team, cap)
+        return agent
     revised = submissions.revise(agent, definition, cap)
     retire_earlier(revised, (State.DRAFT, State.PENDING, State.REJECTED))
+    practice.call_off(revised)
     practice.practise(revised)
     log(owner, f"Changed {agent}." if revised == agent else f"Entered {revised}.")
     return revised
+
+
+def _set_terms(agent: Agent, owner: User, wanted: Sequence[Endpoint], cap: float | None) -> None:
+    team = agent.team
+    for stored, new in zip(team, wanted, strict=True):
+        for name in _TERMS:
+            setattr(stored, name, getattr(new, name))
+        if new.sealed_key != stored.sealed_key:
+            _store_key(agent, owner, stored, new.sealed_key)
+    set_limits(agent, owner, cap, team)
 
 
 @transaction.atomic
@@ -60,14 +82,34 @@ def request_approval(agent: Agent, owner: User) -> None:
 
 
 @transaction.atomic
-def replace_key(agent: Agent, owner: User, endpoint: Endpoint, key: str) -> None:
+def replace_key(agent: Agent, owner: User, endpoint: Endpoint, key: str) -> list[Agent]:
+    """Replace the key in every living version that holds it, and return those versions."""
     _require(agent, *ACTIVE)
     if not key.strip():
         raise Invalid("key", "Give the new key.")
-    Endpoint.objects.filter(id=endpoint.id).update(sealed_key=submissions.sealed_key(key))
-    if not capped(agent):
-        jobs.wake(agent.jobs.all())
-    log(owner, f"Replaced a key of {agent}.")
+    return _store_key(agent, owner, endpoint, submissions.sealed_key(key))
+
+
+def _store_key(agent: Agent, owner: User, endpoint: Endpoint, sealed: str) -> list[Agent]:
+    changed = []
+    for version in living_versions(agent):
+        holders = [
+            each.id
+            for each in version.team
+            if origin(each.url) == origin(endpoint.url)
+            and keys.same(each.sealed_key, endpoint.sealed_key)
+        ]
+        holders = [endpoint.id] if version == agent else holders
+        if Endpoint.objects.filter(id__in=holders).update(sealed_key=sealed):
+            changed.append(version)
+            log(owner, f"Replaced a key of {version}.")
+            if not capped(version):
+                jobs.wake(version.jobs.all())
+    return changed
+
+
+def living_versions(agent: Agent) -> list[Agent]:
+    return list(versions_of(agent).filter(state__in=ACTIVE))
 
 
 @transaction.atomic
@@ -75,7 +117,7 @@ def set_limits(agent: Agent, owner: User, cap: float | None, team: Sequence[Endp
     """`team` is the agent's own, with the concurrency and prices that it is to have."""
     _require(agent, *ACTIVE)
     submissions.check_cap(cap, team)
-    Endpoint.objects.bulk_update(team, ["concurrency", "input_price", "output_price"])
+    Endpoint.objects.bulk_update(team, _TERMS)
     was_capped, agent.spending_cap = capped(agent), cap
     agent.save(update_fields=["spending_cap"])
     if was_capped and not capped(agent):

@@ -26,13 +26,12 @@ MOST_REVIEWS = 31
 def practise(agent: Agent) -> Tournament:
     now = timezone.now()
     practices = Tournament.objects.filter(purpose=Purpose.PRACTICE)
-    if practices.filter(jobs__agent=agent, jobs__state__in=("waiting", "running")).exists():
+    if _live(agent).filter(jobs__state__in=("waiting", "running")).exists():
         raise Refused("Its last practice run has not ended.")
     recent = practices.filter(jobs__agent__owner=agent.owner, starts__gt=now - timedelta(hours=1))
     if recent.count() >= MOST_PER_HOUR:
         raise Refused(f"You can start {MOST_PER_HOUR} practice runs an hour. Try again later.")
-    stalled = practices.filter(jobs__agent=agent, state__in=Tournament.LIVE)
-    stalled.update(state=Tournament.State.CANCELLED)
+    call_off(agent)
     board = practice_board(agent)
     # Training a team can have set many more aside.
     task_ids = practice_tasks(board)[-PRACTICE_TASKS:]
@@ -42,6 +41,15 @@ def practise(agent: Agent) -> Tournament:
     )
     enter(tournament, [round_], [agent])
     return tournament
+
+
+def call_off(agent: Agent) -> None:
+    _live(agent).update(state=Tournament.State.CANCELLED)
+
+
+def _live(agent: Agent) -> QuerySet[Tournament]:
+    practices = Tournament.objects.filter(purpose=Purpose.PRACTICE, jobs__agent=agent)
+    return practices.filter(state__in=Tournament.LIVE)
 
 
 def latest(agent: Agent) -> Tournament | None:

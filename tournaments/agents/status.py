@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Max, Min, QuerySet, Sum
 
 from matches.models import Board, Purpose
-from roster.models import Agent
+from roster.models import Agent, Endpoint
 from tournaments.agents import practice
 from tournaments.models import Job, Spend, Tournament
 from tournaments.scheduling.estimates import Share, estimate
@@ -27,6 +27,12 @@ class Wait:
     @property
     def stalled(self) -> bool:
         return self.job is not None and self.job.state == Job.State.STALLED
+
+    @property
+    def reason(self) -> str:
+        """Its text, with the endpoint's own words if they are its owner's to read."""
+        theirs = self.job.detail if self.job and self.stalled and not self.job.our_fault else ""
+        return f"{self.text} {theirs}".strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +105,15 @@ def totals(agent: Agent) -> dict[str, Any]:
         "partly_priced": sums["usd"] is not None and spend.filter(usd=None).exists(),
         "last_error": spend.exclude(last_error="").order_by("day", "id").last(),
     }
+
+
+def silent_endpoints(job: Job) -> list[tuple[int, Endpoint, str]]:
+    """List the members that answered no call of the job: place in the team, and last error."""
+    spend = list(job.spend.filter(judge=False).order_by("id"))
+    answered = {row.endpoint_id for row in spend if row.calls > row.non_answers}
+    errors = {row.endpoint_id: row.last_error for row in spend if row.last_error}
+    team = enumerate(job.agent.team, 1)
+    return [(n, each, errors.get(each.id, "")) for n, each in team if each.id not in answered]
 
 
 def _answerers(spend: QuerySet[Spend]) -> list[list[Answerer]]:

@@ -174,7 +174,8 @@ def release(job: Job, stall: Stall | None) -> str | None:
     held.update(
         since=timezone.now(), worker="", lease_ends=None, first_tries=job.first_tries, **changes
     )
-    news = stall and not stall.our_fault and (stall.needs_owner or not job.stalls)
+    known = job.stalls and not job.our_fault  # the stall before was the owner's too
+    news = stall and not stall.our_fault and (stall.needs_owner or not known)
     if stall and news and changes["state"] == Job.State.STALLED:
         notices.stalled(job, stall.detail or stall.status)
     # One that keeps stalling is logged the 1st, 2nd, 4th and 8th time, and so on.

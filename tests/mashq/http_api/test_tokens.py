@@ -122,3 +122,22 @@ def test_a_later_tournament_of_chosen_agents(board):
     post(admin, SCHEDULE, rounds=1, agents=ids[:2], starts=starts, budget=3)
     made = Tournament.objects.get()
     assert (made.starts, made.budget, made.jobs.count()) == (starts, 3, 2)
+
+
+def test_sending_the_token_form_again_makes_no_second_token():
+    owner = signed_in("owner")
+    pages = [owner.post("/tokens/", {"name": "laptop"}).text for _ in range(2)]
+    assert ["Copy your token" in text for text in pages] == [True, False]
+    assert owner.user.api_tokens.count() == 1
+
+
+def test_a_stalled_practice_run_gives_its_reason():
+    client = program()
+    endpoints = [ENDPOINT | {"protocol": "mashq"}]
+    made = post(client, "/api/v1/my/agents", name="mine", endpoints=endpoints)
+    agent = Agent.objects.get(id=made.json()["id"], strategy="remote")
+    for our_fault in (False, True):
+        agent.jobs.update(state="stalled", status="Fix it.", detail="HTTP 401", our_fault=our_fault)
+        (wait,) = client.get(f"/api/v1/my/agents/{agent.id}").json()["waits"]
+        assert wait["stalled"]
+        assert wait["reason"].endswith("Fix it." if our_fault else "Fix it. HTTP 401")

@@ -1,7 +1,9 @@
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from aiohttp import web
 from allauth.account.models import EmailAddress
 from django.apps import apps
 from django.core import mail, serializers
@@ -13,6 +15,7 @@ from matches.models import TaskSet
 from roster.models import Agent, Endpoint
 from tests.support.mock_endpoint import MockEndpoint, completion, error
 from tests.support.playing import number_in, run, standings, summariser, write_passages
+from tests.support.processes import eventually
 from tests.support.submitting import (
     KEY,
     approved,
@@ -24,8 +27,10 @@ from tests.support.submitting import (
     signed_in,
 )
 from tournaments import notices
-from tournaments.models import Check, Event
+from tournaments.models import Check, Event, Job, Notice
+from tournaments.queue import jobs
 from tournaments.scheduling import round_robin
+from tournaments.worker.loop import work
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 PRICED = {"input_price": 1, "output_price": 2}
@@ -112,7 +117,7 @@ def test_an_old_version_plays_until_the_new_is_approved_and_keeps_its_results(
     assert standings("news")["mine"]["provisional"]
     press(admin, first, "verify", verified=1)
     assert not standings("news")["mine"]["provisional"]
-    second = enter(owner, mock.url, key="", path=f"/agents/{first.id}/change/")
+    second = enter(owner, mock.url, key="", model="next", path=f"/agents/{first.id}/change/")
     settle()
     press(owner, second, "submit")
     assert first in round_robin.eligible(board)
@@ -210,3 +215,75 @@ def test_entries_made_at_once_keep_to_the_cap(board, settings):
     with ThreadPoolExecutor(4) as pool:
         statuses = list(pool.map(post, [signed_in("owner") for _ in "abcd"], "abcd"))
     assert (sorted(statuses), Agent.objects.count()) == ([200, 200, 302, 302], 2)
+
+
+def web_page(status):
+    text = "<!DOCTYPE html><html><head><title>Just a moment</title></head><body>model</body>"
+    return web.Response(status=status, text=text, content_type="text/html")
+
+
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        (lambda: web_page(200), "Change the URL to that of the API"),
+        (lambda: web_page(403), "A firewall turned the call away"),
+        (lambda: web_page(502), 'The server failed. HTTP 502: a web page titled "Just a moment"'),
+        (lambda: web_page(404), "The path /v1/chat/completions was not found"),
+        (lambda: error(404, "The model `m` does not exist."), "The model was not found"),
+    ],
+)
+def test_a_failed_test_says_what_was_called_and_what_to_change(owner, mock, reply, advice):
+    mock.respond = lambda body: reply()
+    result = connection_test(owner, mock.url)
+    assert advice in result
+    assert f"called m at {mock.url}" in result
+    assert "<body>" not in result
+
+
+def test_a_correction_replaces_a_practice_run_that_hangs(owner, mock):
+    async def hang(body):
+        while body["model"] == "m" and not mended:
+            await asyncio.sleep(0.05)
+        return summariser(body)
+
+    def play_on():
+        work(until=lambda: bool(mended))
+        connection.close()
+
+    mock.respond, mended = hang, []
+    agent = enter(owner, mock.url)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(play_on)
+        try:
+            eventually(lambda: mock.requests)
+            enter(owner, mock.url, model="right", path=f"/agents/{agent.id}/change/")
+            eventually(lambda: "answers are valid" in page(owner, f"/agents/{agent.id}/"))
+        finally:
+            mended.append(True)
+    assert "Waiting for an admin" in press(owner, agent, "submit")
+
+
+def test_practice_names_a_member_that_never_answered(owner, mock):
+    mock.respond = lambda body: error(401) if body["model"] == "large" else summariser(body)
+    second = {"e1-url": mock.url, "e1-model": "large", "e1-key": "sk-wrong"}
+    agent = enter(owner, mock.url, strategy="compete", more=second)
+    settle()
+    shown = page(owner, f"/agents/{agent.id}/")
+    assert "Endpoint 2, large," in shown
+    assert "Endpoint 1, m," not in shown
+
+
+def test_an_owner_hears_of_a_stall_that_follows_one_of_the_sites(
+    owner, admin, mock, board, settings
+):
+    agents = [approved(owner, admin, mock.url, name=name) for name in ("mine", "rival")]
+    settings.SENDS_MAIL = True
+    EmailAddress.objects.create(user=owner.user, email="o@example.com", primary=True, verified=True)
+    job = round_robin.schedule(board, agents, 1, seed=1).jobs.first()
+    mails = []
+    for our_fault in (True, False, False):
+        Job.objects.filter(id=job.id).update(state="running")
+        job.refresh_from_db()
+        jobs.release(job, jobs.Stall("It stalled.", our_fault=our_fault))
+        mails.append(Notice.objects.count())
+    assert mails == [0, 1, 1]

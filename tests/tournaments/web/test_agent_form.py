@@ -53,7 +53,7 @@ def test_a_provider_gives_the_url_and_makes_costs_metered(owner):
         ({"provider": "openai", "key": ""}, "OpenAI needs a key"),
         ({"input_price": 1}, "Give both prices"),
         ({"input_price": "nan", "output_price": 1}, "Enter a number"),
-        ({"protocol": "mashq"}, "its strategy must be remote"),
+        ({"protocol": "mashq", "strategy": "best-of-n"}, "its strategy must be remote"),
         ({"name": "a\u202eb"}, "needs visible characters"),
         ({"strategy": "psychic"}, "Select a valid choice"),
         ({"strategy": "best-of-n", "more": {"best-of-n-n": 99}}, "less than or equal to 32"),
@@ -127,7 +127,10 @@ def test_entries_are_capped_and_retiring_frees_a_place(owner, settings):
     settings.AGENTS_PER_OWNER = 1
     first = enter(owner)
     assert "limit of 1 agent." in refusal(owner, name="second")
+    assert "limit of 1 agent." in owner.get("/agents/new/", follow=True).text
     press(owner, first, "retire")
+    assert "a retired agent of yours" in refusal(owner)
+    assert "whose results keep the name" in refusal(signed_in("other"))
     enter(owner, name="second")
     assert "limit of 1 agent." in refusal(owner, path=f"/agents/{first.id}/change/")
 
@@ -147,8 +150,6 @@ def test_without_javascript_the_form_keeps_the_key_sealed_for_one_owner_and_orig
 def test_a_draft_is_changed_in_place_and_its_key_stays_with_its_origin(owner):
     agent = enter(owner)
     path = f"/agents/{agent.id}/change/"
-    assert "has not ended" in refusal(owner, path=path)
-    Job.objects.update(state="done")
     assert "give the key again" in refusal(owner, "https://b.example.com", key="", path=path)
     changed = enter(owner, "https://api.example.com/v2", key="", model="new", path=path)
     assert (changed, changed.model, key_of(changed)) == (agent, "new", KEY)
@@ -176,3 +177,60 @@ def test_names_stay_text(owner):
 
 def test_the_turn_protocols_schema_is_public(client):
     assert {"Turn", "Move"} <= client.get("/protocol/schema.json").json()["$defs"].keys()
+
+
+def test_a_key_is_held_while_its_url_is_corrected(owner):
+    def held(url, **more):
+        return re.search(r'name="e0-held" value="([^"]+)"', refusal(owner, url, **more))[1]
+
+    token = held("https://api .example.com", key="", held=held("https://api. example.com"))
+    assert "Type the key again" in refusal(signed_in("other"), key="", held=token)
+    assert key_of(enter(owner, key="", held=token)) == KEY
+
+
+def test_the_turn_protocol_brings_its_strategy(owner):
+    assert enter(owner, protocol="mashq").strategy == "remote"
+
+
+def test_saving_twice_makes_one_agent(owner):
+    assert enter(owner) == enter(owner)
+    assert Job.objects.count() == 1
+    assert "is taken" in refusal(owner, model="another")
+
+
+def test_a_new_key_alone_makes_no_new_version(owner):
+    agent = enter(owner)
+    Agent.objects.update(state="approved", verified=True)
+    same = enter(owner, key="sk-second", concurrency=3, path=f"/agents/{agent.id}/change/")
+    assert (same, same.state, same.verified) == (agent, "approved", True)
+    assert (key_of(same), same.team[0].concurrency, Job.objects.count()) == ("sk-second", 3, 1)
+
+
+def two_versions(owner, **second):
+    first = enter(owner)
+    Agent.objects.update(state="approved")
+    return first, enter(owner, model="new", path=f"/agents/{first.id}/change/", **second)
+
+
+def test_a_key_is_replaced_in_each_version_that_holds_it(owner):
+    first, second = two_versions(owner)
+    said = press(owner, second, "key", endpoint=second.team[0].id, key="sk-second")
+    assert "replaced in version 1 and version 2" in said
+    assert key_of(first) == key_of(second) == "sk-second"
+
+
+@pytest.mark.parametrize("other", [{"key": "sk-its-own"}, {"url": "https://b.example.com"}])
+def test_a_version_with_another_key_or_host_keeps_its_key(owner, other):
+    first, second = two_versions(owner, **other)
+    said = press(owner, second, "key", endpoint=second.team[0].id, key="sk-second")
+    assert "Another is used by version 1" in said
+    assert key_of(first) == KEY
+
+
+def test_retiring_takes_every_version_unless_one_is_named(owner):
+    first, second = two_versions(owner)
+    assert "goes on as version 1" in press(owner, second, "retire", alone="")
+    third = enter(owner, model="newer", path=f"/agents/{second.id}/change/")
+    press(owner, third, "retire")
+    assert set(Agent.objects.values_list("state", flat=True)) == {"retired"}
+    assert key_of(first) == ""

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
-from roster.strategies import STRATEGIES
+from roster.strategies import STRATEGIES, default_for
 from roster.submissions import LONGEST_NAME, Invalid
 from roster.versions import Definition
 from tournaments.web.forms.agents_endpoint import EndpointForm, TermsForm
@@ -55,6 +55,9 @@ class AgentForm(CapForm):
     def __init__(self, data: Any, owner: User, before: Agent | None = None) -> None:
         strategy = before.strategy if before else next(iter(STRATEGIES))
         initial = {"strategy": strategy, "spending_cap": before and before.spending_cap}
+        if data and data.get("strategy") == "single" and not data.get("e0-provider"):
+            data = data.copy()
+            data["strategy"] = default_for(data.get("e0-protocol", ""))
         super().__init__(data, initial=initial, label_suffix="")
         if before:
             del self.fields["name"]

@@ -79,12 +79,11 @@ class EndpointForm(TermsForm):
 
     def __init__(self, data: Any, position: int, before: Endpoint | None, owner: User) -> None:
         super().__init__(data and data.copy(), position, before)
-        self.owner, self.held = owner, ""
+        self.owner = owner
         for provider in PROVIDERS:  # by its whole URL, so that a regional host stays as it is
             if before and (before.protocol, before.url) == (provider.protocol, provider.url):
                 self.initial["provider"] = provider.slug
-        if before and before.sealed_key:
-            self.fields["key"].widget.attrs["placeholder"] = "Leave empty to keep the stored key"
+        self._hold("")
 
     @property
     def filled(self) -> bool:
@@ -95,6 +94,8 @@ class EndpointForm(TermsForm):
         protocol, url = data.get("protocol") or "openai", data.get("url", "")
         if provider := _PROVIDERS.get(data.get("provider", "")):
             protocol, url = provider.protocol, provider.url
+        typed = data.get("key")
+        self._hold(keys.hold(typed, self.owner.id, "") if typed else self._token)
         try:
             key = self._key(submissions.public_url(protocol, url))
             if not self.errors:
@@ -106,12 +107,20 @@ class EndpointForm(TermsForm):
                 self.data[self.add_prefix("url")] = ""  # type: ignore[index]
         return data
 
+    @property
+    def _token(self) -> str:
+        return str(self.data.get(self.add_prefix("held"), ""))
+
     def _key(self, url: str) -> str:
-        token, holder = self.data.get(self.add_prefix("held"), ""), (self.owner.id, origin(url))
-        key: str = self.cleaned_data.get("key") or keys.release(token, *holder)
-        if key:
-            self.held = keys.hold(key, *holder)
-            self.fields["key"].widget.attrs["placeholder"] = "Leave empty to keep the key you typed"
-        elif token:
+        holder = self.owner.id, origin(url)
+        key: str = self.cleaned_data.get("key") or keys.release(self._token, *holder)
+        self._hold(key and keys.hold(key, *holder))
+        if self._token and not key:
             raise Invalid("key", "Type the key again: the address has changed, or an hour passed.")
         return key
+
+    def _hold(self, token: str) -> None:
+        self.held = token
+        kept = "the stored key" if self.before and self.before.sealed_key else ""
+        kept = "the key you typed" if token else kept
+        self.fields["key"].widget.attrs["placeholder"] = kept and f"Leave empty to keep {kept}"

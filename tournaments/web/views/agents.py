@@ -87,6 +87,7 @@ def _page(request: HttpRequest, agent: Agent, limits: LimitsForm) -> HttpRespons
         "active": active,
         "editable": submissions.editable(agent),
         "versions": versions_of(agent),
+        "living": entries.living_versions(agent),
         "team": [(endpoint, price_of(endpoint)) for endpoint in agent.team],
         "boards": boards.distinct(),
         "forecast": active and status.forecast(agent),
@@ -106,6 +107,7 @@ def _practice(agent: Agent) -> dict[str, Any]:
         "practice_job": job,
         "practising": job and job.state in ("waiting", "running"),
         "answers": answers,
+        "silent": status.silent_endpoints(job) if job and run and agent.team[1:] else [],
         "valid": sum(answer.valid for answer in answers),
         "forfeits": 2 * sum(answer.valid for answer in answers) < len(answers),
     }

@@ -60,8 +60,14 @@ def replace_key(agent: Agent, owner: User, data: QueryDict) -> str:
     endpoint = {str(each.id): each for each in agent.team}.get(data.get("endpoint", ""))
     if endpoint is None:
         raise Http404
-    entries.replace_key(agent, owner, endpoint, data.get("key", ""))
-    return "The key is replaced."
+    changed = entries.replace_key(agent, owner, endpoint, data.get("key", ""))
+    if others := [each for each in entries.living_versions(agent) if each not in changed]:
+        return f"The key is replaced in {_named(changed)}. Another is used by {_named(others)}."
+    return f"The key is replaced in {_named(changed)}." if changed[1:] else "The key is replaced."
+
+
+def _named(versions: list[Agent]) -> str:
+    return " and ".join(f"version {each.version}" for each in versions)
 
 
 @_button(own_agent)
@@ -72,8 +78,13 @@ def retry(agent: Agent, owner: User, data: QueryDict) -> str:
 
 @_button(visible_agent)
 def retire(agent: Agent, actor: User, data: QueryDict) -> str:
-    entries.retire(agent, actor)
-    return f"{agent} is retired, and its key is erased."
+    living = entries.living_versions(agent)
+    chosen = [agent] if "alone" in data or agent not in living else living
+    for version in chosen:
+        entries.retire(version, actor)
+    if left := [each for each in living if each not in chosen]:
+        return f"Version {agent.version} is retired. The agent goes on as {_named(left)}."
+    return f"{agent.name} is retired, and its key is erased."
 
 
 @admins_only

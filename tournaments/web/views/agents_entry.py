@@ -1,18 +1,21 @@
 """The form on which an agent is entered or changed, and its connection tests."""
 
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from roster import submissions
 from roster.errors import Refused
 from roster.models import Agent
-from roster.versions import set_about, versions_of
+from roster.versions import Definition, set_about, versions_of
 from tournaments.agents import connection_checks, entries
 from tournaments.models import Check
 from tournaments.scheduling.controls import log
@@ -22,11 +25,18 @@ from tournaments.web.forms.agents_options import AboutForm, SettingsForm
 from tournaments.web.views.access import own_agent, signed_in, user_of, visible_agent
 
 CHECK = "tournaments/agents/check.html"
+DOUBLE_CLICK = timedelta(seconds=10)
 
 
 @never_cache
 @signed_in
 def submit(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        try:
+            submissions.check_room(user_of(request))
+        except Refused as error:
+            messages.error(request, str(error))
+            return redirect("my-agents")
     return _form_page(request, None)
 
 
@@ -91,10 +101,23 @@ def _save(request: HttpRequest, form: AgentForm, before: Agent | None) -> Agent:
     definition, cap = form.definition(), form.cleaned_data["spending_cap"]
     if before:
         agent = entries.revise(before, user_of(request), definition, cap)
+        if agent == before and not submissions.editable(agent):
+            messages.success(request, "It is saved. It plays as before, so the version stays.")
     else:
-        agent = entries.enter(user_of(request), form.cleaned_data["name"], definition, cap)
+        owner, name = user_of(request), form.cleaned_data["name"]
+        agent = _just_entered(owner, name, definition) or entries.enter(
+            owner, name, definition, cap
+        )
     set_about(agent, form.about.checked.about())
     return agent
+
+
+def _just_entered(owner: User, name: str, definition: Definition) -> Agent | None:
+    """Find the agent that the first click of a double click made."""
+    submissions.take_turn()
+    recent = Agent.objects.filter(owner=owner, created__gt=timezone.now() - DOUBLE_CLICK)
+    drafts = recent.filter(name=" ".join(name.split()), state=Agent.State.DRAFT)
+    return next((a for a in drafts if Definition.of(a).identity == definition.identity), None)
 
 
 def _test(request: HttpRequest, member: EndpointForm, settings: SettingsForm) -> Check | None:

@@ -18,12 +18,14 @@ from tournaments.web.views.access import signed_in, user_of
 def mine(request: HttpRequest) -> HttpResponse:
     """A new secret is in this reply alone: a redirect would have to carry it in a cookie."""
     form, secret = TokenForm(request.POST or None), ""
+    own = Token.objects.filter(owner=user_of(request)).order_by("-id")
+    if form.is_valid() and own.filter(name=form.cleaned_data["name"]).exists():  # as on a reload
+        form.add_error("name", "You have a token of this name. If its secret is lost, revoke it.")
     if form.is_valid():
         try:
             secret, form = tokens.issue(user_of(request), form.cleaned_data["name"]), TokenForm()
         except Refused as error:
             form.add_error("name", str(error))
-    own = Token.objects.filter(owner=user_of(request)).order_by("-id")
     context = {"form": form, "secret": secret, "tokens": own}
     return render(request, "tournaments/agents/tokens.html", context)
 
