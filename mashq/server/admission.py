@@ -14,7 +14,7 @@ from django.http import (
 )
 
 # The first two limits together are under `process.THREADS`.
-MAX_REQUESTS = 12
+MAX_REQUESTS = 16
 MAX_WAITING = 4  # of requests that wait long: for a client to read, or for OpenSkill
 # More requests at work would finish no sooner, and would keep the interpreter from cached pages.
 MAX_AT_WORK = 2

@@ -36,7 +36,7 @@ _STAMPS = f"SELECT stamp FROM {Board._meta.db_table} WHERE NOT hidden AND %s IN 
 
 
 class CachedPage:
-    """`stamps` were read after the moment `begun`, and before anything that `response` shows."""
+    """A response, all of which was read after the moment `begun` and after `stamps` were."""
 
     def __init__(self, key: Key, response: HttpResponse, stamps: Stamps, begun: float) -> None:
         self._stamps, self._begun, self._made = stamps, begun, time.monotonic()
@@ -83,14 +83,14 @@ class Middleware:
         path, arrived = _BOARD_PATH.match(request.path_info), time.monotonic()
         if not (path and request.method == "GET" and _is_anonymous(request)):
             return self._get_response(request)
-        if not (stamps := read_stamps(slug := path[1] or "")):
+        if not (stamps := read_stamps(path[1] or "")):
             return self._get_response(request)
         key = (str(request.scheme), request.path, *(request.META.get(n, "") for n in _KEYED_META))
         while not ((page := self._cached(key)) and page.serves(stamps, arrived)):
             mine = _InProgress()
             first = self._in_progress.setdefault(key, mine)
             if first is mine:
-                return self._make(request, slug, key, mine)
+                return self._make(request, key, stamps, mine)
             first.ended.wait(first.begun + WAIT_SECONDS - time.monotonic())
             if not first.cached:
                 return self._get_response(request)
@@ -101,10 +101,10 @@ class Middleware:
             return self._pages.get(key)
 
     def _make(
-        self, request: HttpRequest, slug: str, key: Key, own: _InProgress
+        self, request: HttpRequest, key: Key, stamps: Stamps, own: _InProgress
     ) -> HttpResponseBase:
         try:
-            stamps, response = read_stamps(slug), self._get_response(request)
+            response = self._get_response(request)
             if not _is_shareable(response):
                 return response
             page = CachedPage(key, response, stamps, own.begun)
