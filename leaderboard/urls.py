@@ -14,6 +14,7 @@ from leaderboard.views import (
     methods,
     progress,
     review,
+    sharing,
     team,
     tournaments,
 )
@@ -54,6 +55,7 @@ urlpatterns = [
         path(f"boards/<slug:slug>/{tab.path}", boards.board, {"tab": tab}, name=tab.name)
         for tab in boards.TABS
     ),
+    path("boards/<slug:slug>/embed/", sharing.embed, name="embed"),
     path("boards/<slug:slug>/progress/", progress.board_progress, name="board-progress"),
     path("boards/<slug:slug>/agents/<int:agent_id>/", agent.agent, name="agent"),
     path("boards/<slug:slug>/agents/<int:agent_id>/team/", team.team, name="team"),
@@ -93,5 +95,9 @@ urlpatterns = [
         name="act-on-detector",
     ),
     path("manage/boards/<slug:slug>/review/", include(_manage_review)),
+    path("manage/boards/<slug:slug>/site.zip", sharing.publish, {"format": "zip"}, "publish-site"),
+    path(
+        "manage/boards/<slug:slug>/site.html", sharing.publish, {"format": "html"}, "publish-report"
+    ),
     path("methods/", methods.methods, name="methods"),
 ]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mashq.python_api.comparing import Compared, compare
     from mashq.python_api.importing import import_answers
     from mashq.python_api.playing import Unfinished, estimate, play
+    from mashq.python_api.publishing import publish
     from mashq.python_api.results import Ranking, Table
     from mashq.python_api.scoring import rescore, score
     from mashq.python_api.standings import standings
@@ -34,6 +35,7 @@ __all__ = [
     "estimate",
     "import_answers",
     "play",
+    "publish",
     "rescore",
     "score",
     "standings",
@@ -44,6 +46,7 @@ _MODULES = {
     "comparing": ("Compared", "compare"),
     "importing": ("import_answers",),
     "playing": ("Unfinished", "estimate", "play"),
+    "publishing": ("publish",),
     "results": ("Ranking", "Table"),
     "scoring": ("rescore", "score"),
     "standings": ("standings",),

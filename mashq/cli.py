@@ -13,6 +13,7 @@ COMMANDS = {
     "train_team": "Train a team on tasks that its board never rates",
     "standings": "Print a board's leaderboard",
     "compare": "Compare an agent with a baseline, and fail a CI job if it is worse",
+    "publish": "Write a board as a static site, or as one page to mail",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",
     "import_results": "Add measurements recorded elsewhere to a board",

@@ -20,6 +20,10 @@ class Env(environ.Env):  # type: ignore[misc]
             raise SystemExit(f"{var} must be a number, not {os.environ[var]!r}.") from None
 
 
+def site_name() -> str:
+    return " ".join(os.environ.get("MASHQ_SITE_NAME", "").split()) or "MAS-HQ Arena"
+
+
 def site_url() -> str:
     url = os.environ.get("MASHQ_URL", "").rstrip("/")
     if url and not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?", url):

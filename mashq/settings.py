@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from mashq import logs
 from mashq.accounts.settings import *  # noqa: F403
 from mashq.accounts.settings import ACCOUNT_APPS
-from mashq.environment import Env, home, log_level, secret, site_url
+from mashq.environment import Env, home, log_level, secret, site_name, site_url
 
 # False after `import mashq` in somebody else's program, whose process we leave as it is.
 OWNS_PROCESS = "DJANGO_SETTINGS_MODULE" in os.environ
@@ -48,6 +48,7 @@ LEASE_SECONDS = env.float("MASHQ_LEASE_SECONDS", 6)
 SCORING_SECONDS = env.float("MASHQ_SCORING_SECONDS", 20)
 SCORING_BATCHES = env.int("MASHQ_SCORING_BATCHES", 4)
 
+SITE_NAME = site_name()
 SITE_URL = site_url()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("MASHQ_HOSTS", default=[])]
 if SITE_URL:

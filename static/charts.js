@@ -5,6 +5,8 @@ const LABEL = { size: 12, height: 16 };
 // left to upper right, so the upper left is tried first.
 const SIDES = [[-1, 1, 6], [1, -1, 6], [1, 1, 6], [-1, -1, 6], [-1, 0, 12], [1, 0, 12], [0, 1, 11], [0, -1, 11]];
 const ruler = document.createElement("canvas").getContext("2d");
+// Where the page's links open, which for an embedded board is a new tab.
+const linkTarget = document.querySelector("base")?.target ?? "_self";
 const figures = new WeakMap();
 
 function draw(frame) {
@@ -74,7 +76,7 @@ function overlap(a, b) {
 }
 
 function listen(frame) {
-  frame.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
+  frame.on("plotly_click", ({ points }) => points[0].customdata && open(points[0].customdata, linkTarget));
   frame.on("plotly_doubleclick", () => draw(frame));
   frame.on("plotly_relayout", (change) => {
     if (!change.annotations) Plotly.relayout(frame, { annotations: annotations(frame, frame.layout) });
@@ -84,8 +86,8 @@ function listen(frame) {
   }).observe(frame);
 }
 
-function drawAll() {
-  for (const source of document.querySelectorAll("data[data-chart]")) {
+function drawAll(root = document) {
+  for (const source of root.querySelectorAll("data[data-chart]")) {
     const frame = document.getElementById(source.dataset.chart);
     const isNew = !figures.has(frame);
     figures.set(frame, JSON.parse(source.value));
@@ -93,6 +95,6 @@ function drawAll() {
   }
 }
 
-document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "results" && drawAll());
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "results" && drawAll(target));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll());
 drawAll();

@@ -67,7 +67,9 @@ def deliver() -> None:
         if not unclaimed.update(attempts=notice.attempts + 1, due=later):
             continue
         try:
-            send_mail(f"[MAS-HQ Arena] {notice.subject}", notice.body, None, [notice.address])
+            send_mail(
+                f"[{settings.SITE_NAME}] {notice.subject}", notice.body, None, [notice.address]
+            )
         except OSError as error:
             log.warning("Could not send a mail: %s", error)
             if notice.attempts + 1 < MOST_ATTEMPTS:

@@ -26,8 +26,13 @@ def as_markdown(gate: Gate) -> str:
     """Names and answers are in code spans, where no link, mention or tag takes effect."""
     names = re.compile("|".join(map(re.escape, sorted([gate.agent, gate.against], key=len)[::-1])))
     verdict, *findings = gate.findings
-    lines = [f"### {names.sub(lambda found: _code(found[0]), verdict)}", "", *findings]
-    lines += ["", _setting(gate), "", "| Gap in | Mean | Interval |", "|---|--:|---|"]
+    lines = [f"### {names.sub(lambda found: _code(found[0]), verdict)}", ""]
+    lines += [
+        " ".join([*findings, _setting(gate)]),
+        "",
+        "| Gap in | Mean | Interval |",
+        "|---|--:|---|",
+    ]
     lines += [f"| {' | '.join(cells)} |" for cells in _gaps(gate)]
     lines += ["", gate.detector, *["", "**The answers that lost most**", ""] * bool(gate.causes)]
     for number, cause in enumerate(gate.causes, 1):

@@ -18,6 +18,11 @@ def captured(content: SafeString) -> SafeString:
     return content
 
 
+@register.simple_tag
+def site_name() -> str:
+    return settings.SITE_NAME
+
+
 @register.simple_tag(takes_context=True)
 def site_url(context: RequestContext) -> str:
     return settings.SITE_URL or context.request.build_absolute_uri("/").removesuffix("/")
@@ -28,6 +33,8 @@ def downloads(
     context: RequestContext, title: str, name: str, *args: Any, **more: Any
 ) -> SafeString:
     """Links to the URL `name` in both formats, with the page's query and `more`."""
+    if context.get("published"):  # whose files are all in one place
+        return SafeString()
     params = dict(context["params"].lists()) if "params" in context else {}
     params |= {key: value for key, value in more.items() if value}
     csv, json = (reverse(name, args=[*args, kind], query=params) for kind in ("csv", "json"))

@@ -1,5 +1,6 @@
 """One agent on one board: its figures, what it is made of, its history and its matches."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from leaderboard.analysis.agent_matches import agent_matches
 from leaderboard.analysis.history import history
 from leaderboard.charts.skill import skill_history
 from leaderboard.standings import cache
-from leaderboard.standings.table import standings
+from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.tabs import breakdown_tables
 from roster.models import Agent
@@ -33,16 +34,27 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         "leaderboard/agent.html",
         "leaderboard/parts/agent.html",
         partial(_results, found),
-        agent=found,
         name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
-        insider=insider,
-        call_settings=found.settings_for(insider=insider),
-        answerers=public_answerers(found),
-        # Text options can hold a prompt, which is its owner's to publish.
-        options={
-            k: v for k, v in found.chosen_options.items() if insider or isinstance(v, int | float)
-        },
+        **described(found, insider=insider),
     )
+
+
+def described(agent: Agent, *, insider: bool) -> Context:
+    """Say what an agent is made of. Only an insider is shown its addresses and prompts."""
+    return {
+        "agent": agent,
+        "insider": insider,
+        "call_settings": agent.settings_for(insider=insider),
+        "answerers": public_answerers(agent),
+        # Text options can hold a prompt, which is its owner's to publish.
+        "options": {
+            k: v for k, v in agent.chosen_options.items() if insider or isinstance(v, int | float)
+        },
+    }
+
+
+def field_size(row: Row, rows: Sequence[Row]) -> int:
+    return sum(1 for other in rows if other.rank and other.group == row.group)
 
 
 def _results(agent: Agent, ctx: PageContext) -> Context:
@@ -65,7 +77,7 @@ def _results(agent: Agent, ctx: PageContext) -> Context:
         "row": row,
         "priced": table.priced,
         "breakdowns": breakdown_tables(ctx, [row]),
-        "field": sum(1 for other in rows if other.rank and other.group == row.group),
+        "field": field_size(row, rows),
         "ready": past is not None,
         "skill": points[-1] if points else None,
         "figure": past and points and skill_history(past.labels, points, agent.id),

@@ -109,7 +109,7 @@ def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
         board,
         "leaderboard/board.html",
         f"leaderboard/tabs/{tab.name}.html",
-        partial(_results, tab),
+        partial(tab_results, tab),
         here=reverse(tab.name, args=[board.slug]),
         tab=tab,
         tabs=[each for each in TABS if each is tab or each.listed(board)],
@@ -117,7 +117,7 @@ def _tab(request: HttpRequest, board: Board, tab: Tab) -> HttpResponse:
     )
 
 
-def _results(tab: Tab, ctx: PageContext) -> Context:
+def tab_results(tab: Tab, ctx: PageContext) -> Context:
     # Only the ranking shows OpenSkill, so no other tab waits for it.
     query = ctx.query if tab is TABS[0] else replace(ctx.query, system="elo")
     table = standings(ctx.board, query)

@@ -10,11 +10,14 @@ TASKS = {"summary": "Summaries", "qa": "Questions", "data": "JSON records"}
 
 
 def methods(request: HttpRequest) -> HttpResponse:
+    return render(request, "leaderboard/methods.html", facts())
+
+
+def facts() -> dict[str, object]:
     reports = accuracy.reports()
     orders = [
         {"detector": name, "tasks": TASKS[kind], **figures}
         for name, report in reports.items()
         for kind, figures in report["systems"].items()
     ]
-    context = {"orders": orders, "reports": reports, "columns": COLUMNS}
-    return render(request, "leaderboard/methods.html", context)
+    return {"orders": orders, "reports": reports, "columns": COLUMNS}

@@ -97,6 +97,10 @@ class PageContext:
     def agent_url(self, agent_id: int) -> str:
         return f"{self.agents_url}{agent_id}/{self.setting}"
 
+    def for_templates(self) -> Context:
+        names = ("board", "query", "params", "setting", "agents_url", "cost")
+        return {name: getattr(self, name) for name in names}
+
 
 def explore(
     request: HttpRequest,
@@ -120,8 +124,7 @@ def explore(
             if htmx or not asked:
                 return _refusal(request, str(error))
             problem = problem or str(error)
-    context |= {"board": board, "query": ctx.query, "params": ctx.params, "setting": ctx.setting}
-    context |= {"agents_url": ctx.agents_url, "fragment": fragment, "cost": ctx.cost}
+    context |= ctx.for_templates() | {"fragment": fragment}
     here = context.setdefault("here", request.path)
     if htmx:
         response = render(request, "leaderboard/parts/results.html", context)

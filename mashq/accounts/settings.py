@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from mashq.environment import Env, home, site_url
+from mashq.environment import Env, home, site_name, site_url
 
 _env = Env()
 _site = urlsplit(site_url())
@@ -24,7 +24,7 @@ if SENDS_MAIL:
     vars().update(_env.email_url("EMAIL_URL"))
     EMAIL_TIMEOUT = 20
     DEFAULT_FROM_EMAIL = _env.str("MASHQ_MAIL_FROM", f"arena@{_site.hostname or 'localhost'}")
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[MAS-HQ Arena] "
+ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{site_name()}] "
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SENDS_MAIL else "none"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", *["email*"] * SENDS_MAIL, "password1*", "password2*"]

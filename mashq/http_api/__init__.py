@@ -40,7 +40,7 @@ class _Docs(DocsBase):
 
 
 api = NinjaAPI(
-    title="MAS-HQ Arena",
+    title=settings.SITE_NAME,
     version="1",
     description="Reading needs no account. To submit or schedule, make a token under My agents.",
     docs=_Docs(),

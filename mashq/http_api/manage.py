@@ -1,17 +1,18 @@
 """Scheduling with an admin's token."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Status
 from ninja.errors import AuthorizationError
 from ninja.pagination import paginate
 from pydantic import BaseModel
 
 from leaderboard.analysis.detectors import leaders
+from leaderboard.publishing import files
 from mashq.http_api import limits, schemas
 from mashq.http_api.common import Bearer, Pages, caller, find_board, replies
 from matches.boards import require_open
@@ -206,6 +207,12 @@ def rescorings(request: HttpRequest, slug: str) -> list[Rescoring]:
     """The latest ten, newest first."""
     found = find_board(request, slug).tournaments.filter(purpose=Purpose.RESCORING)
     return [_rescoring(work) for work in found.order_by("-id")[:10]]
+
+
+@router.get("/manage/boards/{slug}/site.{kind}", response=replies(None))
+def published(request: HttpRequest, slug: str, kind: Literal["zip", "html"]) -> HttpResponse:
+    """The board as a static site, or as one page. It holds only what a visitor may see."""
+    return files.download(find_board(request, slug), kind)
 
 
 def _rescoring(work: Tournament) -> Rescoring:

@@ -1,7 +1,7 @@
 """Turns a function's arguments into the rows and the detector that the rest of the code takes."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -29,7 +29,7 @@ def to_stderr(note: str) -> None:
 
 def answer_rows(given: Rows, columns: Columns, encoding: str, agent: str = "") -> Iterator[Row]:
     """Read answers from objects, from a file, or from a list of files. `agent` gave them all."""
-    paths = given if isinstance(given, list | tuple) else [given]
+    paths: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if paths and all(isinstance(path, str | PathLike) for path in paths):
         files = answer_files([Path(path).expanduser() for path in paths])
         return read_answers(files, columns, encoding, agent)

@@ -47,7 +47,7 @@ EXPERIMENT_PAGES = "experiment experiment-table"
 TABLE = {
     EVERYONE: f"""home boards tournaments tournament tournament-progress match methods experiments
         protocol-schema api-1:openapi-json account_login account_signup account_logout
-        account_inactive {BOARD_PAGES} {OPEN_DATA}""",
+        account_inactive embed {BOARD_PAGES} {OPEN_DATA}""",
     USERS: "my-agents tokens submit-agent account_change_password account_set_password",
     OWNER: """change-agent agent-limits replace-key practise retry-agent request-approval check
         revoke-token dispute""",
@@ -58,6 +58,7 @@ TABLE = {
         upload-answers preview-answers
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
         manage-review draw-sample discard-draw add-reviewer remove-reviewer import-labels labels
+        publish-site publish-report
         sample rule manage-agents give-up tournament-deadline rename-tasks delete-tasks
         hide-board show-board manage-detectors act-on-detector catch-up catch-up-budget
         schedule schedule-on recurrences stop-recurrence pause-tournament resume-tournament
@@ -68,7 +69,8 @@ TABLE = {
         api-1:blind_sample api-1:give_label api-1:draw_sample api-1:change_reviewers
         api-1:import_labels api-1:export_labels api-1:dispute_score api-1:waiting_disputes
         api-1:rule_on_score api-1:schedule_tournament api-1:set_access api-1:add_answers
-        api-1:start_rescoring api-1:rescorings api-1:describe_agent""",
+        api-1:start_rescoring api-1:rescorings
+        api-1:describe_agent api-1:published""",
     NOBODY: "first-admin api-1:api-root",
 }
 QUERIES = {"api-1:compare": "?agent=lean&against=thorough"}
@@ -119,6 +121,7 @@ def arguments(visitors, tmp_path):
         "recurrence_id": recurrence.id,
         "run_ids": "-".join(str(each.id) for each in rated[:2]),
         "format": "csv",
+        "kind": "zip",
         "table": "standings",
         "token_id": Token.objects.create(owner=owner.user, name="ci").id,
         "task_id": Task.objects.filter(task_set=board.task_set).first().id,
