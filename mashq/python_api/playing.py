@@ -9,8 +9,8 @@ from django.db import transaction
 
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
-from mashq.management.progress import showing_play
 from mashq.python_api.inputs import File, Keys, Notify, Rows, to_stderr
+from mashq.python_api.progress import showing_play
 from mashq.python_api.results import Ranking
 from mashq.python_api.session import workflow
 from matches.files.in_memory import records_of

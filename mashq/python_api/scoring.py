@@ -12,8 +12,6 @@ from leaderboard.standings.lookup import board_named
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
 from leaderboard.templatetags.figures import dollars
-from mashq.management.judged import judged
-from mashq.management.progress import showing_play
 from mashq.python_api.inputs import (
     Keys,
     Notify,
@@ -24,6 +22,8 @@ from mashq.python_api.inputs import (
     renamed,
     to_stderr,
 )
+from mashq.python_api.judged import judged
+from mashq.python_api.progress import showing_play
 from mashq.python_api.results import Ranking, Table
 from mashq.python_api.session import embeddable, workflow
 from matches.boards import set_hidden

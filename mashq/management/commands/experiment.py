@@ -8,7 +8,8 @@ from django.db import transaction
 from leaderboard.experiments.report import TABLES, ExperimentReport, report_of
 from leaderboard.experiments.terminal import print_estimate, print_report
 from mashq.management.base import ArenaCommand, raw
-from mashq.management.progress import showing_play, stop_on_terminate
+from mashq.management.signals import stop_on_terminate
+from mashq.python_api.progress import showing_play
 from tournaments.experiments import running
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.setting_up import set_up

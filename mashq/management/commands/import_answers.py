@@ -5,7 +5,7 @@ import mashq
 from mashq.management.base import ArenaCommand, add_access_flags
 from mashq.management.detector_flags import add_detector_flags, choice_of
 from mashq.management.file_flags import add_file_flags, column_names
-from mashq.management.progress import stop_on_terminate
+from mashq.management.signals import stop_on_terminate
 from matches.files.answers import RECORDED_COLUMNS
 
 

@@ -6,7 +6,7 @@ import mashq
 from leaderboard.experiments.terminal import print_estimate
 from leaderboard.export.terminal import print_standings
 from mashq.management.base import ArenaCommand, raw
-from mashq.management.progress import stop_on_terminate
+from mashq.management.signals import stop_on_terminate
 
 
 class Command(ArenaCommand):

@@ -7,7 +7,7 @@ import mashq
 from leaderboard.standings.lookup import board_named
 from mashq.management.base import ArenaCommand
 from mashq.management.detector_flags import add_detector_flags, choice_of
-from mashq.management.progress import stop_on_terminate
+from mashq.management.signals import stop_on_terminate
 from mashq.python_api.scoring import left_to_score, rescoring_of
 
 

@@ -7,7 +7,8 @@ from django.db import transaction
 
 from leaderboard.standings.lookup import board_named
 from mashq.management.base import ArenaCommand
-from mashq.management.progress import showing_play, stop_on_terminate
+from mashq.management.signals import stop_on_terminate
+from mashq.python_api.progress import showing_play
 from matches.boards import require_open
 from matches.models import Board, Purpose
 from roster.errors import Refused

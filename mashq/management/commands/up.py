@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mashq.management.commands import web
-from mashq.management.progress import showing_play
+from mashq.python_api.progress import showing_play
 from roster.errors import Refused
 from tournaments.scheduling.progress import progress_of
 

@@ -6,7 +6,7 @@ from typing import Any
 from mashq.management.base import ArenaCommand
 from mashq.management.detector_flags import add_detector_flags, choice_of
 from mashq.management.file_flags import add_file_flags, rows_of
-from mashq.management.judged import judged
+from mashq.python_api.judged import judged
 from matches.bulk import as_json
 from matches.cases import Case
 from matches.detectors.validation import Figure, measure

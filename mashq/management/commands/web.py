@@ -10,7 +10,7 @@ from django.db import connection
 
 from mashq.accounts import first_admin
 from mashq.management.base import ArenaCommand
-from mashq.management.progress import stop_on_terminate
+from mashq.management.signals import stop_on_terminate
 from mashq.server.process import EVERY_ADDRESS, names_of, serving
 from matches.tasks import starter
 from roster.errors import Refused

@@ -1,6 +1,5 @@
 """Shows progress: as a bar on a terminal or in a notebook, and as an odd line in a log."""
 
-import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -112,9 +111,3 @@ def showing_play() -> Iterator[Show]:
             report((now.status or now.name) if now.playing else "", now.answered, now.total)
 
         yield show
-
-
-def stop_on_terminate() -> None:
-    """Make SIGTERM stop the process as Ctrl-C does, which a background shell job would ignore."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

@@ -1,9 +1,9 @@
-"""Judging for a command: with progress shown, and a detector's failure told in one line."""
+"""Judges loose answers, with progress shown and a detector's failure told in one line."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from leaderboard.templatetags.figures import dollars
-from mashq.management.progress import prepare, showing
+from mashq.python_api.progress import prepare, showing
 from matches.cases import Case, Verdict
 from matches.detector_versions import DetectorSpec
 from matches.detectors import batch_size
