@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from rich.progress import track
@@ -25,17 +26,26 @@ from scripts.inference_cache import remember_inferences
 from scripts.labelled import JUDGED, Row, read_labelled
 
 RIDGE = 0.3
-JUDGED_WEIGHT = 3
-"""The judge's sets count for more, since today's LLMs wrote their answers."""
-MARKED = 0.6
-USUAL_SUPPORT = {"default": 0.99, "lexical": 0.97}
-"""The support given to the median statement of a faithful answer."""
+
+
+class Plan(NamedTuple):
+    judged: float
+    """The weight of the judge's answers. They reword so much that they hide what new words mean."""
+    usual: float
+    """The support given to the median statement of a faithful answer."""
+    marked: float
+    """The share of unfaithful answers in which some statement gets a support under 0.5."""
+
+
+PLANS = {"default": Plan(3, 0.99, 0.6), "lexical": Plan(0.3, 0.97, 0.4)}
 
 Answer = Sequence[dict[str, float]]
 """The features of each of its statements."""
 
 
-def fit(answers: Sequence[Answer], allowances: Sequence[float], rows: Sequence[Row]) -> dict:
+def fit(
+    answers: Sequence[Answer], allowances: Sequence[float], rows: Sequence[Row], plan: Plan
+) -> dict:
     """A weight for each feature, never negative: no sign of trouble may raise a score.
 
     Each set has its own offset, so that features are not rewarded for telling the sets apart.
@@ -44,7 +54,7 @@ def fit(answers: Sequence[Answer], allowances: Sequence[float], rows: Sequence[R
     x = np.array([list(statement.values()) for answer in answers for statement in answer])
     owner = np.repeat(np.arange(len(answers)), [len(answer) for answer in answers])
     wrong_way = np.array([1 - 2 * row.label for row in rows])
-    share = np.array([JUDGED_WEIGHT if row.dataset in JUDGED else 1 for row in rows])
+    share = np.array([plan.judged if row.dataset in JUDGED else 1 for row in rows])
     sets, group = np.unique([row.dataset for row in rows], return_inverse=True)
     n = len(names)
 
@@ -60,14 +70,14 @@ def fit(answers: Sequence[Answer], allowances: Sequence[float], rows: Sequence[R
 
 
 def calibrate(
-    weights: dict, answers: Sequence[Answer], labels: Sequence[int], usual: float
+    weights: dict, answers: Sequence[Answer], labels: Sequence[int], plan: Plan
 ) -> Coefficients:
-    """Scale the weights, so that the share `MARKED` of unfaithful answers gets a mark."""
+    """Scale the weights, so that supports come out as the plan says."""
     sums = [[sum(w * each[name] for name, w in weights.items()) for each in a] for a in answers]
     labelled = list(zip(sums, labels, strict=True))
-    even = np.quantile([max(each) for each, label in labelled if not label], 1 - MARKED)
+    even = np.quantile([max(each) for each, label in labelled if not label], 1 - plan.marked)
     typical = np.median(np.concatenate([each for each, label in labelled if label]))
-    scale = logit(usual) / (even - typical)
+    scale = logit(plan.usual) / (even - typical)
     scaled = {name: round(float(scale * weight), 2) for name, weight in weights.items()}
     return Coefficients(round(float(-scale * even), 2), scaled)
 
@@ -75,7 +85,7 @@ def calibrate(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--detector", choices=USUAL_SUPPORT, required=True)
+    parser.add_argument("--detector", choices=PLANS, required=True)
     parser.add_argument("--cache", type=Path, help="a file in which to keep the models' outputs")
     parser.add_argument("--share", type=float, default=1, help="of the answers, to save time")
     args = parser.parse_args()
@@ -83,9 +93,6 @@ def main() -> None:
         remember_inferences(args.cache)
     detector = detectors.get(args.detector)
     usable = [row for row in read_labelled(args.data) if row.for_fitting]
-    if not detector.models:
-        # Today's LLMs reword so much that their answers would teach it to ignore new words.
-        usable = [row for row in usable if row.dataset not in JUDGED]
     rows, answers, allowances = [], [], []
     for row in track(usable, "Reading"):
         drawn = zlib.crc32(row.case.answer.encode()) % 100 < 100 * args.share
@@ -93,8 +100,9 @@ def main() -> None:
             answers.append([detector.read(statement).features for statement in statements])
             allowances.append(length_allowance(row.case, statements))
             rows.append(row)
-    weights, labels = fit(answers, allowances, rows), [row.label for row in rows]
-    fitted = asdict(calibrate(weights, answers, labels, USUAL_SUPPORT[args.detector]))
+    plan = PLANS[args.detector]
+    weights, labels = fit(answers, allowances, rows, plan), [row.label for row in rows]
+    fitted = asdict(calibrate(weights, answers, labels, plan))
     (FITTED / f"{args.detector}.json").write_text(json.dumps(fitted, indent=1) + "\n")
     print(f"On {len(rows)} answers: {fitted}")
 

@@ -9,6 +9,8 @@ from matches.statements.splitting import Statement
 from matches.text import compounds, stem, stems
 from matches.values import figures, numbers
 
+USUALLY_NEW = 0.4
+"""A fair paraphrase can have this share of content words that the passage lacks."""
 SUREST = 7.0
 """The most log-odds that a model is credited with, either way."""
 
@@ -37,8 +39,7 @@ def word_features(statement: Statement) -> dict[str, float]:
     kept = frozenset().union(*(source.pairs[index] for index in evidence))
     pairs = set(pairwise(statement.stems))
     return {
-        "new_words": math.log1p(new),
-        "new_share": new / (len(statement.content) + 2),
+        "mostly_new": max(0.0, new / (len(statement.content) + 1) - USUALLY_NEW),
         "new_pairs": len(pairs - kept) / (len(pairs) + 1),
         "scattered": math.log1p(len(evidence)),
     }

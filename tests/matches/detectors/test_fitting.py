@@ -6,7 +6,7 @@ import pytest
 
 from matches.detectors.faithfulness import Coefficients
 from matches.text import Text
-from scripts.fit_detector import MARKED, calibrate, fit
+from scripts.fit_detector import Plan, calibrate, fit
 from scripts.fit_salad import fit_affinities
 from scripts.labelled import Row, held_out, read_labelled
 from tests.support.samples import GERMAN, PASSAGE
@@ -18,11 +18,12 @@ def test_fitting_finds_the_feature_that_matters_and_calibrates():
     answers = [[{"telling": a, "noise": b} for a, b in each] for each in rng.random((1500, 3, 2))]
     labels = [int(rng.random() < np.prod(list(map(truth.support, each)))) for each in answers]
     rows = [Row("only", "", "", None, label, True) for label in labels]
-    weights = fit(answers, [1] * len(rows), rows)
+    plan = Plan(judged=1, usual=0.9, marked=0.6)
+    weights = fit(answers, [1] * len(rows), rows, plan)
     assert 0 <= weights["noise"] < weights["telling"] / 5
-    fitted = calibrate(weights, answers, labels, usual=0.9)
+    fitted = calibrate(weights, answers, labels, plan)
     marked = np.array([min(map(fitted.support, each)) < 0.5 for each in answers])
-    assert marked[np.equal(labels, 0)].mean() == pytest.approx(MARKED, abs=0.02)
+    assert marked[np.equal(labels, 0)].mean() == pytest.approx(0.6, abs=0.02)
 
 
 def test_affinities_favour_the_order_of_english():
