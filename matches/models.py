@@ -383,6 +383,8 @@ class Dispute(models.Model):
     """An answer whose score was challenged. It is waiting until it has a ruling."""
 
     answer = models.OneToOneField(Answer, models.CASCADE, related_name="dispute")
+    # That of the answer. Without it, SQLite would read all of a board's answers to find its few.
+    board = models.ForeignKey(Board, models.CASCADE, related_name="disputes")
     # The agent's owner. Null where an admin corrected the score unasked.
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, "+", null=True, blank=True)
     # For that owner and the admins alone.

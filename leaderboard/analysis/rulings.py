@@ -27,7 +27,7 @@ class LoggedRuling:
 def rulings_of(board: Board) -> QuerySet[Ruling]:
     """Return the board's rulings, newest first."""
     run = "dispute__answer__run"
-    found = Ruling.objects.filter(**{f"{run}__round__board": board})
+    found = Ruling.objects.filter(dispute__board=board)
     return found.select_related(f"{run}__agent", f"{run}__round__board__task_set").order_by("-id")
 
 

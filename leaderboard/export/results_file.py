@@ -94,7 +94,9 @@ class _RoundRows:
     def _corrections(self, run_ids: list[int]) -> Iterator[tuple[tuple[int, int], Record]]:
         """For each corrected answer, the detector's own H and the latest ruling's reason."""
         latest = Ruling.objects.filter(dispute=OuterRef("dispute")).order_by("-id")
-        answers = self._round.board.answers().filter(run__in=run_ids, corrected=True)
+        board = self._round.board
+        ruled = board.disputes.filter(h__isnull=False).values_list("answer", "answer__run")
+        answers = board.answers().filter(id__in=[id_ for id_, run in ruled if run in run_ids])
         rows = answers.values_list(
             "run", "task", "detector_h", Subquery(latest.values("reason")[:1])
         )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
 from leaderboard.standings.loading import Loaded, read
 from leaderboard.standings.profiles import entrants
@@ -43,10 +44,12 @@ def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> 
 
 def corrections(snapshot: Snapshot, tournament: Tournament) -> list[Correction]:
     """What has changed the standings at a tournament's end since that end, oldest first."""
-    return snapshot.kept.get("corrections", lambda: _corrections(tournament))
+    return snapshot.kept.get(
+        "corrections", lambda: _corrections(tournament, snapshot.results.runs.id)
+    )
 
 
-def _corrections(tournament: Tournament) -> list[Correction]:
+def _corrections(tournament: Tournament, counted: Ints) -> list[Correction]:
     board, end = tournament.board, tournament.finished
     runs = Run.objects.filter(_settled(tournament), round__board=board, state=Run.State.DONE)
     voided = board.tournaments.filter(voided__gt=end, id__in=runs.values("job__tournament"))
@@ -61,13 +64,14 @@ def _corrections(tournament: Tournament) -> list[Correction]:
             for id_, at, withdrawn in changed
             if at and id_ in played
         ]
-    rulings = Ruling.objects.filter(at__gt=end, dispute__answer__run__in=runs)
+    rulings = Ruling.objects.filter(dispute__board=board, at__gt=end)
     changes = rulings.exclude(kind=Ruling.Kind.DISMISSED).select_related(
         "dispute__answer__run__agent"
     )
     found += [
         Correction(each.at, f"{each.summary} for an answer of {each.dispute.answer.run.agent}")
         for each in changes
+        if each.dispute.answer.run_id in counted
     ]
     return sorted(found)
 

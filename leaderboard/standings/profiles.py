@@ -11,7 +11,7 @@ from leaderboard.ratings.comparable import h_adjustments
 from leaderboard.ratings.noise import MIN_TASKS, t95
 from leaderboard.ratings.results import Bools, Ints, Results
 from matches import scoring
-from matches.models import Board, Dispute, Run
+from matches.models import Board, Run
 from roster.models import Agent
 
 Profile = dict[str, Any]  # some of the fields of `standings.Row`
@@ -64,8 +64,7 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
 
 def _corrections(board: Board, results: Results) -> Counter[int]:
     """Count each agent's corrected answers among those that are in the results."""
-    ruled = Dispute.objects.filter(answer__run__round__board=board, h__isnull=False)
-    ruled = ruled.filter(answer__task__withdrawn=False)
+    ruled = board.disputes.filter(h__isnull=False, answer__task__withdrawn=False)
     runs = ruled.values_list("answer__run__agent", "answer__run")
     return Counter(agent for agent, run in runs if run in results.runs.id)
 

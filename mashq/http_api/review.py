@@ -162,7 +162,7 @@ class NewDispute(BaseModel, extra="forbid"):
 
 class RaisedDispute(Schema):
     answer_id: int
-    board: str = Field(alias="answer.run.round.board.slug")
+    board: str = Field(alias="board.slug")
     agent_id: int = Field(alias="answer.run.agent_id")
     grounds: str
     at: datetime

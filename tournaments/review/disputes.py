@@ -21,16 +21,14 @@ LONGEST_TEXT = 1000
 
 def waiting() -> QuerySet[Dispute]:
     """Return the disputes that no admin has ruled on, oldest first."""
-    disputes = Dispute.objects.filter(rulings=None, answer__run__rated=True)
-    related = ("by", "answer__run__agent", "answer__run__round__board")
+    disputes = Dispute.objects.filter(rulings=None)
+    related = ("by", "board", "answer__run__agent")
     return disputes.select_related(*related).order_by("id")
 
 
 def disputes_left(board: Board, owner: User) -> int:
     """Count the disputes that the owner may still raise on the board, over all their agents."""
-    raised = Dispute.objects.filter(
-        by=owner, answer__run__round__board=board, at__gt=timezone.now() - PERIOD
-    )
+    raised = board.disputes.filter(by=owner, at__gt=timezone.now() - PERIOD)
     return max(settings.DISPUTES_PER_OWNER - raised.count(), 0)
 
 
@@ -57,7 +55,7 @@ def raise_dispute(answer: Answer, owner: User, grounds: str) -> Dispute:
             f"An owner may dispute {settings.DISPUTES_PER_OWNER} of a board's scores in "
             f"{PERIOD.days} days, and you have none left on {board}."
         )
-    made = Dispute.objects.create(answer=answer, by=owner, grounds=_text(grounds, "your grounds"))
+    made = board.disputes.create(answer=answer, by=owner, grounds=_text(grounds, "your grounds"))
     log(owner, f"Disputed a score of {answer.run.agent} on {board}.")
     notices.tell_admins(f"{owner} disputes a score on {board}", _page(answer))
     return made
@@ -79,7 +77,7 @@ def rule(answer: Answer, admin: User, kind: str, reason: str, h: float | None = 
     # First, because its lock on the board keeps a rescoring from packing this run meanwhile.
     restamp(run.round.board_id, [run.round_id])
     board = Board.objects.get(id=run.round.board_id)
-    dispute, unasked = Dispute.objects.get_or_create(answer=answer)
+    dispute, unasked = board.disputes.get_or_create(answer=answer)
     if kind == Ruling.Kind.DISMISSED and (unasked or dispute.rulings.exists()):
         raise Refused("No dispute of this score is waiting for a ruling.")
     if kind == Ruling.Kind.UNDONE and dispute.h is None:

@@ -77,7 +77,7 @@ def _copy_round(old: Round, board: Board, jobs: dict[int | None, int]) -> Round:
 
 def _copy_correction(old: Dispute, run_id: int) -> None:
     answer = Answer.objects.get(run=run_id, task=old.answer.task_id)
-    dispute = _copy(old, answer_id=answer.id)
+    dispute = _copy(old, answer_id=answer.id, board_id=answer.run.round.board_id)
     dispute.save()
     rulings = old.rulings.order_by("id")
     Ruling.objects.bulk_create(_copy(each, dispute_id=dispute.id) for each in rulings)

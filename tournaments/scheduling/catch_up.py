@@ -18,6 +18,7 @@ from matches.rounds import PUBLIC, tasks_seen_in
 from matches.tasks import starter
 from roster.errors import Refused
 from roster.models import Agent
+from roster.wording import dollars
 from tournaments import notices
 from tournaments.models import Event, Tournament
 from tournaments.scheduling import round_robin
@@ -184,7 +185,7 @@ def set_budget(board: Board, actor: User, budget: float | None) -> None:
         raise Refused(NO_SHARING)
     board.catch_up_budget = budget
     board.save(update_fields=["catch_up_budget"])
-    rule = "off" if budget is None else f"on, for up to ${budget:g} an agent"
+    rule = "off" if budget is None else f"on, for up to {dollars(budget)} an agent"
     Event.objects.create(actor=actor, text=f"Turned catching up on approval {rule}, on {board}.")
 
 
