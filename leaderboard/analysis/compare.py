@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboard.analysis.head_to_head import Record
+from leaderboard.analysis.head_to_head import MatchRecord
 from leaderboard.ratings.certainty import error_in_q
 from leaderboard.ratings.leaders import Lead, break_evens, leads
 from leaderboard.ratings.measuring import task_gaps
@@ -35,7 +35,7 @@ class Comparison:
 
     agent_id: int
     rival_id: int
-    record: Record
+    record: MatchRecord
     # Who wins more of their matches, by β/α; multiply by α for β. One entry means no flip.
     leads: list[Lead]
     # The β, at the view's α, at which their mean Q is equal, if there is one.
@@ -74,9 +74,9 @@ def _compared(
     runs = results.runs.id[np.column_stack([run[first], opponent[run[first]]][::sign])]
     tasks = TaskGaps(sign * h, sign * scoring.q_score(h, p, weights), runs, place[first])
 
-    def record(at: Weights) -> Record:
+    def record(at: Weights) -> MatchRecord:
         counts = np.bincount((2 * snapshot.results.outcomes(pairs, at)).astype(int), minlength=3)
-        return Record(*counts[::-sign].tolist())
+        return MatchRecord(*counts[::-sign].tolist())
 
     def leaders(at: Weights) -> tuple[int, ...]:
         score = record(at).score

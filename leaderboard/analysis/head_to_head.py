@@ -14,7 +14,7 @@ from matches.scoring import Weights
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class MatchRecord:
     wins: int
     draws: int
     losses: int
@@ -31,7 +31,7 @@ class Record:
 
 def head_to_head(
     board: Board, query: StandingsQuery, row_ids: Sequence[int], column_ids: Sequence[int]
-) -> list[list[Record | None]]:
+) -> list[list[MatchRecord | None]]:
     """The record of each row's agent against each column's, or None if they have not met."""
     snapshot = cache.snapshot(board, query.cost)
     rows = snapshot.pairs_between(row_ids, column_ids)
@@ -44,22 +44,22 @@ def records_in(
     weights: Weights,
     row_ids: Sequence[int],
     column_ids: Sequence[int],
-) -> list[list[Record | None]]:
+) -> list[list[MatchRecord | None]]:
     """The records that `head_to_head` gives, counting only those `rows` of the board's pairs."""
     agent, rival, outcome = _sides(snapshot, rows, weights)
     down, across = _places(snapshot, row_ids), _places(snapshot, column_ids)
     # Agents outside the window fall into a spare row and column at the end.
     counts = np.zeros((len(row_ids) + 1, len(column_ids) + 1, 3), int)
     np.add.at(counts, (down[agent], across[rival], outcome), 1)
-    return [[Record(*c) if any(c) else None for c in row] for row in counts[:-1, :-1].tolist()]
+    return [[MatchRecord(*c) if any(c) else None for c in row] for row in counts[:-1, :-1].tolist()]
 
 
-def totals_in(snapshot: Snapshot, rows: Ints, weights: Weights) -> dict[int, Record]:
+def totals_in(snapshot: Snapshot, rows: Ints, weights: Weights) -> dict[int, MatchRecord]:
     """The whole record of each agent that plays in those `rows` of the board's pairs."""
     agent, _, outcome = _sides(snapshot, rows, weights)
     counts = np.bincount(3 * agent + outcome, minlength=3 * len(snapshot.index)).reshape(-1, 3)
     each = zip(snapshot.index, counts.tolist(), strict=True)
-    return {agent_id: Record(*count) for agent_id, count in each if any(count)}
+    return {agent_id: MatchRecord(*count) for agent_id, count in each if any(count)}
 
 
 def _sides(snapshot: Snapshot, rows: Ints, weights: Weights) -> tuple[Ints, Ints, Ints]:

@@ -10,7 +10,7 @@ from matches.models import Board
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class SkillPoint:
     step: int  # its place in `History.labels`
     mu: float
     sigma: float
@@ -19,7 +19,7 @@ class Point:
 @dataclass(frozen=True, slots=True)
 class History:
     labels: list[str]  # tournaments in order; rounds, until there are two
-    points: dict[int, list[Point]]  # by agent id, from its first match on
+    points: dict[int, list[SkillPoint]]  # by agent id, from its first match on
 
 
 def history(board: Board, query: StandingsQuery, *, wait: float | None = 0) -> History | None:
@@ -32,7 +32,7 @@ def history(board: Board, query: StandingsQuery, *, wait: float | None = 0) -> H
     mu, sigma = skills[0].mu[:-1], skills[0].sigma[:-1]
     points = {
         agent_id: [
-            Point(step, float(mu[step, i]), float(sigma[step, i]))
+            SkillPoint(step, float(mu[step, i]), float(sigma[step, i]))
             for step in np.flatnonzero(~np.isnan(mu[:, i])).tolist()
         ]
         for agent_id, i in snapshot.index.items()

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from leaderboard.analysis.history import Point
+from leaderboard.analysis.history import SkillPoint
 from leaderboard.charts.common import Figure, axis, figure, plain, shortened
 from leaderboard.templatetags.figures import colour
 
 MOST_TICKS = 4
 
 
-def skill_history(labels: Sequence[str], points: Sequence[Point], agent_id: int) -> Figure:
+def skill_history(labels: Sequence[str], points: Sequence[SkillPoint], agent_id: int) -> Figure:
     hue = colour(agent_id)
     steps = [point.step for point in points]
     ticks = steps[:: -(-len(steps) // MOST_TICKS)]

@@ -43,8 +43,8 @@ def leads(ratios: Floats, leaders: Callable[[Weights], tuple[int, ...]]) -> list
     edges = np.concatenate([[0], cuts, [math.inf]])
 
     @cache
-    def ahead(stretch: int) -> tuple[int, ...]:
-        low, high = edges[stretch : stretch + 2].tolist()
+    def ahead(interval: int) -> tuple[int, ...]:
+        low, high = edges[interval : interval + 2].tolist()
         return leaders(at_ratio((low + high) / 2 if high < math.inf else 2 * low + 1))
 
     marks = sorted({0, *np.searchsorted(cuts, GRID).tolist(), len(cuts)})

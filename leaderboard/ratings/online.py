@@ -14,7 +14,7 @@ from matches.scoring import Floats, Weights
 
 _RANKS = ([1.0, 0.0], [0.0, 0.0], [0.0, 1.0])
 # Between this many games other threads get a turn, which they would otherwise wait 5 ms for.
-_STRETCH = 16
+_GAMES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def rate(pieces: list[Ints], field: Field) -> Skills:
     history = []
     for piece in pieces:
         seen[piece[:, :2]] = True
-        for begin in range(0, len(piece), _STRETCH):
+        for begin in range(0, len(piece), _GAMES_AT_ONCE):
             time.sleep(0)
-            for a, b, outcome in piece[begin : begin + _STRETCH].tolist():
+            for a, b, outcome in piece[begin : begin + _GAMES_AT_ONCE].tolist():
                 after = model.rate([teams[a], teams[b]], ranks=_RANKS[outcome])
                 if counts[a][b]:
                     teams[a] = after[0]

@@ -15,7 +15,7 @@ Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 
 
-class Table:
+class ArrayTable:
     """A dataclass whose fields are arrays of one length."""
 
     def take(self, rows: Ints | Bools) -> Self:
@@ -32,7 +32,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Runs(Table):
+class Runs(ArrayTable):
     """Finished runs, in no particular order."""
 
     id: Ints
@@ -50,7 +50,7 @@ class Runs(Table):
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs(Table):
+class Pairs(ArrayTable):
     """Every two runs that met. The first has the lower agent id."""
 
     first: Ints  # a row of `Runs`

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from leaderboard.analysis.head_to_head import Record
+from leaderboard.analysis.head_to_head import MatchRecord
 from leaderboard.views.page import Context, PageContext
 
 WINDOW = 12
 
-Records = Callable[[list[int], list[int]], list[list[Record | None]]]
+Records = Callable[[list[int], list[int]], list[list[MatchRecord | None]]]
 
 
 def matrix(ctx: PageContext, agents: Sequence[tuple[int, str]], records: Records) -> Context:
@@ -29,7 +29,7 @@ def matrix(ctx: PageContext, agents: Sequence[tuple[int, str]], records: Records
     }
 
 
-def _cell(rival: Context, record: Record | None) -> Context:
+def _cell(rival: Context, record: MatchRecord | None) -> Context:
     if record is None:
         return {"rival": rival}
     return {

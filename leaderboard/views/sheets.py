@@ -10,7 +10,7 @@ from leaderboard.analysis import variants
 from leaderboard.analysis.agent_matches import Match, Side, agent_matches
 from leaderboard.analysis.breakdown import breakdowns
 from leaderboard.analysis.choose import Needs, recommend
-from leaderboard.analysis.head_to_head import Record, head_to_head
+from leaderboard.analysis.head_to_head import MatchRecord, head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.export.formats import Rows
 from leaderboard.ratings.paired import PairedTest
@@ -75,7 +75,7 @@ def records(ctx: PageContext) -> Sheet:
     return square([row.agent for row in rated], head_to_head(ctx.board, ctx.query, ids, ids))
 
 
-def square(names: Sequence[str], cells: Sequence[Sequence[Record | None]]) -> Sheet:
+def square(names: Sequence[str], cells: Sequence[Sequence[MatchRecord | None]]) -> Sheet:
     """A row for each agent and each rival that it has met."""
     rows = (
         dict(zip(_RECORD, (agent, rival, cell.wins, cell.draws, cell.losses), strict=True))

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import as_asked, tournaments_for
-from leaderboard.analysis.head_to_head import Record, records_in, totals_in
+from leaderboard.analysis.head_to_head import MatchRecord, records_in, totals_in
 from leaderboard.standings import cache
 from leaderboard.views.matrix import Records, matrix
 from leaderboard.views.page import Context, PageContext, explore
@@ -62,14 +62,14 @@ def _results(tournament: Tournament, ctx: PageContext) -> Context:
 
 def crosstable(
     tournament: Tournament, ctx: PageContext
-) -> tuple[list[tuple[int, str]], Records, dict[int, Record]]:
+) -> tuple[list[tuple[int, str]], Records, dict[int, MatchRecord]]:
     """The ids and names of those who played, best first, their records, and their totals."""
     snapshot, weights = cache.snapshot(ctx.board, ctx.cost), ctx.query.weights
 
-    def add_up() -> dict[int, Record]:
+    def add_up() -> dict[int, MatchRecord]:
         return totals_in(snapshot, snapshot.in_tournament(tournament.id), weights)
 
-    def records(row_ids: list[int], column_ids: list[int]) -> list[list[Record | None]]:
+    def records(row_ids: list[int], column_ids: list[int]) -> list[list[MatchRecord | None]]:
         rows = snapshot.in_tournament(tournament.id, snapshot.pairs_between(row_ids, column_ids))
         return records_in(snapshot, rows, weights, row_ids, column_ids)
 

@@ -20,7 +20,7 @@ from tournaments.web.uploads import MAX_BYTES
 router = Router(tags=["Admins"], auth=AdminBearer(), throttle=limits.WITH_TOKEN)
 
 
-class Reading(Schema):
+class ImportOptions(Schema):
     agent: str = Field("", max_length=100, description="Who gave all the answers.")
     detector: str = Field("", description="For a new board.")
     encoding: str = ""
@@ -38,7 +38,7 @@ class AnswersAdded(Schema):
 
 @router.post("/manage/boards/{slug}/answers", response=replies(AnswersAdded, 201))
 def add_answers(
-    request: HttpRequest, slug: str, files: File[list[UploadedFile]], how: Form[Reading]
+    request: HttpRequest, slug: str, files: File[list[UploadedFile]], how: Form[ImportOptions]
 ) -> Status[AnswersAdded]:
     """Add recorded answers to a board, which is made if it is new. A worker then scores them."""
     check_size(sum(file.size or 0 for file in files), "The upload", MAX_BYTES)

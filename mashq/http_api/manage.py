@@ -37,7 +37,7 @@ class AdminBearer(Bearer):
 router = Router(tags=["Admins"], auth=AdminBearer(), throttle=limits.WITH_TOKEN)
 
 
-class Terms(BaseModel, extra="forbid"):
+class ScheduleOptions(BaseModel, extra="forbid"):
     name: str = Field("", max_length=100, pattern=r"^\P{Cc}*$")
     agents: list[int] | None = Field(
         None, max_length=10_000, fail_fast=True, description="By default, every one that can play."
@@ -57,7 +57,7 @@ class Terms(BaseModel, extra="forbid"):
         }
 
 
-class NewTournament(Terms):
+class NewTournament(ScheduleOptions):
     rounds: RoundCount
     settle: int | None = Field(None, description="Stop once so many first places are settled.")
     contenders_only: bool = Field(
@@ -68,7 +68,7 @@ class NewTournament(Terms):
         return super().details() | self.model_dump(include={"settle", "contenders_only"})
 
 
-class NewCatchUp(Terms):
+class NewCatchUp(ScheduleOptions):
     rounds: RoundCount | None = Field(
         None, description="Only so many of the latest. By default, all."
     )

@@ -171,7 +171,7 @@ class ListedMatch(Schema):
         return "-".join(map(str, match.run_ids))
 
 
-class Score(Side):
+class SideScore(Side):
     winner: bool
     valid: int = Field(description="How many of its answers are valid.")
     calls: float | None = Field(description="As charged over all tasks, like the next three.")
@@ -188,7 +188,7 @@ class Match(Schema):
     alpha: float
     beta: float
     cost: Cost
-    sides: list[Score]
+    sides: list[SideScore]
 
 
 class Answer(Schema):

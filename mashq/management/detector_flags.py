@@ -50,7 +50,7 @@ def add_detector_flags(parser: ArgumentParser) -> None:
     )
 
 
-def choice_of(flags: Mapping[str, Any]) -> DetectorSpec:
+def detector_from(flags: Mapping[str, Any]) -> DetectorSpec:
     options = {"rubric": _rubric(flags["rubric"])} if flags["rubric"] else {}
     return DetectorSpec(flags["detector"], _judge(flags), options)
 

@@ -23,7 +23,7 @@ _WITHHELD = "The card names another origin than the submitted URL, and no key is
 
 
 @dataclass(frozen=True, slots=True)
-class Unfinished:
+class PendingTask:
     task_id: str
 
 
@@ -48,7 +48,7 @@ class Conversation:
             raise
 
 
-def read(response: Response) -> Completion | Unfinished:
+def read(response: Response) -> Completion | PendingTask:
     """Read a message or a task, in any binding and version, or raise the response's Fault."""
     data = mapping(response.json())
     if (error := data.get("error")) or response.status >= 300:
@@ -65,7 +65,7 @@ def read(response: Response) -> Completion | Unfinished:
 async def _converse(http: Transport, via: Interface, prompt: Prompt) -> Completion:
     """The caller's deadline ends the wait for a task that never finishes."""
     outcome, wait = read(await _send(http, via, prompt)), _FIRST_POLL
-    while isinstance(outcome, Unfinished):
+    while isinstance(outcome, PendingTask):
         await asyncio.sleep(wait)
         wait = min(1.5 * wait, _SLOWEST_POLL)
         outcome = read(await _poll(http, via, outcome.task_id))
@@ -125,7 +125,7 @@ def _read_error(response: Response, error: object) -> Completion:
     return read_error(response, error)
 
 
-def _read_task(task: dict[str, Any]) -> Completion | Unfinished:
+def _read_task(task: dict[str, Any]) -> Completion | PendingTask:
     status = task["status"]
     state = string(status.get("state")).lower().removeprefix("task_state_").replace("_", "-")
     said = _text(mapping(status.get("message")))
@@ -135,7 +135,7 @@ def _read_task(task: dict[str, Any]) -> Completion | Unfinished:
     if state in _DECLINED:
         return Completion(aside=said, failure=f"{_DECLINED[state]} {said}")
     if state in ("submitted", "working") and string(task.get("id")):
-        return Unfinished(task["id"])
+        return PendingTask(task["id"])
     if state == "auth-required":
         raise Fault(FaultKind.OWNER, f"The agent asks for credentials. {said}")
     # An agent whose own model is down fails every task, which is an outage like any other.

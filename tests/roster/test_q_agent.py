@@ -17,7 +17,7 @@ def is_decision(prompt):
     return "Which do you choose" in prompt.text
 
 
-def court_of(scores, choices=(), **options):
+def backend_of(scores, choices=(), **options):
     """Drafts are "draft 0" and so on, scoring `scores` in turn; the last score repeats."""
     choices, numbers = iter(choices), count()
 
@@ -45,7 +45,7 @@ def costs(outcomes):
 
 
 def test_each_action_is_metered_exactly():
-    backend = court_of([0.2, 0.6, 0.9, 0.5], ["continue", "review", "end"])
+    backend = backend_of([0.2, 0.6, 0.9, 0.5], ["continue", "review", "end"])
     outcomes = backend.play(QAgent(), 3)
     assert decisions(backend) == ["continue", "review", "end"]
     assert [o.text for o in outcomes] == ["draft 2", "draft 1", "draft 3"]
@@ -53,20 +53,20 @@ def test_each_action_is_metered_exactly():
 
 
 def test_the_better_version_stands_and_the_budget_ends_the_reviews():
-    backend = court_of([0.5, 0.7, 0.7, 0.1], ["review"] * 9)
+    backend = backend_of([0.5, 0.7, 0.7, 0.1], ["review"] * 9)
     [outcome] = backend.play(QAgent(), 1)
     assert (outcome.text, outcome.reviews, outcome.calls) == ("draft 1", 3, 7)
     assert steps(backend, "note")[-1].reason == "No answer has a review left."
 
 
 def test_a_review_passes_over_a_weaker_answer_that_has_no_budget_left():
-    backend = court_of([0.1, 0.1, 0.8, 0.9], ["review"] * 9)
+    backend = backend_of([0.1, 0.1, 0.8, 0.9], ["review"] * 9)
     outcomes = backend.play(QAgent(), 2, review_budget=1)
     assert [(o.text, o.reviews) for o in outcomes] == [("draft 0", 1), ("draft 3", 1)]
 
 
 def test_a_valid_answer_replaces_a_non_answer_even_at_no_gain():
-    backend = court_of([Verdict(0.9, "It is a copy."), 0.0], ["review"])
+    backend = backend_of([Verdict(0.9, "It is a copy."), 0.0], ["review"])
     assert backend.play(QAgent(), 1)[0].text == "draft 1"
     assert "It is a copy." in backend.asked[2][0].text
 
@@ -84,7 +84,7 @@ def test_a_valid_answer_replaces_a_non_answer_even_at_no_gain():
     ],
 )
 def test_the_models_choice_is_read_or_else_is_continue(said, taken):
-    backend = court_of([0.5], [said])
+    backend = backend_of([0.5], [said])
     backend.play(QAgent(), 1)
     assert decisions(backend)[0] == taken
 
@@ -92,7 +92,7 @@ def test_the_models_choice_is_read_or_else_is_continue(said, taken):
 @pytest.mark.parametrize("kind", ["summary", "qa", "qa-hidden"])
 def test_each_part_is_told_only_what_it_needs(kind):
     doubted = Verdict(0.4, claims=(Claim((0, 5), 0.1, ()), Claim((6, 7), 0.9, ())))
-    backend = court_of([doubted], ["review"])
+    backend = backend_of([doubted], ["review"])
     backend.play(QAgent(), [Brief(kind, "A {pier} fell.", "What fell?", ("reference",))], beta=0.37)
     first, decision, review = (prompt.text for prompt, _ in backend.asked[:3])
     assert "0.37" in decision and "pier" not in decision and "draft 0" not in decision
@@ -103,19 +103,19 @@ def test_each_part_is_told_only_what_it_needs(kind):
 
 @pytest.mark.parametrize(("strategy", "budget"), [(QAgent(reviews=False), 3), (QAgent(), 0)])
 def test_with_no_review_to_choose_the_model_is_not_asked(strategy, budget):
-    outcomes = court_of([0.1], ["review"]).play(strategy, review_budget=budget)
+    outcomes = backend_of([0.1], ["review"]).play(strategy, review_budget=budget)
     assert costs(outcomes) == [(1, 110, 0, 1)] * 2
 
 
 def test_each_review_reveals_once_and_a_first_draft_never():
-    backend = court_of([0.2, 0.6, 0.8], ["continue", "review"])
+    backend = backend_of([0.2, 0.6, 0.8], ["continue", "review"])
     backend.play(QAgent(), vision="full")
     [reveal] = steps(backend, "reveal")
     assert reveal.snapshot == Snapshot(2, pytest.approx(0.7), Costs(5, 394, 1, 3.5))
 
 
 def test_the_rule_prices_a_review_as_the_match_would():
-    backend = court_of([0.6])
+    backend = backend_of([0.6])
     backend.play(RULE, 4, alpha=2, beta=0.1)
     totals = np.array([[5, 550, 1, 5], [4, 440, 0, 4]])
     own, rival = scoring.cost_shares(totals).sum(axis=1)
@@ -127,14 +127,14 @@ def test_the_rule_prices_a_review_as_the_match_would():
 
 @pytest.mark.parametrize(("beta", "first"), [(0.0156, "review"), (0.0157, "continue")])
 def test_the_rule_turns_where_gain_meets_cost(beta, first):
-    backend = court_of([0.6])
+    backend = backend_of([0.6])
     outcomes = backend.play(RULE, 4, beta=beta)  # 0.025 against 1.6 β
     assert decisions(backend)[0] == first
     assert all(o.calls == 1 + o.reviews for o in outcomes)
 
 
 def test_many_weak_answers_together_justify_the_first_review():
-    backend = court_of([0.5])
+    backend = backend_of([0.5])
     backend.play(RULE, 100)
     first = next(note for note in steps(backend, "note") if note.decision == "review")
     assert first.details["reviews_weighed"] == 11  # 11 × 0.00125 > 0.01 × (1 + 3 × 11/111)
@@ -153,7 +153,7 @@ def test_the_rule_learns_whether_reviews_help():
 
 
 def test_the_rule_leaves_perfect_answers_alone_even_when_compute_is_free():
-    assert costs(court_of([1.0]).play(RULE, beta=0)) == [(1, 110, 0, 1)] * 2
+    assert costs(backend_of([1.0]).play(RULE, beta=0)) == [(1, 110, 0, 1)] * 2
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_the_rule_leaves_perfect_answers_alone_even_when_compute_is_free():
     ],
 )
 def test_with_vision_the_rule_plays_against_the_best_rival_seen(rivals, rival_total):
-    backend = court_of([0.6], rival_snapshots=tuple(rivals))
+    backend = backend_of([0.6], rival_snapshots=tuple(rivals))
     backend.play(RULE, 4, beta=0.1, vision="full")
     before, after = (
         np.subtract(*scoring.cost_shares(np.array([own, rival_total])).sum(axis=1))

@@ -21,13 +21,13 @@ def move(action="answer", text="", **details):
     return Reply(text, Usage(100, 10), 1, failure=failure, decision=Decision(action, **details))
 
 
-def court_for(moves, **options):
+def backend_for(moves, **options):
     script = iter(moves)
     return ScriptedBackend(lambda *_: next(script), lambda case: float(case.answer), **options)
 
 
 def play(*moves, tasks=1, **rules):
-    backend = court_for(moves)
+    backend = backend_for(moves)
     outcomes = backend.play(Remote(), tasks, **rules)
     notes = [step for step in backend.steps.values() if isinstance(step, Noted)]
     return outcomes, [prompt.turn for prompt, _ in backend.asked], notes
@@ -96,13 +96,13 @@ def test_an_unreadable_move_is_a_non_answer():
     ("vision", "seen"), [("off", []), ("score", [{"answered": 1, "mean_h": 0.9, "costs": None}])]
 )
 def test_rivals_are_seen_only_with_vision(vision, seen):
-    backend = court_for([move(text="0.5")], rival_snapshots=(Snapshot(1, 0.9, None),))
+    backend = backend_for([move(text="0.5")], rival_snapshots=(Snapshot(1, 0.9, None),))
     backend.play(Remote(), 1, vision=vision)
     assert backend.asked[0][0].turn["rivals"] == seen
 
 
 def test_no_review_budget_is_large_enough_for_a_foul():
-    [outcome] = court_for(cycle([move("score", "0.5")])).play(Remote(), 1, review_budget=9999)
+    [outcome] = backend_for(cycle([move("score", "0.5")])).play(Remote(), 1, review_budget=9999)
     assert (outcome.text, outcome.calls) == ("0.5", MOST_TURNS)
 
 
@@ -118,13 +118,13 @@ MOVES = st.just(UNREADABLE) | st.builds(
 @given(st.lists(MOVES, min_size=1, max_size=8), st.integers(0, 3), st.integers(0, 40))
 def test_any_agent_finishes_within_its_budget_and_resumes_alike(moves, budget, saved):
     rules = {"review_budget": budget, "vision": "full"}
-    backend = court_for(cycle(moves))
+    backend = backend_for(cycle(moves))
     outcomes = backend.play(Remote(), 3, **rules)
     assert all(o.reviews <= budget and 1 <= o.calls <= 2 * budget + 3 for o in outcomes)
 
     steps = list(backend.steps.items())
     unsaved = [step.reply for _, step in steps[saved:] if step.kind == "reply"]
-    resumed = court_for(unsaved, steps=dict(steps[:saved]))
+    resumed = backend_for(unsaved, steps=dict(steps[:saved]))
     assert resumed.play(Remote(), 3, **rules) == outcomes
     assert resumed.asked == backend.asked[len(backend.asked) - len(unsaved) :]
 

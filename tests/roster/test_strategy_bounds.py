@@ -30,7 +30,7 @@ replies = st.builds(
 ) | st.just(Reply("", Usage(), 0.0, calls=0, failure="The server failed."))
 
 
-def court_of(replies, scores, most_calls=1000, **options):
+def backend_of(replies, scores, most_calls=1000, **options):
     replies, scores = cycle(replies), cycle(scores)
 
     def respond(prompt, member):
@@ -56,7 +56,7 @@ def test_it_ends_within_budget_and_resumes_without_a_call(
     strategy = build(name, options)
     budget = strategy.reviews_needed + spare
     rules = {"review_budget": budget, "beta": beta, "vision": vision}
-    backend = court_of(replies, scores, tasks * (2 * budget + 12), rival_snapshots=(RIVAL,))
+    backend = backend_of(replies, scores, tasks * (2 * budget + 12), rival_snapshots=(RIVAL,))
     outcomes = backend.play(strategy, tasks, **rules)
     assert all(o.reviews <= budget and o.verdict is not UNANSWERED for o in outcomes)
     assert sum(len(o.paid) for o in outcomes) == len(backend.asked)
@@ -68,7 +68,7 @@ def test_it_ends_within_budget_and_resumes_without_a_call(
 @pytest.mark.parametrize(("name", "options"), PLAYERS)
 def test_with_vision_off_a_rival_changes_nothing(name, options):
     said = [Reply(text, Usage(9, 9), 1, decision=Decision("score")) for text in GREEDY[:2]]
-    alone, watched = (court_of(said, [0.3], rival_snapshots=seen) for seen in [(), (RIVAL,)])
+    alone, watched = (backend_of(said, [0.3], rival_snapshots=seen) for seen in [(), (RIVAL,)])
     for backend in (alone, watched):
         backend.play(build(name, options))
     assert alone.asked == watched.asked and alone.steps == watched.steps

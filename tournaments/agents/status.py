@@ -11,7 +11,7 @@ from matches.models import Board, Purpose
 from roster.models import Agent, Endpoint
 from tournaments.agents import practice
 from tournaments.models import Job, Spend, Tournament
-from tournaments.scheduling.estimates import Share, estimate
+from tournaments.scheduling.estimates import AgentShare, estimate
 from tournaments.scheduling.round_robin import eligible, incompatibility
 
 USUAL_ROUNDS = 3
@@ -48,7 +48,7 @@ class Answerer:
 class Forecast:
     board: Board
     rounds: int
-    share: Share
+    share: AgentShare
     incompatibility: str
 
 

@@ -10,7 +10,7 @@ from matches.detector_versions import DetectorSpec
 from roster.errors import describe
 from roster.specs import Spec
 from tournaments.experiments.design import Setting
-from tournaments.files.reader import RULES, PlayFile, Rules
+from tournaments.files.reader import RULES, BoardRules, PlayFile
 from tournaments.scheduling.round_robin import RoundCount
 
 MOST_SETTINGS = 200
@@ -19,7 +19,7 @@ Values = Annotated[list[Any], Field(min_length=1)]
 
 
 class Grid(Spec):
-    """Every combination of these values is a setting. `Rules` checks each as a board's own."""
+    """Every combination of these values is a setting. `BoardRules` checks each as a board's own."""
 
     kind: Values | None = None
     beta: Values | None = None
@@ -71,7 +71,7 @@ class ExperimentFile(PlayFile):
     def _setting(self, change: dict[str, Any], where: str) -> Setting:
         reviews = change.pop("reviews", None)
         try:
-            rules = Rules.model_validate(self.model_dump(include=RULES) | change)
+            rules = BoardRules.model_validate(self.model_dump(include=RULES) | change)
         except ValidationError as error:
             raise ValueError(describe(error, where)) from None
         if reviews and all(agent.options.get("reviews", True) for agent in self.agents):

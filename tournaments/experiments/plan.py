@@ -10,7 +10,7 @@ from roster.specs import AgentSpec
 from roster.versions import Definition
 from tournaments.experiments.design import Condition, Place, Setting
 from tournaments.experiments.file import ExperimentFile
-from tournaments.files.reader import Rules
+from tournaments.files.reader import BoardRules
 from tournaments.scheduling.pairings import lineups
 from tournaments.scheduling.round_robin import MOST_RUNS
 
@@ -19,7 +19,7 @@ from tournaments.scheduling.round_robin import MOST_RUNS
 class Stage:
     """One agent playing every trial on a hidden board; with vision, one match's agents."""
 
-    rules: Rules
+    rules: BoardRules
     agents: list[AgentSpec]
 
     @property
@@ -27,7 +27,7 @@ class Stage:
         return stage_identity(self.rules, {agent.name: agent.definition for agent in self.agents})
 
 
-def stage_identity(rules: Rules, agents: Mapping[str, Definition]) -> Hashable:
+def stage_identity(rules: BoardRules, agents: Mapping[str, Definition]) -> Hashable:
     """Two stages with the same identity play the same tasks alike, so they share a board."""
     return tuple(rules), frozenset((name, each.identity) for name, each in agents.items())
 
@@ -75,12 +75,12 @@ class Plan:
             raise Refused(f"That is over {MOST_RUNS:,} runs. Play fewer trials, or vary less.")
         return [Place(board=slug, agent=agent.name) for agent in agents]
 
-    def _rules(self, setting: Setting, agents: list[AgentSpec]) -> Rules:
+    def _rules(self, setting: Setting, agents: list[AgentSpec]) -> BoardRules:
         keys = self._spec.model_dump(include={"detector", "tasks_per_match", "call_seconds"})
         if not _heeded_by(agents):
-            return Rules(kind=setting.kind, review_budget=_reviews_needed(agents[0]), **keys)
+            return BoardRules(kind=setting.kind, review_budget=_reviews_needed(agents[0]), **keys)
         keys |= setting.model_dump(exclude={"reviews"})
-        return Rules(alpha=self._spec.alpha, players_per_match=max(2, len(agents)), **keys)
+        return BoardRules(alpha=self._spec.alpha, players_per_match=max(2, len(agents)), **keys)
 
 
 def _under(setting: Setting, agent: AgentSpec) -> AgentSpec:

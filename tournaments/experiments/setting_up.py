@@ -19,7 +19,7 @@ from roster.versions import Definition
 from tournaments.experiments.design import Design
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.plan import Plan, Stage, deal, stage_identity
-from tournaments.files.reader import RULES, Rules
+from tournaments.files.reader import RULES, BoardRules
 from tournaments.files.tasks import unrated_set
 from tournaments.models import Experiment, Tournament
 from tournaments.scheduling.round_robin import eligible, enter
@@ -65,7 +65,7 @@ class _Boards:
             agents[agent.scope][agent.name] = Definition.of(agent)
         self._played: dict[Hashable, list[Board]] = defaultdict(list)
         for board in task_set.boards.filter(slug__in=self.earlier).order_by("-id"):
-            rules = Rules(**{key: getattr(board, key) for key in RULES})
+            rules = BoardRules(**{key: getattr(board, key) for key in RULES})
             self._played[stage_identity(rules, agents[board.slug])].append(board)
 
     def slug_for(self, stage: Stage) -> str:

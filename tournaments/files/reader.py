@@ -24,7 +24,7 @@ from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
 MAX_BYTES = 1_000_000
 
 
-class Rules(Spec):
+class BoardRules(Spec):
     """The keys that become the fields of a new board."""
 
     kind: Kind = "summary"
@@ -49,10 +49,10 @@ class Rules(Spec):
         return self
 
 
-RULES = set(Rules.model_fields)
+RULES = set(BoardRules.model_fields)
 
 
-class PlayFile(Rules):
+class PlayFile(BoardRules):
     """The keys of both kinds of file. An experiment has its own names for `board` and `rounds`."""
 
     board: str

@@ -29,7 +29,7 @@ RESULT_COLUMNS = Columns(
 )
 
 
-class Entrant(NamedTuple):
+class ImportedAgent(NamedTuple):
     name: str
     version: int
     model: str
@@ -48,17 +48,17 @@ class RoundKey(NamedTuple):
 class RunRows:
     """One run. `label` tells it from the same agent's other runs in the round."""
 
-    entrant: Entrant
+    entrant: ImportedAgent
     label: str
     where: str
     state: str
     estimated: bool = False
     rows: dict[str, int] = field(default_factory=dict)
-    """Each task's row number in `Results.measures`."""
+    """Each task's row number in `ResultsFile.measures`."""
 
 
 @dataclass(slots=True)
-class Results:
+class ResultsFile:
     measures: Floats
     traits: Floats
     words: dict[int, tuple[str, str]]
@@ -67,7 +67,7 @@ class Results:
     """The runs of each match. Those of a round with no `match` are all under ""."""
 
 
-def read_results(rows: Iterable[Row]) -> Results:
+def read_results(rows: Iterable[Row]) -> ResultsFile:
     reader = _Reader()
     for row in rows:
         reader.add(row)
@@ -87,8 +87,8 @@ class _Reader:
         ]
         self._valid = bytearray()
         self._words: dict[int, tuple[str, str]] = {}
-        self._entrants: dict[tuple[str, int], Entrant] = {}
-        self._runs: dict[tuple[RoundKey, Entrant, str], RunRows] = {}
+        self._entrants: dict[tuple[str, int], ImportedAgent] = {}
+        self._runs: dict[tuple[RoundKey, ImportedAgent, str], RunRows] = {}
         self._matches: dict[RoundKey, dict[str, list[RunRows]]] = defaultdict(dict)
         self._seats: dict[tuple[object, ...], RunRows] = {}
         self._repeats: list[tuple[int, int, str]] = []
@@ -107,7 +107,7 @@ class _Reader:
         if earlier != index:
             self._repeats.append((earlier, index, row.where))
 
-    def results(self) -> Results:
+    def results(self) -> ResultsFile:
         settle(self._numbers)
         h, *costs = (np.asarray(column.values) for column in self._numbers)
         valid = np.frombuffer(self._valid, np.uint8)
@@ -121,7 +121,7 @@ class _Reader:
         for key, matches in self._matches.items():
             for match, runs in matches.items():
                 _check_match(key, match, runs)
-        return Results(measures, traits, self._words, self._matches)
+        return ResultsFile(measures, traits, self._words, self._matches)
 
     def _run_of(self, row: Row) -> RunRows:
         # All the rows of a run say the same in these cells, so they are read once.
@@ -156,11 +156,11 @@ class _Reader:
             players.append(run)
         return run
 
-    def _entrant(self, row: Row) -> Entrant:
+    def _entrant(self, row: Row) -> ImportedAgent:
         version = row.label("version", most=6).removesuffix(".0") or "1"
         if not version.isdecimal() or not int(version):
             raise row.fault(f"version must be a whole number from 1, not {version!r}.")
-        entrant = Entrant(
+        entrant = ImportedAgent(
             unescape_formula(row.label("agent", required=True)),
             int(version),
             unescape_formula(row.label("model", most=200)),
@@ -170,7 +170,7 @@ class _Reader:
             row.flag("retired", False),
         )
         first = self._entrants.setdefault(entrant[:2], entrant)
-        for name, was, now in zip(Entrant._fields, first, entrant, strict=True):
+        for name, was, now in zip(ImportedAgent._fields, first, entrant, strict=True):
             if was != now:
                 raise row.fault(f"{name} of {entrant.name} is {now!r} here, but {was!r} earlier.")
         return entrant

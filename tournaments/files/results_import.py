@@ -21,7 +21,7 @@ from matches.tasks.importing import check_slug, free_slug
 from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments.files.results_file import Entrant, Results, RoundKey, RunRows
+from tournaments.files.results_file import ImportedAgent, ResultsFile, RoundKey, RunRows
 from tournaments.models import Job, Tournament
 
 UNNAMED = "Imported results"
@@ -48,7 +48,7 @@ class _Sitting:
 
 @transaction.atomic
 def import_results(
-    results: Results, slug: str, *, public: bool | None = None, hide: bool = False
+    results: ResultsFile, slug: str, *, public: bool | None = None, hide: bool = False
 ) -> Imported:
     """Add the results to a board. `public` says whether visitors may read the answers."""
     board = _board(slug, results)
@@ -59,7 +59,7 @@ def import_results(
     return _Import(board, results).run()
 
 
-def _board(slug: str, results: Results) -> Board:
+def _board(slug: str, results: ResultsFile) -> Board:
     check_slug(slug, "The board's name")
     board = Board.objects.select_for_update().filter(slug=slug).first()
     if board and not board.imported:
@@ -79,7 +79,7 @@ def _board(slug: str, results: Results) -> Board:
 
 
 class _Import:
-    def __init__(self, board: Board, results: Results) -> None:
+    def __init__(self, board: Board, results: ResultsFile) -> None:
         self.board = board
         self.results = results
         self.done = Imported(board)
@@ -101,7 +101,7 @@ class _Import:
         self._store(changed)
         return self.done
 
-    def _agent(self, entrant: Entrant) -> Agent:
+    def _agent(self, entrant: ImportedAgent) -> Agent:
         facts = entrant._asdict()
         name, version, retired = facts.pop("name"), facts.pop("version"), facts.pop("retired")
         state = Agent.State.RETIRED if retired else Agent.State.APPROVED

@@ -35,7 +35,7 @@ class JudgeShare:
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class AgentShare:
     """One agent's part."""
 
     agent: Agent
@@ -51,7 +51,7 @@ class Share:
 @dataclass(frozen=True, slots=True)
 class Estimate:
     matches: int
-    shares: list[Share]
+    shares: list[AgentShare]
 
     @property
     def judge(self) -> JudgeShare | None:
@@ -62,7 +62,7 @@ class Estimate:
         return JudgeShare(sum(calls), sum(tokens), None if None in usd else sum(usd), sum(seconds))
 
     @property
-    def _parts(self) -> list[Share | JudgeShare]:
+    def _parts(self) -> list[AgentShare | JudgeShare]:
         return [*self.shares, *filter(None, [self.judge])]
 
     @property
@@ -109,7 +109,7 @@ def left_to_play(tournament: Tournament) -> Estimate:
     )
 
 
-def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[Share]:
+def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[AgentShare]:
     """Estimate so many runs of each agent, on the board's passages and at today's prices."""
     prompt = _prompt_tokens(board.kind, _mean_characters(board))
     done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
@@ -171,7 +171,7 @@ def _prompt_tokens(kind: str, characters: float) -> float:
     return INSTRUCTION_TOKENS + (0 if kind == "qa-hidden" else characters / 4)
 
 
-def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int) -> Share:
+def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int) -> AgentShare:
     """`last` describes the agent's latest run, and `prompt` is a task's tokens on this board."""
     dearest, billed = agent.team[-1], None
     if last:
@@ -193,7 +193,7 @@ def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int)
     usd = sum(priced) if len(priced) == len(usage) else billed
     at_once = 1 if dearest.protocol == "local" else min(dearest.concurrency, tasks)
     dollars = None if usd is None else usd * tasks
-    return Share(
+    return AgentShare(
         agent, calls * tasks, tokens * tasks, dollars, seconds * tasks / at_once, bool(last)
     )
 

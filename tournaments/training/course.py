@@ -21,7 +21,7 @@ from tournaments.agents import entries
 from tournaments.models import Event, Job, Tournament
 from tournaments.scheduling.estimates import ANSWER_TOKENS, INSTRUCTION_TOKENS
 from tournaments.training import evidence
-from tournaments.training.stages import Stage
+from tournaments.training.stages import TrainingStage
 
 MODES = ("competitive", "collaborative")
 SHAPES_PROBES = {"max_tokens", "domain", "roles", "specialists", "style"}
@@ -56,7 +56,7 @@ class Course:
         usd = sum(n * price.dollars(usage) for n, price in zip(calls, prices, strict=True) if price)
         return Outlay(sum(calls), usd if all(prices) else None)
 
-    def train(self, play: Callable[[Stage], Tournament]) -> Fitted:
+    def train(self, play: Callable[[TrainingStage], Tournament]) -> Fitted:
         """`play` takes a stage to its end."""
         strategy = self.strategy
         probing = Compete(
@@ -74,9 +74,9 @@ class Course:
     def _in(self, mode: str, fitted: Fitted | None = None) -> Compete:
         return self.strategy.model_copy(update={"mode": mode, "fitted": fitted})
 
-    def _stage(self, trying: str, strategy: Compete) -> Stage:
+    def _stage(self, trying: str, strategy: Compete) -> TrainingStage:
         name = f"Training {self.team.name[:60]}: {trying}"
-        return Stage(name, self.board, self.team, strategy, self.task_ids)
+        return TrainingStage(name, self.board, self.team, strategy, self.task_ids)
 
 
 def require_replaceable(team: Agent) -> None:

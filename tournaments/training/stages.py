@@ -22,7 +22,7 @@ TIME_ALLOWED = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Stage:
+class TrainingStage:
     name: str
     board: Board
     team: Agent
@@ -92,7 +92,7 @@ class Trainer:
     def spent(self) -> float:
         return limits.spent(job__tournament__in=self._finished)
 
-    def play(self, stage: Stage) -> Tournament:
+    def play(self, stage: TrainingStage) -> Tournament:
         tournament = stage.found()
         if tournament is None or tournament.state != Tournament.State.FINISHED:
             tournament = stage.start(self._dollars_left(stage.team))

@@ -15,7 +15,7 @@ from tournaments.queue.limits import Instruction
 from tournaments.worker import records
 from tournaments.worker.connections import Connection, Slots
 from tournaments.worker.journal import CallStalled, Entry
-from tournaments.worker.run_order import Claim
+from tournaments.worker.run_order import BudgetClaim
 from tournaments.worker.services import Services
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class LeasedJob:
         self.halted = False
         self.stall: Stall | None = None
         self.progress = records.JobProgress()
-        self.claim = Claim(services.budgets.run_order(job.tournament_id))
+        self.claim = BudgetClaim(services.budgets.run_order(job.tournament_id))
         self.lanes = Slots(1)
         """Limits the runs in play. One that waits for a rival leaves its lane meanwhile."""
 

@@ -20,7 +20,7 @@ class RunOrder:
     """Decides how far down one tournament's runs this worker's dollars reach."""
 
     def __init__(self, dollars: Slots) -> None:
-        self.claims: list[Claim] = []
+        self.claims: list[BudgetClaim] = []
         self._dollars = dollars
         self._last: Position | None = None
         self._left_then = math.inf
@@ -61,7 +61,7 @@ class RunOrder:
         return last or _EVERY_RUN
 
 
-class Claim:
+class BudgetClaim:
     """What one job's unfinished runs are expected to cost."""
 
     def __init__(self, order: RunOrder) -> None:

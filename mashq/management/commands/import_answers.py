@@ -3,7 +3,7 @@ from typing import Any
 
 import mashq
 from mashq.management.base import ArenaCommand, add_access_flags
-from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.detector_flags import add_detector_flags, detector_from
 from mashq.management.file_flags import add_file_flags, column_names
 from mashq.management.signals import stop_on_terminate
 from matches.files.answers import RECORDED_COLUMNS
@@ -33,7 +33,7 @@ class Command(ArenaCommand):
         ranking = mashq.import_answers(
             options["file"],
             board,
-            choice_of(options) if options["detector"] else None,
+            detector_from(options) if options["detector"] else None,
             columns=column_names(options, RECORDED_COLUMNS),
             notify=self.stderr.write,
             **{name: options[name] for name in ("agent", "public", "hidden", "budget", "encoding")},

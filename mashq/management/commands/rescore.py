@@ -6,7 +6,7 @@ from django.db import transaction
 import mashq
 from leaderboard.standings.lookup import board_named
 from mashq.management.base import ArenaCommand
-from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.detector_flags import add_detector_flags, detector_from
 from mashq.management.signals import stop_on_terminate
 from mashq.python_api.scoring import left_to_score, rescoring_of
 
@@ -34,7 +34,7 @@ class Command(ArenaCommand):
         )
 
     def handle(self, *, board: str, **options: Any) -> None:
-        spec = None if options["detector"] is None else choice_of(options)
+        spec = None if options["detector"] is None else detector_from(options)
         how = {name: options[name] for name in ("adopt", "leaders", "into", "budget")}
         if options["estimate"]:
             with rescoring_of(board_named(board), spec, **how) as work:

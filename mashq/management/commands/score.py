@@ -3,7 +3,7 @@ from typing import Any
 
 import mashq
 from mashq.management.base import ArenaCommand
-from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.detector_flags import add_detector_flags, detector_from
 from mashq.management.file_flags import add_file_flags, column_names
 from mashq.python_api.scoring import PRINTED, Scored
 from matches.bulk import as_json
@@ -23,7 +23,7 @@ class Command(ArenaCommand):
     def handle(self, **options: Any) -> None:
         mashq.score(
             options["file"],
-            choice_of(options),
+            detector_from(options),
             columns=column_names(options, ANSWER_COLUMNS),
             encoding=options["encoding"],
             each=self._print,

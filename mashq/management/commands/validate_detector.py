@@ -4,7 +4,7 @@ from itertools import compress
 from typing import Any
 
 from mashq.management.base import ArenaCommand
-from mashq.management.detector_flags import add_detector_flags, choice_of
+from mashq.management.detector_flags import add_detector_flags, detector_from
 from mashq.management.file_flags import add_file_flags, rows_of
 from mashq.python_api.judged import judged
 from matches.bulk import as_json
@@ -35,7 +35,7 @@ class Command(ArenaCommand):
         add_detector_flags(parser)
 
     def handle(self, **options: Any) -> None:
-        choice = choice_of(options)
+        choice = detector_from(options)
         detector = choice.detector()
         rows = list(rows_of(options, LABELLED_COLUMNS))
         cases = [case_of(row, needs_answers=choice.needs_answers) for row in rows]

@@ -14,7 +14,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class MemberDraft:
     request: Request
     member: int
     reply: Reply
@@ -30,7 +30,7 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Rated:
-    draft: Draft
+    draft: MemberDraft
     quality: float
     confidence: float
     """The quality, calibrated against the H that such drafts got in training."""

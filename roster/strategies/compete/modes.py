@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from roster.strategies.compete import prompts
-from roster.strategies.compete.drafts import Draft, ModeResult, Rated, closest, others
+from roster.strategies.compete.drafts import MemberDraft, ModeResult, Rated, closest, others
 from roster.strategies.compete.team import TaskTeam
 from roster.strategies.compete.words import agreement, likeness
 
@@ -69,7 +69,9 @@ async def collaborate(team: TaskTeam) -> ModeResult | None:
     return await _flag_if_split(team, views, result)
 
 
-async def _refine(team: TaskTeam, views: Sequence[Draft], merged: Draft | None) -> list[Draft]:
+async def _refine(
+    team: TaskTeam, views: Sequence[MemberDraft], merged: MemberDraft | None
+) -> list[MemberDraft]:
     """Have each specialist revise its draft. One whose call cannot be made keeps its draft."""
     requests = [
         prompts.refinement(team.desk.task, own, [v for v in views if v is not own], merged)
@@ -79,7 +81,7 @@ async def _refine(team: TaskTeam, views: Sequence[Draft], merged: Draft | None) 
     return [refined.get(view.request.role, view) for view in views]
 
 
-async def _merge(team: TaskTeam, views: Sequence[Draft], round_: int) -> ModeResult:
+async def _merge(team: TaskTeam, views: Sequence[MemberDraft], round_: int) -> ModeResult:
     rated = await team.predictor.rate(views, keep=SCORES_KEPT)
     voting = team.options.merge == "vote"
     await team.desk.note(
@@ -100,7 +102,9 @@ async def _merge(team: TaskTeam, views: Sequence[Draft], round_: int) -> ModeRes
     return ModeResult(chosen, [*others(rated, chosen), *merged])
 
 
-async def _flag_if_split(team: TaskTeam, views: Sequence[Draft], result: ModeResult) -> ModeResult:
+async def _flag_if_split(
+    team: TaskTeam, views: Sequence[MemberDraft], result: ModeResult
+) -> ModeResult:
     if _agreement(views) >= team.options.convergence:
         return result
     a, b = min(combinations(views, 2), key=lambda pair: likeness(pair[0].text, pair[1].text))
@@ -112,7 +116,7 @@ async def _flag_if_split(team: TaskTeam, views: Sequence[Draft], result: ModeRes
     return replace(result, disagreement=reason)
 
 
-def _agreement(views: Sequence[Draft]) -> float:
+def _agreement(views: Sequence[MemberDraft]) -> float:
     return agreement([view.text for view in views])
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from roster.strategies.compete.drafts import Draft, Rated
+from roster.strategies.compete.drafts import MemberDraft, Rated
 from roster.strategies.compete.fitted import Features, chance, log_odds
 from roster.strategies.compete.options import TeamOptions
 from roster.strategies.compete.router import tier
@@ -28,7 +28,7 @@ class Predictor:
         self._members = members
         self._scores: dict[str, float] = {}
 
-    async def rate(self, drafts: Sequence[Draft], keep: int = 0) -> list[Rated]:
+    async def rate(self, drafts: Sequence[MemberDraft], keep: int = 0) -> list[Rated]:
         """Rate all drafts by one measure, so that they compare. Save `keep` scores for later."""
         new = {draft.text: draft for draft in drafts if draft.text not in self._scores}
         affordable = not new or len(new) + keep <= self._desk.scores_left
@@ -39,13 +39,13 @@ class Predictor:
         calibration = self._options.knowledge.detector_calibration
         return [_rated(d, self._scores[d.text], calibration, "detector") for d in drafts]
 
-    def guess(self, draft: Draft) -> Rated:
+    def guess(self, draft: MemberDraft) -> Rated:
         known, rank = self._options.knowledge, tier(draft.member, self._members)
         found = features(self._desk.task, draft.text, rank, self._difficulty)
         return _rated(draft, chance(known.quality, found), known.own_calibration, "own model")
 
 
-def _rated(draft: Draft, quality: float, calibration: Features, by: str) -> Rated:
+def _rated(draft: MemberDraft, quality: float, calibration: Features, by: str) -> Rated:
     return Rated(draft, quality, chance(calibration, calibration_features(quality, draft.text)), by)
 
 

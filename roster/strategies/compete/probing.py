@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from roster.strategies.compete import prompts
-from roster.strategies.compete.drafts import Draft, Request
+from roster.strategies.compete.drafts import MemberDraft, Request
 from roster.strategies.compete.team import TaskTeam
 
 PROBE = "Probe"
@@ -36,7 +36,7 @@ async def probe(team: TaskTeam) -> None:
         await _try(team, prompts.synthesis(task, options, best))
 
 
-async def _try(team: TaskTeam, request: Request) -> Sequence[Draft]:
+async def _try(team: TaskTeam, request: Request) -> Sequence[MemberDraft]:
     """Have every member draft. An outage stalls training, or it would be learnt as bad answers."""
     desk, drafts = team.desk, []
     replies = await desk.ask_together([(request.prompt, m) for m in range(len(team.prices))])
@@ -46,5 +46,5 @@ async def _try(team: TaskTeam, request: Request) -> Sequence[Draft]:
         details = Probe(role=request.role, member=member, text=reply.text, shown=shown)
         await desk.note(PROBE, "The team is in training.", **details.model_dump())
         await desk.hand_in(reply)
-        drafts.append(Draft(request, member, reply))
+        drafts.append(MemberDraft(request, member, reply))
     return drafts

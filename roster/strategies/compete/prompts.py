@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from roster.calls import Prompt
-from roster.strategies.compete.drafts import Draft, Rated, Request
+from roster.strategies.compete.drafts import MemberDraft, Rated, Request
 from roster.strategies.compete.examples import EXAMPLES
 from roster.strategies.compete.options import CANDIDATE, SYNTHESISER, Style, TeamOptions
 from roster.strategies.seat import Task
@@ -38,7 +38,9 @@ def specialist(task: Task, options: TeamOptions, role: str, focus: str) -> Reque
     return Request(role, Prompt(task.prompt, system, options.max_tokens))
 
 
-def refinement(task: Task, own: Draft, peers: Sequence[Draft], merged: Draft | None) -> Request:
+def refinement(
+    task: Task, own: MemberDraft, peers: Sequence[MemberDraft], merged: MemberDraft | None
+) -> Request:
     lines = [f"Your draft: {quoted(own.text)}"]
     lines += [f"The {peer.request.role}'s draft: {quoted(peer.text)}" for peer in peers]
     lines += [f"The team's answer so far: {quoted(merged.text)}"] if merged else []

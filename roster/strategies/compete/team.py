@@ -8,7 +8,7 @@ from dataclasses import replace
 from roster.calls import Reply
 from roster.prices import Price
 from roster.strategies.compete.analyser import analyse, level
-from roster.strategies.compete.drafts import Draft, Request
+from roster.strategies.compete.drafts import MemberDraft, Request
 from roster.strategies.compete.options import TeamOptions
 from roster.strategies.compete.predictor import Predictor
 from roster.strategies.compete.prompts import final_answer
@@ -38,12 +38,12 @@ class TaskTeam:
         thrift = options.budget / allowance if options.budget and allowance else 1
         self._router = Router(options, prices, self.level, self.draws, thrift)
 
-    async def ask(self, requests: Sequence[Request], *, mixed: bool = False) -> list[Draft]:
+    async def ask(self, requests: Sequence[Request], *, mixed: bool = False) -> list[MemberDraft]:
         """Return the drafts in order, less those that no member could write within the allowance.
 
         With `mixed`, they do not all go to one member if another can take the last.
         """
-        drafts: dict[int, Draft] = {}
+        drafts: dict[int, MemberDraft] = {}
         waiting = dict(enumerate(requests))
         while plan := await self._route(waiting, mixed=mixed and not drafts):
             made = await self._call([(waiting[n], member) for n, member in plan.items()])
@@ -51,7 +51,7 @@ class TaskTeam:
             waiting = {n: waiting[n] for n in plan if n not in drafts}
         return [drafts[n] for n in sorted(drafts)]
 
-    async def ask_dearer(self, draft: Draft) -> Draft | None:
+    async def ask_dearer(self, draft: MemberDraft) -> MemberDraft | None:
         """Send a draft's request to the next dearer member that can take it."""
         for member in range(draft.member + 1, len(self.prices)):
             if member in self._free(draft.request):
@@ -60,7 +60,7 @@ class TaskTeam:
                     return dearer
         return None
 
-    async def insist(self, request: Request) -> Draft | None:
+    async def insist(self, request: Request) -> MemberDraft | None:
         """Ask whichever member is up, even one that has failed. If none is, the run stalls."""
         if not (members := self._affordable(request)):
             return None
@@ -99,15 +99,15 @@ class TaskTeam:
         priced = ((self.prices[member], reply) for member, reply in self.replies)
         return sum(price.dollars(reply.usage) for price, reply in priced if price)
 
-    async def _call(self, calls: Sequence[tuple[Request, int]]) -> list[Draft | None]:
+    async def _call(self, calls: Sequence[tuple[Request, int]]) -> list[MemberDraft | None]:
         asks = [(request.prompt, member) for request, member in calls]
         replies = await self.desk.ask_together(asks, optional=True)
         return [await self._heard(*call, reply) for call, reply in zip(calls, replies, strict=True)]
 
-    async def _heard(self, request: Request, member: int, reply: Reply) -> Draft | None:
+    async def _heard(self, request: Request, member: int, reply: Reply) -> MemberDraft | None:
         self.replies.append((member, reply))
         if not reply.failure:
-            return Draft(request, member, replace(reply, text=final_answer(reply.text)))
+            return MemberDraft(request, member, replace(reply, text=final_answer(reply.text)))
         self._failed.add(member)
         # Its own words stay out of the note, which is public.
         why = f"It gave no answer as the {request.role}."

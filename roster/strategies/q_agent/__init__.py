@@ -6,7 +6,7 @@ from pydantic import Field
 
 from roster.calls import Prompt, Reply
 from roster.strategies.basic import REDRAFT_TEMPERATURE
-from roster.strategies.q_agent.evaluation import AnsweredTask, Evaluation
+from roster.strategies.q_agent.evaluation import Evaluation, OwnAnswer
 from roster.strategies.q_agent.policies import ModelPolicy, Policy, RulePolicy
 from roster.strategies.seat import Seat, Strategy
 from roster.strategies.wording import feedback, quoted
@@ -56,7 +56,7 @@ class QAgent(Strategy):
             reviewing = reviewing and await _improve(evaluation, policy, answered)
 
 
-async def _improve(evaluation: Evaluation, policy: Policy, answered: AnsweredTask) -> bool:
+async def _improve(evaluation: Evaluation, policy: Policy, answered: OwnAnswer) -> bool:
     """Review for as long as the policy says so, and return whether it may be asked again.
 
     A decision is charged to the task last worked on, which bounds the steps of every task.
@@ -73,7 +73,7 @@ async def _improve(evaluation: Evaluation, policy: Policy, answered: AnsweredTas
     return True
 
 
-async def _review(answered: AnsweredTask) -> Reply:
+async def _review(answered: OwnAnswer) -> Reply:
     """Revise a task's standing answer, given its score and its unsupported sentences."""
     desk, draft, score = answered.desk, answered.draft, answered.score
     template = _START_OVER if score.reason else _REVISE

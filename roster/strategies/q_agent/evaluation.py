@@ -17,7 +17,7 @@ def spending(costs: Costs) -> Spending:
 
 
 @dataclass(slots=True)
-class AnsweredTask:
+class OwnAnswer:
     """An answered task, with the best draft so far."""
 
     number: int
@@ -48,7 +48,7 @@ class Evaluation:
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
-        self.answers: list[AnsweredTask] = []
+        self.answers: list[OwnAnswer] = []
         self.first_drafts = DraftTotals()
         self.revisions = DraftTotals()
 
@@ -56,20 +56,20 @@ class Evaluation:
     def owed(self) -> int:
         return len(self.seat.desks) - len(self.answers)
 
-    def reviewable(self) -> list[AnsweredTask]:
+    def reviewable(self) -> list[OwnAnswer]:
         """Return the answers with budget left, weakest first and the earlier on a tie."""
         return sorted(
             (s for s in self.answers if s.desk.scores_left), key=lambda s: draft_order(s.score)
         )
 
-    async def first_draft(self, desk: Desk, draft: Reply) -> AnsweredTask:
-        answered = AnsweredTask(len(self.answers) + 1, desk, draft, await desk.score(draft))
+    async def first_draft(self, desk: Desk, draft: Reply) -> OwnAnswer:
+        answered = OwnAnswer(len(self.answers) + 1, desk, draft, await desk.score(draft))
         self.answers.append(answered)
         self.first_drafts.add(draft, 0, 0.0, answered.score.h)
         await desk.hand_in(draft)
         return answered
 
-    async def revision(self, answered: AnsweredTask, draft: Reply) -> None:
+    async def revision(self, answered: OwnAnswer, draft: Reply) -> None:
         before, score = answered.score.h, await answered.desk.score(draft)
         if draft_order(score) > draft_order(answered.score):
             answered.draft, answered.score = draft, score

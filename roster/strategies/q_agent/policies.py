@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import JsonValue
 
 from roster.calls import Prompt
-from roster.strategies.q_agent.evaluation import AnsweredTask, Evaluation, Spending, spending
+from roster.strategies.q_agent.evaluation import Evaluation, OwnAnswer, Spending, spending
 from roster.strategies.seat import Costs, Desk, Snapshot
 from roster.strategies.wording import rival_lines, stakes, standing
 
@@ -34,12 +34,12 @@ class Policy(ABC):
 
     @abstractmethod
     async def choose(
-        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+        self, desk: Desk, weakest: Sequence[OwnAnswer], rivals: tuple[Snapshot, ...]
     ) -> PolicyChoice:
         """Decide whether to review the first of `weakest`. Any call is charged to `desk`."""
 
 
-def about(answered: AnsweredTask) -> dict[str, JsonValue]:
+def about(answered: OwnAnswer) -> dict[str, JsonValue]:
     return {"weakest_task": answered.number, "its_score": answered.score.h}
 
 
@@ -69,7 +69,7 @@ class ModelPolicy(Policy):
     """Asks the agent's own model, and pays for the call. It is shown numbers, never answers."""
 
     async def choose(
-        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+        self, desk: Desk, weakest: Sequence[OwnAnswer], rivals: tuple[Snapshot, ...]
     ) -> PolicyChoice:
         said = (await desk.ask(self._prompt(weakest[0], rivals))).text
         details = about(weakest[0])
@@ -81,7 +81,7 @@ class ModelPolicy(Policy):
             )
         return PolicyChoice("continue", "The model's choice could not be read.", details)
 
-    def _prompt(self, weakest: AnsweredTask, rivals: tuple[Snapshot, ...]) -> Prompt:
+    def _prompt(self, weakest: OwnAnswer, rivals: tuple[Snapshot, ...]) -> Prompt:
         rules = self.seat.rules
         text = _DECIDE.format(
             stakes=stakes(rules.alpha, rules.beta),
@@ -109,7 +109,7 @@ class RulePolicy(Policy):
     """
 
     async def choose(
-        self, desk: Desk, weakest: Sequence[AnsweredTask], rivals: tuple[Snapshot, ...]
+        self, desk: Desk, weakest: Sequence[OwnAnswer], rivals: tuple[Snapshot, ...]
     ) -> PolicyChoice:
         shortfalls = np.cumsum([1 - answered.score.h for answered in weakest])
         gains = self.seat.rules.alpha * self._recovery * shortfalls / len(self.seat.desks)

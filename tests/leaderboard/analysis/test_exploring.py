@@ -10,7 +10,7 @@ from leaderboard.analysis.agent_matches import agent_matches
 from leaderboard.analysis.choose import Needs, choose
 from leaderboard.analysis.compare import compare
 from leaderboard.analysis.frontier import frontier
-from leaderboard.analysis.head_to_head import Record, head_to_head
+from leaderboard.analysis.head_to_head import MatchRecord, head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
@@ -114,7 +114,7 @@ def test_an_empty_board_has_nothing_to_explore():
 
 def test_a_window_of_the_head_to_head_matrix(board):
     window = head_to_head(board, StandingsQuery(), ids("medium"), ids(*RUNS))
-    assert window == [[Record(0, 0, 1), None, Record(1, 0, 0)]]
+    assert window == [[MatchRecord(0, 0, 1), None, MatchRecord(1, 0, 0)]]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -124,7 +124,7 @@ def test_a_comparison_from_either_side(sign):
     a, b = ids("a", "b")
     own, rival = (a, b)[::sign]
     (result,) = compare(board, StandingsQuery(Weights(2, 0.1)), own, [rival, own])
-    assert result.record == Record(*(1, 0, 0)[::sign])
+    assert result.record == MatchRecord(*(1, 0, 0)[::sign])
     assert result.even_beta == pytest.approx(0.2)
     assert [(x.high, x.agent_ids) for x in result.leads] == [
         (pytest.approx(0.1), (a,)), (math.inf, (b,))

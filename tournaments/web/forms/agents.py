@@ -98,7 +98,7 @@ class AgentForm(CapForm):
         return [m for m in self.members[: sizes[-1]] if m.position < sizes[0] or m.filled]
 
 
-class SearchForm(forms.Form):
+class AgentSearchForm(forms.Form):
     q = forms.CharField(
         label="Find by name, model or owner", label_suffix="", max_length=200, required=False
     )

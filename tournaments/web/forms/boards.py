@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from matches.models import Board, TaskSet
 from roster.errors import Refused, describe
-from tournaments.files.reader import RULES, Rules
+from tournaments.files.reader import RULES, BoardRules
 from tournaments.web.forms.detectors import DetectorForm
 from tournaments.web.forms.fields import number
 
@@ -60,7 +60,7 @@ class BoardForm(DetectorForm):
         """Return the arguments of `make_board`, or raise `Refused` if they do not go together."""
         data = self.cleaned_data
         try:
-            rules = Rules.model_validate({key: data[key] for key in RULES & data.keys()})
+            rules = BoardRules.model_validate({key: data[key] for key in RULES & data.keys()})
         except ValidationError as error:
             raise Refused(describe(error)) from None
         board = {key: data[key] for key in ("slug", "task_set", "hidden")}

@@ -147,5 +147,5 @@ class NameForm(PlainForm):
     )
 
 
-class SearchForm(PlainForm):
+class TaskSearchForm(PlainForm):
     q = forms.CharField(label="Find by id or words", max_length=200, required=False)

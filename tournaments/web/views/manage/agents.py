@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from matches.models import Board, Purpose
 from roster.models import Agent
-from tournaments.web.forms.agents import SearchForm
+from tournaments.web.forms.agents import AgentSearchForm
 from tournaments.web.views.access import admins_only
 from tournaments.web.views.manage.common import page_of, show
 
@@ -26,7 +26,7 @@ LISTS = {
 @admins_only
 def index(request: HttpRequest) -> HttpResponse:
     listed = asked if (asked := request.GET.get("show", "")) in LISTS else "all"
-    agents, search = ENTRANTS.filter(LISTS[listed]), SearchForm(request.GET)
+    agents, search = ENTRANTS.filter(LISTS[listed]), AgentSearchForm(request.GET)
     if search.is_valid() and (words := search.cleaned_data["q"]):
         agents = agents.filter(
             Q(name__icontains=words) | Q(model__icontains=words) | Q(owner__username__iexact=words)

@@ -14,7 +14,7 @@ from matches.models import Purpose, Task, TaskSet
 from matches.tasks import sets, starter
 from tournaments import site_controls
 from tournaments.scheduling import supply
-from tournaments.web.forms.tasks import DetailsForm, NameForm, SearchForm, access_of
+from tournaments.web.forms.tasks import DetailsForm, NameForm, TaskSearchForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, reported, show, valid
 
@@ -36,7 +36,7 @@ def index(request: HttpRequest) -> HttpResponse:
 def task_set(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(TaskSet, slug=slug)
     listed = asked if (asked := request.GET.get("show", "")) in LISTS else "all"
-    search = SearchForm(request.GET)
+    search = TaskSearchForm(request.GET)
     words = search.cleaned_data["q"] if search.is_valid() else ""
     page = page_of(request, _task_ids(found, listed, words))
     boards = supply.with_supply(
