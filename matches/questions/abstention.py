@@ -58,7 +58,7 @@ def abstains(brief: Brief, answer: str, model: Model | None = None) -> bool:
         return False  # the right answer may itself be "unknown"
     if stems(answer) == ["none"]:
         return _NONE.isdisjoint(analyse_source(brief.source).vocabulary)
-    if _GUESS.search(answer.lower()):
+    if _GUESS.search(answer.lower()) or _answers_anyway(brief, answer):
         return False
     first, last = parts[0], parts[-1]
     # "I have no current data, but it was 1911" answers. "The passage has no date, but..." does not.
@@ -91,6 +91,17 @@ def disclaims(brief: Brief, sentence: str, model: Model | None = None) -> bool:
         return given > 0.95
     *_, known = model.infer(sentence, "The answer is known.")
     return given + known > 1.02
+
+
+def _answers_anyway(brief: Brief, answer: str) -> bool:
+    """Find "No, it gives no information", and "It does not give X, but [all that was asked]"."""
+    if re.match(r"\W*(?:yes|no),", answer, re.I):
+        return not re.search(_PASSAGE, answer.lower())
+    before, *rest = _TURN.split(answer, maxsplit=1)
+    asked = content_stems(re.sub(r"\bhow \w+", "", brief.question, flags=re.I))
+    if not (rest and asked and _own_words(brief, before)) or asked & content_stems(before):
+        return False
+    return asked <= content_stems(rest[0]) and not disclaims(brief, rest[0])
 
 
 def _words(parts: list[str]) -> int:

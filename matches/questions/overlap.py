@@ -98,6 +98,7 @@ def overlap(question: str, reference: str, answer: str) -> Overlap:
         or _other_name(known, said, missing, extra)
         or _denied(known, said, wanted)
         or _reversed_pair(reference, answer)
+        or _other_currency(reference, answer)
         or _swapped(known, said)
     )
     return Overlap(
@@ -187,6 +188,11 @@ def _reversed_pair(reference: str, answer: str) -> bool:
     """A score of 1-3 is not one of 3-1."""
     said = set(_PAIR.findall(answer))
     return any((a, b) not in said and (b, a) in said for a, b in _PAIR.findall(reference))
+
+
+def _other_currency(reference: str, answer: str) -> bool:
+    wanted, given = (set(text) & set("$£€¥") for text in (reference, answer))
+    return bool(wanted and given) and wanted.isdisjoint(given)
 
 
 def _other_name(

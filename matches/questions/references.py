@@ -20,6 +20,7 @@ _POLARITY = re.compile(
     re.IGNORECASE,
 )
 _LIST = re.compile(r"(?:(?:\S+ ){0,2}\S+, )+(?:\S+ ){0,3}and(?: \S+){1,3}")
+_ACCENTED = re.compile(r"[^\x00-\x7f$£€¥]")
 _AUXILIARY = re.compile(r"^\W*(?:is|are|was|were|do|does|did|has|have|had|can|will|should) ", re.I)
 
 
@@ -27,7 +28,8 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
     """Values must be equal. Words are weighed by their overlap, and by any model."""
     if not any(known in answer for known in brief.answers if "[" in known):
         answer = uncited(answer)
-    if (said := terms(answer)) and any(terms(known) == said for known in brief.answers):
+    alike = (known for known in brief.answers if terms(known) and terms(known) == terms(answer))
+    if any(not overlap(brief.question, known, answer).conflict for known in alike):
         return True
     parts = sentences(answer)
     hedged = bool(parts) and disclaims(brief, parts[0])
@@ -37,7 +39,7 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
             return stated == {bool(polar[1])}
         return _implied_polarity(brief.question, parts, model, hedged) is bool(polar[1])
     # A reference that went through a wrong encoding has lost its accented letters.
-    spellings = dict.fromkeys([answer, answer.encode("ascii", "ignore").decode()])
+    spellings = dict.fromkeys([answer, _ACCENTED.sub("", answer)])
     found = (
         overlap(brief.question, _gist(known), _result(spelling, known))
         for known, spelling in product(brief.answers, spellings)

@@ -28,4 +28,4 @@ def addresses(brief: Brief, answer: str, model: Model | None = None) -> bool:
         return bool(asked & near)
     # A sentence that answers "Who built it?" implies that somebody did.
     implied, *_ = model.infer(answer, brief.question)
-    return implied >= 0.05
+    return implied >= (0.05 if asked & near else 0.5)

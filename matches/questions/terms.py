@@ -39,6 +39,8 @@ _VALUE = re.compile(
      (?:(?P<percent>\ ?%|\ per\ ?cent\b)|(?:st|nd|rd|th|'?s)\b)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NOTHING = re.compile(r"^\W*(?:none|nobody|no one|nothing)\W*$", re.IGNORECASE)
+_AND_A_HALF = re.compile(r"\b([\w-]{1,20}) and a half\b")
 _VULGAR = re.compile(r"(\d*) ?([¼-¾⅐-⅞])")
 _DASH = re.compile("[‐-―−]")
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b\.?")
@@ -116,10 +118,16 @@ def content_stems(text: str) -> set[str]:
 @lru_cache(maxsize=4096)
 def terms(text: str) -> tuple[Term, ...]:
     text = _VULGAR.sub(lambda m: f"{int(m[1][:15] or 0) + unicodedata.numeric(m[2]):.3g}", text)
-    text = text.replace("below zero", "below")
+    text = _NOTHING.sub("0", text.replace("below zero", "below"))
+    text = _AND_A_HALF.sub(_with_half, text)
     text = _DASH.sub("-", plain(text)).replace("n't", " not").replace("*", "")
     text = _DOTTED.sub(lambda found: found[0].replace(".", ""), text)
     return tuple(_read(_SHORT_YEARS.sub(r"\1\2-\1\3", text), spelled=True))
+
+
+def _with_half(found: re.Match[str]) -> str:
+    whole = alpha2digit(found[1], "en", 0)
+    return f"{whole}.5" if whole.isdecimal() else found[0]
 
 
 def _read(text: str, *, spelled: bool) -> Iterator[Term]:

@@ -56,6 +56,8 @@ def test_answering_an_unanswerable_question_is_wrong(answer):
         "He works as an AI engineer.",
         "No.",
         "Nobody did.",
+        "No, there is no information desk.",
+        "The passage does not give the year, but Tarn painted the bridge.",
         "The mayor did not mention the budget.",
         "Tarn Engineering. The passage does not say in which colour.",
         "Tarn Engineering, although the passage does not give the year.",
