@@ -47,6 +47,7 @@ CACHES = {
 # Importing the provider slows every command's start, so it is installed only when it is used.
 if _client_id := _env.str("MASHQ_GITHUB_CLIENT_ID", ""):
     ACCOUNT_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.github"]
-    SOCIALACCOUNT_PROVIDERS = {
-        "github": {"APP": {"client_id": _client_id, "secret": _env.str("MASHQ_GITHUB_SECRET")}}
-    }
+    _github = {"APP": {"client_id": _client_id, "secret": _env.str("MASHQ_GITHUB_SECRET")}}
+    if _server := _env.str("MASHQ_GITHUB_URL", ""):
+        _github["GITHUB_URL"] = _server
+    SOCIALACCOUNT_PROVIDERS = {"github": _github}
