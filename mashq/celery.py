@@ -2,6 +2,7 @@
 
 import logging
 import os
+import ssl
 from contextlib import ExitStack
 from typing import Any
 
@@ -21,6 +22,9 @@ app.conf.update(
     broker_url=settings.REDIS_URL,
     # A page that wakes the workers must not wait for a Redis that is down. Workers outwait it.
     broker_transport_options={"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2},
+    # Left to itself, Celery would accept any certificate.
+    broker_use_ssl=settings.REDIS_URL.startswith("rediss:")
+    and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
     broker_connection_max_retries=None,
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
     accept_content=["json"],
@@ -51,6 +55,9 @@ def _on_worker_init(sender: Any, **_: Any) -> None:
     threads = "thread" in str(sender.pool_cls)
     if not threads or (plays and sender.concurrency < 2):
         raise SystemExit("A worker needs --pool threads, and to play, --concurrency 2 or more.")
+    if not plays:
+        # It scores one batch at a time, and those that it held would wait while others are idle.
+        sender.concurrency = sender.prefetch_multiplier = 1
     _report_as("worker" if plays else "scorer")
 
 

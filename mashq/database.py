@@ -18,7 +18,10 @@ def prepare(*, migrate: bool = False) -> None:
     One that other processes may be using is migrated only on request.
     """
     if connection.vendor == "sqlite":
-        _migrate_sqlite()
+        try:
+            _migrate_sqlite()
+        except OperationalError as error:
+            raise Refused(failure(error)) from None
         return
     from mashq import site_keys
 
@@ -27,6 +30,11 @@ def prepare(*, migrate: bool = False) -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
     require_migrated()
     site_keys.require_same()
+
+
+def failure(error: OperationalError) -> str:
+    """Put in one line what went wrong, which is most often a full disk."""
+    return f"The database failed: {' '.join(str(error).split())}. Check its disk and its server."
 
 
 def require_migrated() -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import orjson
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from ninja import NinjaAPI
@@ -15,6 +16,8 @@ from ninja.renderers import BaseRenderer
 from mashq.http_api import answers, boards, manage, matches, my, review, tournaments
 from mashq.http_api.limits import PerMinute
 from roster.errors import Refused
+
+FAULTS_SHOWN = 10
 
 
 class _Renderer(BaseRenderer):
@@ -59,5 +62,14 @@ def _refused(request: HttpRequest, error: Exception) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors)
+    shown = error.errors[:FAULTS_SHOWN]
+    faults = [f"{'.'.join(map(str, e['loc']))[:200]}: {e['msg']}" for e in shown]
+    if more := len(error.errors) - len(shown):
+        faults.append(f"and {more:,} more")
     return _refused(request, Refused("; ".join(faults)))
+
+
+@api.exception_handler(RequestDataTooBig)
+def _too_big(request: HttpRequest, error: Exception) -> HttpResponse:
+    most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    return _refused(request, Refused(f"The body is over the limit of {most:,} bytes."))

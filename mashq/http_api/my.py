@@ -77,7 +77,9 @@ class NewAgent(AgentSettings, About):
     name: str = Field(max_length=submissions.LONGEST_NAME)
     strategy: str = Field("", description="By default `single`, or `remote` for the turn protocol.")
     options: dict[str, Any] = {}
-    endpoints: list[NewEndpoint] = Field(max_length=16, description="Cheapest first.")
+    endpoints: list[NewEndpoint] = Field(
+        max_length=16, fail_fast=True, description="Cheapest first."
+    )
     spending_cap: float | None = Field(None, ge=0.01, le=1e9, description="In dollars.")
 
     def definition(self) -> Definition:

@@ -1,10 +1,13 @@
 """What every `mashq` command has in common."""
 
+import errno
 from argparse import SUPPRESS, ArgumentParser
 from typing import IO, Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
+from django.db import OperationalError
 
+from mashq import database
 from matches.scoring import COST_COLUMNS
 from roster.errors import Refused
 
@@ -27,6 +30,14 @@ class ArenaCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refused as error:
             raise CommandError(error) from error
+        except MemoryError:
+            raise CommandError("There is not enough memory. Give it more, or less input.") from None
+        except OperationalError as error:
+            raise CommandError(database.failure(error)) from error
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise CommandError("The disk is full. Free some space, and run it again.") from error
 
 
 def add_access_flags(parser: ArgumentParser) -> None:

@@ -13,9 +13,10 @@ from django.http import (
     StreamingHttpResponse,
 )
 
-# The first two limits together are under `process.THREADS`.
-MAX_REQUESTS = 16
-MAX_WAITING = 4  # of requests that wait long: for a client to read, or for OpenSkill
+from mashq.server.process import THREADS
+
+MAX_REQUESTS = THREADS * 2 // 3
+MAX_WAITING = THREADS // 6  # of requests that wait long: for a client to read, or for OpenSkill
 # More requests at work would finish no sooner, and would keep the interpreter from cached pages.
 MAX_AT_WORK = 2
 BUSY = "The site is busy with other settings and downloads. Ask again in a second."

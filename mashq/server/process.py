@@ -1,22 +1,27 @@
 """The web server, in a process of its own so that no page adds to an agent's seconds."""
 
+import atexit
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
+from mashq.environment import Env
 from roster.errors import Refused
 
-THREADS = 24
+PROCESSES = int(os.environ.get("MASHQ_WEB_PROCESSES") or 1)
+_CONNECTIONS = Env().int("MASHQ_WEB_CONNECTIONS", 48)
+THREADS = min(24, max(6, _CONNECTIONS // PROCESSES)) if os.environ.get("DATABASE_URL") else 24
 """The threads of each web process. Most only wait, and each holds at most one connection."""
 ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
 """With an arena for each thread, glibc would keep a large board's scratch space many times."""
@@ -58,9 +63,27 @@ def _free_address(host: str, port: int) -> str:
         raise Refused(f"Cannot listen on {host} port {port}: {error}. Try --port.") from None
 
 
-def _stop_when_parent_does() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_parent_does(stop: Callable[[], None]) -> None:
+    # On Windows, a worker could not start while its inherited standard input was being read.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        stop()  # not by a signal, which on Windows would kill this process and leave its workers
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _load(target: str) -> Any:
+    """Load the application in a worker, which is to exit without finalising the interpreter.
+
+    Python would end the server's threads as they ask for the GIL, which Rust reports as a panic.
+    """
+    application = import_string(target.replace(":", "."))
+    atexit.register(os._exit, 0)
+    return application
 
 
 def _serve(address: str, port: int, logging: dict[str, Any]) -> None:
@@ -73,7 +96,7 @@ def _serve(address: str, port: int, logging: dict[str, Any]) -> None:
         address=address,
         port=port,
         interface=Interfaces.WSGI,
-        workers=int(os.environ.get("MASHQ_WEB_PROCESSES") or 1),
+        workers=PROCESSES,
         blocking_threads=THREADS,
         websockets=False,
         log_level=LogLevels.error,
@@ -81,8 +104,8 @@ def _serve(address: str, port: int, logging: dict[str, Any]) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=2,
     )
-    threading.Thread(target=_stop_when_parent_does, daemon=True).start()
-    server.serve()
+    _stop_when_parent_does(server.signal_handler_interrupt)
+    server.serve(target_loader=_load)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 """Share the CPU between local models and the detector, so that neither slows the other."""
 
+import math
 import os
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+CGROUP = Path("/sys/fs/cgroup")
 _queue: deque[object] = deque()
 _moved = threading.Condition()
 
@@ -31,6 +34,15 @@ def threads() -> int:
         if not chosen.isdecimal() or int(chosen) < 1:
             raise ValueError(f"MASHQ_THREADS must be a whole number above 0, not {chosen!r}.")
         return int(chosen)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(min(cores or 1, _quota())))
+
+
+def _quota() -> float:
+    """Read the cores' worth of time that a container is allowed, under either cgroup version."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no limit is written "max", or -1
+            quota, period = map(int, " ".join((CGROUP / n).read_text() for n in names).split())
+            if quota > 0:
+                return quota / period
+    return math.inf

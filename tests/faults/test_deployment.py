@@ -3,14 +3,16 @@
 import json
 import re
 import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 import pytest
+from celery import Celery
 
-from mashq.server.process import THREADS
 from tests.support.processes import eventually, fetch, mashq
-from tests.support.servers import program
+from tests.support.servers import TlsRedis, program
 from tests.support.sites import CELERY, KEYS, Site
 
 SEAL = """
@@ -28,6 +30,12 @@ from django.test import Client
 client, account = Client(SERVER_NAME="localhost"), {"login": "nobody", "password": "wrong"}
 pages = [client.post("/accounts/login/", account) for _ in range(6)]
 print(*(page.status_code == 429 or "Too many" in page.text for page in pages))
+"""
+SLOW_SCORER = """
+import time, mashq.celery, celery.__main__
+from tournaments.worker import scoring_queue
+scoring_queue.serve = lambda batch: (scoring_queue.log.error("scoring"), time.sleep(100))
+celery.__main__.main()
 """
 DUMP = [
     "dumpdata",
@@ -63,13 +71,14 @@ def test_behind_a_tls_proxy_the_site_is_secure_and_logs_json(site):
     assert {json.loads(line)["level"] for line in site.log.splitlines()} == {"INFO", "ERROR"}
 
 
-def test_web_processes_hold_one_connection_a_thread(site):
+def test_web_processes_share_a_number_of_connections(site):
+    site.env |= {"MASHQ_WEB_PROCESSES": "2", "MASHQ_WEB_CONNECTIONS": "12"}
     url = site.web()
     eventually(lambda: fetch(f"{url}/healthz"))
-    with ThreadPoolExecutor(4 * THREADS) as visitors:
+    with ThreadPoolExecutor(96) as visitors:
         assert all(visitors.map(fetch, [f"{url}/tournaments/"] * 100))
     others = "datname = current_database() AND client_port > 0 AND pid != pg_backend_pid()"
-    assert 1 <= len(site.rows(f"SELECT pid FROM pg_stat_activity WHERE {others}")) <= THREADS
+    assert 1 <= len(site.rows(f"SELECT pid FROM pg_stat_activity WHERE {others}")) <= 12
 
 
 def test_sign_ins_are_limited_across_processes_and_without_redis(site):
@@ -128,3 +137,25 @@ def test_a_site_moves_from_sqlite_then_survives_backup_and_restore(site, gate, p
     assert site.python(UNSEAL) == "sk-test\n"
     assert site.begin(gate.field(), seed=2).wait(120) == 0
     assert site.column("SELECT id FROM tournaments_tournament ORDER BY id") == [1, 2]
+
+
+def test_the_broker_checks_the_certificate_of_its_redis(redis, tmp_path):
+    connect = "from mashq.celery import app; app.connection_for_write().connect()"
+
+    def complaint(url):
+        env = Site(tmp_path, REDIS_URL=url, DATABASE_URL="sqlite://", **KEYS).env
+        return subprocess.run([sys.executable, "-c", connect], env=env, capture_output=True).stderr
+
+    with TlsRedis() as server:
+        assert b"CERTIFICATE_VERIFY_FAILED" in complaint(server.stranger_url)
+        assert not complaint(server.url)
+
+
+def test_a_busy_scorer_leaves_batches_for_others(site):
+    with Celery(broker=site.redis.url, set_as_current=False) as sender:
+        for _ in range(5):
+            sender.send_task("tournaments.worker.celery_tasks.score", [{}], queue="score")
+    site.start(*CELERY[2:], "worker", "--queues", "score", program=("-c", SLOW_SCORER))
+    eventually(lambda: "scoring" in site.log and site.redis.client.llen("score") <= 3)
+    time.sleep(0.5)
+    assert site.redis.client.llen("score") == 3

@@ -5,32 +5,18 @@ import ssl
 import sys
 import threading
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives import serialization as pem
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from roster.protocols import guard, transport
 from tests.support.calling import KEY, ask_all, caller_for
+from tests.support.certificates import write_certificate
 from tests.support.mock_endpoint import MockEndpoint
 
 
 @pytest.fixture
 def certificate(tmp_path):
-    """A file with a throwaway key and its self-signed certificate for 127.0.0.1."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=test"), timedelta(days=1)
-    hosts = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    signed = builder.add_extension(hosts, critical=False).sign(key, hashes.SHA256())
-    secret = key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
-    path = tmp_path / "server.pem"
-    path.write_bytes(secret + signed.public_bytes(pem.Encoding.PEM))
-    return path
+    return write_certificate(tmp_path / "server.pem")
 
 
 @pytest.fixture

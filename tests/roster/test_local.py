@@ -106,3 +106,23 @@ def test_the_real_model_answers():
     assert "Paris" in first.text and again.text == first.text
     assert first.usage.input == 37 and first.usage.output and not first.estimated
     assert too_long.text == "" and "tokens" in too_long.failure
+
+
+@pytest.mark.parametrize(
+    ("files", "threads"),
+    [
+        ({"cpu.max": "250000 100000"}, 2),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_threads_keep_to_a_containers_quota(monkeypatch, tmp_path, files, threads):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.delenv("MASHQ_THREADS")
+    monkeypatch.setattr(cpu, "CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    assert cpu.threads() == threads

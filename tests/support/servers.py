@@ -16,6 +16,7 @@ from pathlib import Path
 import psycopg
 import redis
 
+from tests.support.certificates import write_certificate
 from tests.support.processes import eventually, free_port
 
 
@@ -118,6 +119,26 @@ class Redis(Server):
     def answers(self):
         with suppress(redis.ConnectionError):
             return self.client.ping()
+
+
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and only `url` trusts it."""
+
+    @property
+    def stranger_url(self):
+        return f"rediss://127.0.0.1:{self.port}/0"
+
+    @property
+    def url(self):
+        return f"{self.stranger_url}?ssl_ca_certs={self.certificate}"
+
+    def prepare(self):
+        self.certificate = write_certificate(self.folder / "server.pem")
+
+    def command(self):
+        files = ["--tls-cert-file", self.certificate, "--tls-key-file", self.certificate]
+        tls = ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no", *files]
+        return [*super().command(), *tls]
 
 
 if __name__ == "__main__":

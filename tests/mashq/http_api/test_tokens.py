@@ -141,3 +141,17 @@ def test_a_stalled_practice_run_gives_its_reason():
         (wait,) = client.get(f"/api/v1/my/agents/{agent.id}").json()["waits"]
         assert wait["stalled"]
         assert wait["reason"].endswith("Fix it." if our_fault else "Fix it. HTTP 401")
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ({"endpoints": [{}] * 600_000}, "endpoints"),
+        ({"endpoints": [ENDPOINT]} | {f"k{n}": 0 for n in range(5000)}, "4,990 more"),
+        ({"endpoints": [{}] * 700_000}, "over the limit"),
+    ],
+)
+def test_a_huge_body_gets_a_short_refusal(body, reason):
+    refused = post(program(), "/api/v1/my/agents", name="mine", **body)
+    assert (refused.status_code, len(refused.content) < 1000) == (400, True)
+    assert reason in refused.json()["detail"]
