@@ -70,7 +70,7 @@
   }
 
   slider.addEventListener("input", () => show(slider.value === slider.min ? 0 : 10 ** slider.value, { moveSlider: false }));
-  field.addEventListener("change", () => showTyped(field.value));
+  field.addEventListener("change", () => field.value !== shown && showTyped(field.value));
   // Enter would press the first preset.
   field.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), showTyped(field.value)));
   form.addEventListener("click", (event) => {

@@ -137,7 +137,7 @@ def outcome(client, method, path, endpoint):
     data = {"endpoint": endpoint.id} if method == "post" else {}
     with transaction.atomic():
         response = getattr(client, method)(path, data)
-        body = response.getvalue().decode()
+        body = response.getvalue().decode(errors="replace")
         transaction.set_rollback(True)
     client.cookies = cookies
     assert KEY not in body
