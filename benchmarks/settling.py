@@ -80,17 +80,15 @@ def main():
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--tasks", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--everyone", action="store_true", help="as with contenders_only = false")
     args = parser.parse_args()
-    print("| World | Rule | Same leader, % | Calls, % | Settled, % |\n|---|---|---|---|---|")
+    print("| World | Same leader, % | Calls, % | Settled, % |\n|---|---|---|---|")
     for name, make, weights in cases(args.judged):
-        for drop in (True, False):
-            rng = np.random.default_rng(args.seed)
-            size = (args.rounds, args.tasks)
-            trials = [trial(make(rng), weights, *size, drop, rng) for _ in range(args.trials)]
-            same, calls, settled = 100 * np.mean(trials, axis=0)
-            rule = "contenders only" if drop else "everyone"
-            print(f"| {name} | {rule} | {same:.1f} | {calls:.1f} | {settled:.1f} |", flush=True)
+        rng, terms = np.random.default_rng(args.seed), (args.rounds, args.tasks, not args.everyone)
+        trials = [trial(make(rng), weights, *terms, rng) for _ in range(args.trials)]
+        same, calls, settled = 100 * np.mean(trials, axis=0)
+        print(f"| `{name}` | {same:.1f} | {calls:.1f} | {settled:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ RISK = 0.05
 """The most that the chance may be of settling a place in favour of a worse agent."""
 STAKES = (0.97, 0.8, 0.5, 0.25, 0.1)
 """The best stake depends on the gap, so the wealth is split evenly between these."""
-TIE_BREAK_ERRORS = 2
+TIE_BREAK_ERRORS = 3
 
 
 @dataclass(frozen=True, slots=True)
