@@ -10,7 +10,7 @@ import numpy as np
 from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches import scoring
 from matches.models import Board, Round
 from matches.scoring import Weights
@@ -54,7 +54,7 @@ def agent_matches(
 
 
 def _newest_first(
-    snapshot: Snapshot, agent_id: int | None, rival_id: int | None, tournament_id: int | None
+    snapshot: BoardSnapshot, agent_id: int | None, rival_id: int | None, tournament_id: int | None
 ) -> tuple[Ints, Ints]:
     """The rows of the matches' pairs, and where each match begins among those."""
     runs, pairs = snapshot.results.runs, snapshot.results.pairs
@@ -74,7 +74,7 @@ def _newest_first(
 class _Matches(Sequence[Match]):
     def __init__(
         self,
-        snapshot: Snapshot,
+        snapshot: BoardSnapshot,
         weights: Weights,
         agent_id: int | None,
         rival_id: int | None,

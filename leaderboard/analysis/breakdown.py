@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboard.standings import cache
 from leaderboard.standings.loading import played_by
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches import scoring
 from matches.models import Board, Round, Task
 
@@ -53,7 +53,7 @@ def breakdowns(board: Board, agent_ids: Sequence[int]) -> list[Breakdown]:
     return snapshot.slow.get(("breakdown", *ids), lambda: _measure(snapshot, labellings, ids))
 
 
-def _labellings(board: Board, snapshot: Snapshot) -> list[_Labelling]:
+def _labellings(board: Board, snapshot: BoardSnapshot) -> list[_Labelling]:
     played = set(snapshot.results.runs.round.tolist())
     rounds = {
         id_: [task for task in task_ids if task not in snapshot.withdrawn]
@@ -79,7 +79,9 @@ def _labelling(facet: str, label_of: dict[int, str], rounds: dict[int, list[int]
     return _Labelling(facet, labels + [OTHER] * (len(counts) > len(code)), codes)
 
 
-def _measure(snapshot: Snapshot, labellings: list[_Labelling], ids: list[int]) -> list[Breakdown]:
+def _measure(
+    snapshot: BoardSnapshot, labellings: list[_Labelling], ids: list[int]
+) -> list[Breakdown]:
     played = played_by(snapshot.board_id, ids, snapshot.loaded)
     counted = np.isin(played.id, snapshot.results.runs.id)
     measures = played.measures[np.repeat(counted, played.tasks)]

@@ -13,7 +13,7 @@ from leaderboard.ratings.paired import PairedTest, paired_test
 from leaderboard.ratings.results import Ints, Pairs, Results
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches import scoring
 from matches.models import Board
 from matches.scoring import Floats, Weights
@@ -61,7 +61,12 @@ def compare(
 
 
 def _compared(
-    snapshot: Snapshot, pairs: Pairs, agent_id: int, rival_id: int, weights: Weights, shown: int
+    snapshot: BoardSnapshot,
+    pairs: Pairs,
+    agent_id: int,
+    rival_id: int,
+    weights: Weights,
+    shown: int,
 ) -> Comparison:
     sign = 1 if agent_id < rival_id else -1
     results = snapshot.results

@@ -8,7 +8,7 @@ import numpy as np
 from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Board
 from matches.scoring import Weights
 
@@ -39,7 +39,7 @@ def head_to_head(
 
 
 def records_in(
-    snapshot: Snapshot,
+    snapshot: BoardSnapshot,
     rows: Ints,
     weights: Weights,
     row_ids: Sequence[int],
@@ -54,7 +54,7 @@ def records_in(
     return [[MatchRecord(*c) if any(c) else None for c in row] for row in counts[:-1, :-1].tolist()]
 
 
-def totals_in(snapshot: Snapshot, rows: Ints, weights: Weights) -> dict[int, MatchRecord]:
+def totals_in(snapshot: BoardSnapshot, rows: Ints, weights: Weights) -> dict[int, MatchRecord]:
     """The whole record of each agent that plays in those `rows` of the board's pairs."""
     agent, _, outcome = _sides(snapshot, rows, weights)
     counts = np.bincount(3 * agent + outcome, minlength=3 * len(snapshot.index)).reshape(-1, 3)
@@ -62,7 +62,7 @@ def totals_in(snapshot: Snapshot, rows: Ints, weights: Weights) -> dict[int, Mat
     return {agent_id: MatchRecord(*count) for agent_id, count in each if any(count)}
 
 
-def _sides(snapshot: Snapshot, rows: Ints, weights: Weights) -> tuple[Ints, Ints, Ints]:
+def _sides(snapshot: BoardSnapshot, rows: Ints, weights: Weights) -> tuple[Ints, Ints, Ints]:
     """Each pair from both its sides: agent, rival, and 0 for a win, 1 for a draw, 2 for a loss."""
     pairs = snapshot.results.pairs.take(rows)
     seats = snapshot.pairings.agent_of_run[np.stack([pairs.first, pairs.second])]
@@ -70,6 +70,6 @@ def _sides(snapshot: Snapshot, rows: Ints, weights: Weights) -> tuple[Ints, Ints
     return seats.ravel(), seats[::-1].ravel(), np.concatenate([2 - points, points])
 
 
-def _places(snapshot: Snapshot, ids: Sequence[int]) -> Ints:
+def _places(snapshot: BoardSnapshot, ids: Sequence[int]) -> Ints:
     place = {agent_id: n for n, agent_id in enumerate(ids)}
     return np.array([place.get(agent_id, -1) for agent_id in snapshot.index], int)

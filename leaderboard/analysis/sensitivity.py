@@ -9,7 +9,7 @@ from leaderboard.ratings.field import Field
 from leaderboard.ratings.leaders import GRID, Lead, at_ratio, leads
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Board
 from matches.scoring import Weights
 
@@ -31,7 +31,7 @@ def sensitivity(board: Board, query: StandingsQuery, group: int = 1) -> Sensitiv
     return snapshot.slow.get(("sensitivity", field, group), lambda: _sweep(snapshot, field, group))
 
 
-def _sweep(snapshot: Snapshot, field: Field, group: int) -> Sensitivity:
+def _sweep(snapshot: BoardSnapshot, field: Field, group: int) -> Sensitivity:
     pairings, ids = snapshot.pairings, np.array(list(snapshot.index), int)
     ratings = np.array([elo.estimate(pairings, field, at_ratio(ratio)) for ratio in GRID])
     ranks = np.array([field.ranks(rating) for rating in ratings])

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from leaderboard.standings.loading import Loaded, load
 from leaderboard.standings.profiles import entrants
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Board
 from matches.scoring import Cost
 
@@ -17,18 +17,18 @@ from matches.scoring import Cost
 MAX_BYTES = 256 * 2**20
 
 
-def _size(entry: tuple[UUID, Snapshot]) -> int:
+def _size(entry: tuple[UUID, BoardSnapshot]) -> int:
     """At most 24 boards fit, and any two do, however large."""
     size = entry[1].results.nbytes + 100 * len(entry[1].index) ** 2
     return min(max(size, MAX_BYTES // 24), MAX_BYTES // 2)
 
 
 _lock = Lock()
-_boards: LRUCache[object, tuple[UUID, Snapshot]] = LRUCache(MAX_BYTES, _size)
+_boards: LRUCache[object, tuple[UUID, BoardSnapshot]] = LRUCache(MAX_BYTES, _size)
 _loading: defaultdict[int, Lock] = defaultdict(Lock)
 
 
-def snapshot(board: Board, cost: Cost | None = None) -> Snapshot:
+def snapshot(board: Board, cost: Cost | None = None) -> BoardSnapshot:
     """The board as the database has it now, by the detector version that `board` names."""
     cost = cost or cast(Cost, board.cost)
     key, stamp = (board.id, board.created, board.ranked_by_id, cost), _stamp(board)
@@ -40,7 +40,7 @@ def snapshot(board: Board, cost: Cost | None = None) -> Snapshot:
             return known
         del known
         loaded = load(board, cost, _evict(key))
-        made = Snapshot(board, loaded, entrants(board, loaded.results))
+        made = BoardSnapshot(board, loaded, entrants(board, loaded.results))
         with _lock:
             _boards[key] = stamp, made
         return made

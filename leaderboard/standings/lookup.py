@@ -1,6 +1,6 @@
 """Finds a board or an agent by the name that a person has typed."""
 
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Board, Purpose
 from roster.errors import Refused
 from roster.models import Agent
@@ -18,7 +18,7 @@ def board_named(slug: str) -> Board:
     return board
 
 
-def agent_named(snapshot: Snapshot, name: str) -> int:
+def agent_named(snapshot: BoardSnapshot, name: str) -> int:
     """Return the id of the agent that the standings call so. A bare name is its latest version."""
     shown: dict[str, int] = {p["agent"]: p["agent_id"] for p in snapshot.profiles}
     played = Agent.objects.filter(id__in=snapshot.index).order_by("version")
@@ -35,7 +35,7 @@ def agent_named(snapshot: Snapshot, name: str) -> int:
     raise Refused(f"No agent {name[:100]!r} has played here. Agents: {known or 'none yet'}.")
 
 
-def version_before(snapshot: Snapshot, agent_id: int) -> int:
+def version_before(snapshot: BoardSnapshot, agent_id: int) -> int:
     agent = Agent.objects.get(id=agent_id)
     earlier = Agent.objects.filter(
         id__in=snapshot.index, name=agent.name, version__lt=agent.version

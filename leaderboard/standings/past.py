@@ -10,7 +10,7 @@ from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
 from leaderboard.standings.loading import Loaded, read
 from leaderboard.standings.profiles import entrants
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Board, Purpose, Ruling, Run, Task
 from matches.scoring import Cost
 from roster.errors import Refused
@@ -34,7 +34,7 @@ def milestone(board: Board, number: object) -> Tournament:
     raise Refused(f"as_of must be the id of a finished tournament of {board}, not {text[:30]!r}")
 
 
-def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> Snapshot:
+def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> BoardSnapshot:
     """The board at a tournament's end, with the corrections that were made since."""
     present = cache.snapshot(board, cost)
     return present.earlier.get(
@@ -42,7 +42,7 @@ def snapshot(board: Board, tournament: Tournament, cost: Cost | None = None) -> 
     )
 
 
-def corrections(snapshot: Snapshot, tournament: Tournament) -> list[Correction]:
+def corrections(snapshot: BoardSnapshot, tournament: Tournament) -> list[Correction]:
     """What has changed the standings at a tournament's end since that end, oldest first."""
     return snapshot.kept.get(
         "corrections", lambda: _corrections(tournament, snapshot.results.runs.id)
@@ -76,7 +76,7 @@ def _corrections(tournament: Tournament, counted: Ints) -> list[Correction]:
     return sorted(found)
 
 
-def _load(board: Board, tournament: Tournament, cost: Cost) -> Snapshot:
+def _load(board: Board, tournament: Tournament, cost: Cost) -> BoardSnapshot:
     """The snapshot keeps the scores that the board ranked by then, whatever it has moved to."""
     then = board.scored_by(tournament.scored_by or board.version)
     settled, withdrawn = _settled(tournament), then.withdrawn_tasks()
@@ -84,7 +84,7 @@ def _load(board: Board, tournament: Tournament, cost: Cost) -> Snapshot:
     agents, active = entrants(board, results, settled), _retired_later(board, tournament)
     for profile in agents.profiles:
         profile["retired"] &= profile["agent_id"] not in active
-    return Snapshot(then, Loaded(results, {}, withdrawn, then.ranked_by_id), agents)
+    return BoardSnapshot(then, Loaded(results, {}, withdrawn, then.ranked_by_id), agents)
 
 
 def _settled(tournament: Tournament) -> Q:

@@ -6,7 +6,7 @@ from datetime import date
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Purpose, Run
 from roster.calls import Usage
 from roster.models import Endpoint
@@ -15,12 +15,12 @@ from tournaments.models import Spend
 Dates = tuple[date, date]
 
 
-def stored_dates(snapshot: Snapshot) -> Dates | None:
+def stored_dates(snapshot: BoardSnapshot) -> Dates | None:
     """The first and last day on which a call was priced, if any was."""
     return snapshot.kept.get("priced", lambda: _stored_dates(snapshot.board_id))
 
 
-def todays_dollars(snapshot: Snapshot) -> dict[int, float]:
+def todays_dollars(snapshot: BoardSnapshot) -> dict[int, float]:
     """Dollars per task, for each agent whose usage was recorded and whose prices are all known."""
     key = ("dollars", timezone.now().date())
     return snapshot.kept.get(key, lambda: _todays_dollars(snapshot.board_id))

@@ -12,7 +12,7 @@ from leaderboard.ratings.field import Field
 from leaderboard.ratings.online import Skills
 from leaderboard.ratings.results import Ints
 from leaderboard.standings.background import Background
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Purpose, Round
 from matches.scoring import Weights
 from tournaments.models import Tournament
@@ -25,7 +25,7 @@ _background = Background(backlog=2)
 
 
 def skills(
-    snapshot: Snapshot, field: Field, settings: list[Weights], wait: float | None
+    snapshot: BoardSnapshot, field: Field, settings: list[Weights], wait: float | None
 ) -> list[Skills] | None:
     """The ratings at each setting, or None if they need more than `wait` seconds."""
     rounds, memo = list(checkpoints(snapshot)), snapshot.slow
@@ -45,7 +45,7 @@ def skills(
 
 
 def _games(
-    snapshot: Snapshot | None, field: Field, rounds: list[int], weights: Weights
+    snapshot: BoardSnapshot | None, field: Field, rounds: list[int], weights: Weights
 ) -> list[Ints]:
     if snapshot is None:
         raise CancelledError
@@ -56,7 +56,7 @@ def _games(
     )
 
 
-def checkpoints(snapshot: Snapshot) -> dict[int, str]:
+def checkpoints(snapshot: BoardSnapshot) -> dict[int, str]:
     """The rounds after which history is noted, in order, each with a label.
 
     They are the last of each tournament or, until there are two tournaments, any round.
@@ -64,7 +64,7 @@ def checkpoints(snapshot: Snapshot) -> dict[int, str]:
     return snapshot.kept.get("checkpoints", lambda: _checkpoints(snapshot))
 
 
-def _checkpoints(snapshot: Snapshot) -> dict[int, str]:
+def _checkpoints(snapshot: BoardSnapshot) -> dict[int, str]:
     played = np.unique(snapshot.results.runs.round)
     if not len(played):
         return {}

@@ -19,7 +19,7 @@ from matches.models import Board, Run
 from matches.scoring import Floats
 
 
-class Snapshot:
+class BoardSnapshot:
     """A board's results at one moment. Agents are numbered by their place in `profiles`."""
 
     def __init__(self, board: Board, loaded: Loaded, entrants: Entrants) -> None:

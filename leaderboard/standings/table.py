@@ -15,7 +15,7 @@ from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache, past, pricing, skill
 from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.snapshot import Snapshot
+from leaderboard.standings.snapshot import BoardSnapshot
 from matches import scoring
 from matches.models import Board
 from matches.scoring import Cost, Floats, Weights
@@ -150,14 +150,14 @@ def standings(
 
 
 def _remembered_rows(
-    snapshot: Snapshot, query: StandingsQuery, skills: list[Skills] | None
+    snapshot: BoardSnapshot, query: StandingsQuery, skills: list[Skills] | None
 ) -> tuple[Row, ...]:
     key = (query.weights, query.unverified, query.retired, bool(skills))
     return snapshot.recent.get(key, lambda: _rows(snapshot, query, skills))
 
 
 def _rows(
-    snapshot: Snapshot, query: StandingsQuery, skills: list[Skills] | None
+    snapshot: BoardSnapshot, query: StandingsQuery, skills: list[Skills] | None
 ) -> tuple[Row, ...]:
     field_ = snapshot.field(query.unverified, query.retired)
     with snapshot.fitting:
@@ -219,7 +219,7 @@ def _margins(field_: Field, rank: Ints, q: Floats, answer_rate: Floats, wanted: 
     return margins
 
 
-def _static_elo(snapshot: Snapshot, field_: Field) -> Floats:
+def _static_elo(snapshot: BoardSnapshot, field_: Field) -> Floats:
     return snapshot.kept.get(
         ("static", field_), lambda: elo.estimate(snapshot.pairings, field_, STATIC)
     )

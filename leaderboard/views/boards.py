@@ -25,7 +25,6 @@ from leaderboard.views import review, tabs
 from leaderboard.views.detectors import compared
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import PUBLIC, live_on
-from leaderboard.views.variants import by_variant
 from matches.models import Board, Purpose, Run
 from roster.errors import Refused
 from tournaments.models import Tournament
@@ -50,7 +49,7 @@ TABS = (
     Tab("head-to-head", "head-to-head/", "Head to head", tabs.records),
     Tab("compare", "compare/", "Compare", tabs.comparisons, charted=True),
     Tab("breakdown", "breakdown/", "By kind of task", tabs.by_kind, listed=has_labels),
-    Tab("variants", "variants/", "By prompt or model", by_variant, listed=has_variants),
+    Tab("variants", "variants/", "By prompt or model", tabs.by_variant, listed=has_variants),
     Tab("detectors", "detectors/", "Second opinion", compared, listed=has_second_opinion),
     Tab(
         "review",

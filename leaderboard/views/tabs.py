@@ -1,6 +1,7 @@
 """What each tab of a board shows, given the visitor's setting and the standings at it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,6 +12,7 @@ from leaderboard.analysis.frontier import AXES, default_axis, tradeoff
 from leaderboard.analysis.gate import gate
 from leaderboard.analysis.head_to_head import head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
+from leaderboard.analysis.variants import GROUP_BY, grouped, is_balanced, variants
 from leaderboard.charts import cost_quality, gaps, sweep
 from leaderboard.ratings.leaders import Lead
 from leaderboard.standings.table import Row, Standings
@@ -22,6 +24,8 @@ from roster.errors import Refused
 
 MAX_RIVALS = 4
 MAX_OPTIONS = 10
+GROUPS_PER_PAGE = 25
+MOST_PROMPTS = 8
 
 
 def ranking(ctx: PageContext, standings: Standings) -> Context:
@@ -142,4 +146,24 @@ def choices(ctx: PageContext, standings: Standings) -> Context:
         "choice": choice,
         "fits": [o for n, o in enumerate(choice.fits) if n < MAX_OPTIONS or o is choice.pick],
         "others": choice.others[:MAX_OPTIONS],
+    }
+
+
+def by_variant(ctx: PageContext, table: Standings) -> Context:
+    """List the groups, and then the best models against the best prompts."""
+    by, listed = ctx.choice("group_by", GROUP_BY, GROUP_BY[0]), variants(ctx.board, table.rows)
+    groups = {kind: grouped(listed, kind) for kind in GROUP_BY}
+    prompts = [group.name for group in groups["prompt"][:MOST_PROMPTS]]
+    models = [group.name for group in groups["model"][:GROUPS_PER_PAGE]]
+    cells = defaultdict(list)
+    for model, prompt, row in listed:
+        cells[model, prompt].append(row)
+    return {
+        "by": by,
+        "kinds": GROUP_BY,
+        "page": ctx.page(groups[by], GROUPS_PER_PAGE),
+        "balanced": is_balanced(listed),
+        "prompts": prompts,
+        "matrix": [(model, [cells[model, prompt] for prompt in prompts]) for model in models],
+        "abridged": (len(prompts), len(models)) != (len(groups["prompt"]), len(groups["model"])),
     }

@@ -19,11 +19,11 @@ from matches.boards import require_open
 from matches.detector_versions import DetectorSpec, submitted_judge
 from matches.models import Board, Purpose
 from roster.models import Agent
-from tournaments import site_controls
 from tournaments.models import Job, Tournament
 from tournaments.scheduling import catch_up, rescoring, round_robin
 from tournaments.scheduling.progress import progress_of
 from tournaments.scheduling.round_robin import Budget, Hours, RoundCount
+from tournaments.site import administration
 
 
 class AdminBearer(Bearer):
@@ -152,10 +152,10 @@ def set_access(request: HttpRequest, slug: str, access: Access) -> Board:
     """Say who may see the board, and who may read its tasks and answers."""
     board, admin = find_board(request, slug), caller(request)
     if access.hidden is not None:
-        site_controls.hide_board(board, admin, access.hidden)
+        administration.hide_board(board, admin, access.hidden)
     if access.public_tasks is not None:
         tasks = board.task_set
-        site_controls.describe_tasks(tasks, admin, public=access.public_tasks, credit=tasks.credit)
+        administration.describe_tasks(tasks, admin, public=access.public_tasks, credit=tasks.credit)
     return board
 
 

@@ -57,7 +57,7 @@ class BlindAnswer(BaseModel):
     answers: list[str] = Field(description="The task's references.")
     unanswerable: bool
     answer: str
-    statements: list[blind.Statement]
+    statements: list[blind.BlindStatement]
 
 
 class SamplePage(Schema):

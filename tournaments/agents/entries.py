@@ -12,12 +12,12 @@ from roster.protocols.urls import origin
 from roster.submissions import Invalid
 from roster.versions import Definition, versions_of
 from roster.wording import dollars
-from tournaments import notices
 from tournaments.agents import practice
 from tournaments.queue import jobs, limits
 from tournaments.scheduling import catch_up
 from tournaments.scheduling.controls import log
 from tournaments.scheduling.round_robin import pass_seats
+from tournaments.site import notices
 
 State = Agent.State
 ACTIVE = (State.DRAFT, State.PENDING, State.APPROVED, State.REJECTED)

@@ -16,9 +16,9 @@ from matches.models import Purpose, Run
 from roster.errors import Refused
 from roster.keys import from_environment
 from roster.models import Endpoint
-from tournaments import notices
 from tournaments.models import Job, Tournament
 from tournaments.queue import postgres
+from tournaments.site import notices
 
 FIRST_RETRY = timedelta(seconds=30)
 LAST_RETRY = timedelta(minutes=15)

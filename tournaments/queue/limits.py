@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from roster.models import Agent
 from roster.wording import dollars
-from tournaments import notices
 from tournaments.models import Event, Job, Spend, Tournament
 from tournaments.queue.jobs import Lease
+from tournaments.site import notices
 
 Limit = tuple[str, int]
 """A budget, a cap or an owner's share of a budget: "tournament", "agent" or "share", and an id."""

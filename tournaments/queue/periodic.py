@@ -13,9 +13,9 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from tournaments import notices
 from tournaments.models import Heartbeat
 from tournaments.queue import postgres
+from tournaments.site import notices
 
 log = logging.getLogger(__name__)
 SECONDS = 5

@@ -13,11 +13,11 @@ from matches.models import Board, Purpose, Run, restamp
 from matches.rounds import close_rounds
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments import notices
 from tournaments.agents import connection_checks
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
 from tournaments.scheduling import recurrences, rescoring, settling
+from tournaments.site import notices
 
 log = logging.getLogger(__name__)
 RUNNING = Q(tournament__state=Tournament.State.RUNNING)

@@ -22,15 +22,17 @@ QUESTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class BlindStatement:
     text: str
     evidence: list[str]
     """The parts of the passage that share most with it, in the passage's order."""
 
 
-def statements(answer: str, task: Task) -> list[Statement]:
+def statements(answer: str, task: Task) -> list[BlindStatement]:
     source, found = read_source(task.text), []
     for start, end in sentence_spans(answer):
         nearest = find_evidence(source, stems(answer[start:end]))[:MOST_QUOTES]
-        found.append(Statement(answer[start:end], [source.facts[i].text for i in sorted(nearest)]))
+        found.append(
+            BlindStatement(answer[start:end], [source.facts[i].text for i in sorted(nearest)])
+        )
     return found

@@ -12,8 +12,8 @@ from django.utils import timezone
 from matches.models import Answer, Board, Dispute, Ruling, restamp
 from matches.runs import repack
 from roster.errors import Refused
-from tournaments import notices
 from tournaments.scheduling.controls import log
+from tournaments.site import notices
 
 PERIOD = timedelta(days=30)
 LONGEST_TEXT = 1000

@@ -13,10 +13,10 @@ from django.urls import reverse
 from matches.models import Answer, Board, Purpose
 from roster.errors import Refused
 from roster.models import Agent
-from tournaments import notices
 from tournaments.models import Draw, Label, SampledAnswer
 from tournaments.scheduling.controls import log
-from tournaments.site_controls import user_named
+from tournaments.site import notices
+from tournaments.site.administration import user_named
 
 USUAL_SIZE = 100
 LARGEST_DRAW = 2000

@@ -19,10 +19,10 @@ from matches.tasks import starter
 from roster.errors import Refused
 from roster.models import Agent
 from roster.wording import dollars
-from tournaments import notices
 from tournaments.models import Event, Tournament
 from tournaments.scheduling import round_robin
 from tournaments.scheduling.estimates import Estimate, shares_of
+from tournaments.site import notices
 
 HELD = Q(rated=True, state__in=(Run.State.DONE, Run.State.OPEN))
 """Matches the runs that count, or will. An agent without one in a round lacks that round."""

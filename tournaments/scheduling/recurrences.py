@@ -14,7 +14,6 @@ from django.utils import timezone
 from matches.boards import require_open
 from matches.models import Board
 from roster.errors import Refused
-from tournaments import notices
 from tournaments.models import Event, Job, Recurrence, Tournament
 from tournaments.scheduling.controls import log
 from tournaments.scheduling.round_robin import (
@@ -22,6 +21,7 @@ from tournaments.scheduling.round_robin import (
     entrants,
     schedule,
 )
+from tournaments.site import notices
 
 
 def next_time(cron: str, zone: str, after: datetime) -> datetime:

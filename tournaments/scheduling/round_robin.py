@@ -20,10 +20,10 @@ from roster.agent_settings import AgentSettings
 from roster.errors import Refused
 from roster.models import RECORDED, Agent
 from roster.wording import counted
-from tournaments import notices
 from tournaments.models import Job, Tournament
 from tournaments.scheduling import settling, supply
 from tournaments.scheduling.pairings import Lineups, lineups
+from tournaments.site import notices
 
 TIME_ALLOWED = timedelta(hours=24)
 FURTHEST_START = timedelta(days=366)

@@ -26,10 +26,10 @@ from tests.support.submitting import (
     settle,
     signed_in,
 )
-from tournaments import notices
 from tournaments.models import Check, Event, Job, Notice
 from tournaments.queue import jobs
 from tournaments.scheduling import round_robin
+from tournaments.site import notices
 from tournaments.worker.loop import work
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]

@@ -14,7 +14,6 @@ from roster.errors import Refused
 from roster.models import Agent, Endpoint
 from tests.support.mock_endpoint import MockEndpoint, completion, error
 from tests.support.playing import number_in, play, standings, summary, write_tournament
-from tournaments import notices
 from tournaments.agents import status
 from tournaments.files import tournament_file
 from tournaments.models import Event, Job, Spend, Tournament
@@ -22,6 +21,7 @@ from tournaments.queue import jobs, limits
 from tournaments.queue.scheduler import give_up_on, sweep
 from tournaments.scheduling import controls, recurrences
 from tournaments.scheduling.progress import progress_of
+from tournaments.site import notices
 from tournaments.worker.loop import work
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]

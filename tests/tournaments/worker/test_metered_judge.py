@@ -21,11 +21,11 @@ from tests.support.playing import (
     summary,
     write_tournament,
 )
-from tournaments import site_controls
 from tournaments.agents import status
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Job, Tournament
 from tournaments.queue import limits
+from tournaments.site import administration
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 A_DOLLAR_A_CALL = {"input_price": 10_000, "output_price": 0}
@@ -168,7 +168,7 @@ def test_a_judge_that_can_mark_nothing_is_named_plainly(
     assert "Error(" not in text(admin_client.get(url))
 
     arbiter.respond = judging
-    site_controls.replace_judge_key(Board.objects.get(), admin_user, "sk-new")
+    administration.replace_judge_key(Board.objects.get(), admin_user, "sk-new")
     assert not Job.objects.filter(state="stalled").exists()
     assert play(file(rounds=1))["good"]["tasks"] == 4
     assert len(players.requests) == 8

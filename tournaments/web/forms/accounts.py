@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.models import User
 
 from roster.errors import Refused
-from tournaments.site_controls import user_named
+from tournaments.site.administration import user_named
 from tournaments.web.forms.fields import PlainForm
 
 

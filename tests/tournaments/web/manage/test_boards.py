@@ -7,9 +7,9 @@ from roster.keys import unseal
 from tests.support.boards import add_round, make_tournament, measures
 from tests.support.managing import filled, logged, make_agent, press, submit
 from tests.support.pages import text
-from tournaments import site_controls
 from tournaments.scheduling import recurrences, round_robin
 from tournaments.scheduling.board_copy import copy_board
+from tournaments.site import administration
 
 NEW = "/manage/new-board/"
 JUDGE = {"detector": "judge", "judge_url": "https://llm.example.com", "judge_model": "big"}
@@ -95,5 +95,5 @@ def test_a_board_has_one_next_season_whatever_copies_it_has(staff, admin, board)
     assert "Next season: second" in text(staff.get("/manage/boards/news/"))
     assert staff.post("/manage/boards/news/next/", filled(form, slug="third")).status_code == 302
     with pytest.raises(Refused, match="already has a next season, second"):
-        site_controls.make_board("third", board.task_set, admin, previous=board)
+        administration.make_board("third", board.task_set, admin, previous=board)
     assert not Board.objects.filter(slug="third").exists()

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 from matches.boards import playable
 from matches.models import Board, Purpose
 from matches.tasks import starter
-from tournaments import site_controls
 from tournaments.scheduling import supply
+from tournaments.site import administration
 from tournaments.web.forms.boards import BoardForm
 from tournaments.web.forms.detectors import JudgeKeyForm
 from tournaments.web.views.access import admins_only, user_of
@@ -36,7 +36,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         playable=playable(found),
         page=page_of(request, tournaments),
         key_form=JudgeKeyForm(),
-        next_season=site_controls.next_season(found),
+        next_season=administration.next_season(found),
     )
 
 
@@ -45,14 +45,14 @@ def new(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     """Make a board from nothing, or from the rules of the board `slug`."""
     starter.install()
     previous = get_object_or_404(LISTED, slug=slug, imported=False) if slug else None
-    if previous and (following := site_controls.next_season(previous)):
+    if previous and (following := administration.next_season(previous)):
         messages.info(request, f"{following} is the season after {previous}.")
         return redirect("manage-board", following.slug)
     form = BoardForm(request.POST or None, previous, request.GET.get("tasks", ""))
     if form.is_valid():
         with refusals_on(form):
             admin = user_of(request)
-            made = site_controls.make_board(actor=admin, **form.rules(admin))
+            made = administration.make_board(actor=admin, **form.rules(admin))
             messages.success(request, f"The board {made} is open.")
             return redirect("manage-board", made.slug)
     return show(request, "new_board", form=form, previous=previous)
@@ -65,7 +65,7 @@ def close(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method != "POST":
         return show(request, "confirm_close", board=found, back=back)
     with reported(request, f"The board {found} is closed."):
-        site_controls.close_board(found, user_of(request))
+        administration.close_board(found, user_of(request))
     return redirect(back)
 
 
@@ -74,7 +74,7 @@ def close(request: HttpRequest, slug: str) -> HttpResponse:
 def hide(request: HttpRequest, slug: str, hidden: bool) -> HttpResponse:
     found = get_object_or_404(LISTED, slug=slug)
     with reported(request, f"{'Only admins' if hidden else 'Visitors'} can see the board {found}."):
-        site_controls.hide_board(found, user_of(request), hidden)
+        administration.hide_board(found, user_of(request), hidden)
     return redirect("manage-board", slug)
 
 
@@ -84,5 +84,5 @@ def judge_key(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(LISTED, slug=slug)
     with reported(request, "The judge has its new key."):
         key = valid(JudgeKeyForm(request.POST))["key"]
-        site_controls.replace_judge_key(found, user_of(request), key)
+        administration.replace_judge_key(found, user_of(request), key)
     return redirect("manage-board", slug)

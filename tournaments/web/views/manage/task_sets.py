@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from matches.models import Purpose, Task, TaskSet
 from matches.tasks import sets, starter
-from tournaments import site_controls
 from tournaments.scheduling import supply
+from tournaments.site import administration
 from tournaments.web.forms.tasks import DetailsForm, NameForm, TaskSearchForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import page_of, reported, show, valid
@@ -80,7 +80,7 @@ def describe(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(TaskSet, slug=slug)
     with reported(request, "Saved."):
         valid(form := DetailsForm(request.POST))
-        site_controls.describe_tasks(found, user_of(request), **form.details)
+        administration.describe_tasks(found, user_of(request), **form.details)
     return redirect("task-set", slug)
 
 
@@ -89,7 +89,7 @@ def describe(request: HttpRequest, slug: str) -> HttpResponse:
 def rename(request: HttpRequest, slug: str) -> HttpResponse:
     found = get_object_or_404(TaskSet, slug=slug)
     with reported(request, "Renamed."):
-        site_controls.rename_tasks(found, user_of(request), valid(NameForm(request.POST))["name"])
+        administration.rename_tasks(found, user_of(request), valid(NameForm(request.POST))["name"])
     return redirect("task-set", found.slug)
 
 
@@ -98,9 +98,9 @@ def delete(request: HttpRequest, slug: str) -> HttpResponse:
     found, back = get_object_or_404(TaskSet, slug=slug), reverse("task-set", args=[slug])
     with reported(request):
         if request.method != "POST":
-            site_controls.require_deletable(found)
+            administration.require_deletable(found)
             return show(request, "confirm_delete", task_set=found, back=back)
-        site_controls.delete_tasks(found, user_of(request))
+        administration.delete_tasks(found, user_of(request))
         messages.success(request, f"The task set {found} is deleted.")
         return redirect("task-sets")
     return redirect(back)
@@ -114,5 +114,5 @@ def withdraw(request: HttpRequest, slug: str, task_id: int, withdrawn: bool) -> 
         "is left out of every run" if withdrawn else "counts again, except where a run skipped it"
     )
     with reported(request, f"The task {task} {done}."):
-        site_controls.set_withdrawn(task, user_of(request), withdrawn)
+        administration.set_withdrawn(task, user_of(request), withdrawn)
     return redirect(reverse("task-set", args=[slug], query=request.GET))

@@ -16,7 +16,7 @@ from matches.models import TaskSet
 from matches.tasks.importing import preview as preview_tasks
 from roster.errors import Refused
 from roster.wording import counted
-from tournaments import site_controls
+from tournaments.site import administration
 from tournaments.web import uploads
 from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm, access_of
 from tournaments.web.views.access import admins_only, user_of
@@ -91,7 +91,7 @@ def _columns_in(path: Path, form: PreviewForm) -> list[str]:
 
 def _import(request: HttpRequest, token: uuid.UUID, path: Path, form: PreviewForm) -> HttpResponse:
     slug, admin = form.cleaned_data["name"], user_of(request)
-    report = site_controls.add_tasks(_rows(path, form), slug, admin, **form.details)
+    report = administration.add_tasks(_rows(path, form), slug, admin, **form.details)
     uploads.discard(token, admin)
     done = f"Added {counted(len(report.added), 'task')}. The set is {form.cleaned_data['access']}."
     messages.success(request, " ".join([done, *report.notes()]))
