@@ -8,6 +8,8 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from leaderboard.analysis.detectors import with_scores
+from leaderboard.standings import cache
+from leaderboard.standings.profiles import Profile
 from matches.models import Answer, Board, Purpose, Round, Run
 from roster.errors import Refused
 from tournaments.models import Tournament
@@ -44,6 +46,14 @@ def as_asked(request: HttpRequest, board: Board) -> Board:
         return with_scores(board, request.GET.get("scores", ""))
     except Refused:
         raise Http404 from None
+
+
+def profile_or_404(board: Board, agent_id: int) -> Profile:
+    """Return the figures of an agent that has played on the board."""
+    snapshot = cache.snapshot(board)
+    if agent_id not in snapshot.index:
+        raise Http404
+    return snapshot.profile(agent_id)
 
 
 def runs_of_match(request: HttpRequest, ids: list[int]) -> list[Run]:

@@ -31,8 +31,7 @@ def fresh_tasks(board: Board) -> list[int]:
 def trained_on(board: Board, task_set: TaskSet) -> list[int]:
     """The set's tasks on passages that the board's teams have trained on, from whatever set."""
     rounds = Round.objects.filter(board__in=[board, *earlier_seasons(board)])
-    drawn = rounds.filter(purpose=Purpose.TRAINING).values_list("task_ids", flat=True)
-    passages = Task.objects.filter(id__in={task for ids in drawn for task in ids})
+    passages = Task.objects.filter(id__in=tasks_in(rounds.filter(purpose=Purpose.TRAINING)))
     same = task_set.tasks.filter(text_digest__in=passages.values("text_digest"))
     return list(same.values_list("id", flat=True))
 
@@ -68,9 +67,12 @@ def _fitting(board: Board) -> QuerySet[Task]:
     return tasks.exclude(answers=[], unanswerable=False) if needs_answers(board) else tasks
 
 
-def drawn_by(boards: Iterable[Board]) -> set[int]:
-    rounds = Round.objects.filter(board__in=boards, purpose=Purpose.RATED)
+def tasks_in(rounds: QuerySet[Round]) -> set[int]:
     return {task for task_ids in rounds.values_list("task_ids", flat=True) for task in task_ids}
+
+
+def drawn_by(boards: Iterable[Board]) -> set[int]:
+    return tasks_in(Round.objects.filter(board__in=boards, purpose=Purpose.RATED))
 
 
 def tasks_seen_in(rounds: Q, board: Board) -> set[int]:
@@ -78,8 +80,7 @@ def tasks_seen_in(rounds: Q, board: Board) -> set[int]:
     passages = board.task_set.tasks.exclude(text_digest="").values("text_digest")
     copies = Task.objects.filter(Q(task_set=board.task_set) | Q(text_digest__in=passages))
     seen = Round.objects.filter(rounds, board__task_set__in=copies.values("task_set"))
-    drawn = {task for task_ids in seen.values_list("task_ids", flat=True) for task in task_ids}
-    if not drawn:
+    if not (drawn := tasks_in(seen)):
         return drawn
     # To a summariser, two questions on one passage are the same task.
     digests = ["text_digest"] + ["question_digest"] * (board.kind != "summary")

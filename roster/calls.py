@@ -74,6 +74,10 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
 
+    @property
+    def total(self) -> int:
+        return self.input + self.output
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -113,6 +117,11 @@ class Reply:
     """The reply to a prompt with `chat`, in the form of Chat Completions."""
     request: str = ""
     """The `digest` of a prompt with `chat`, by which a resumed run finds this reply."""
+
+    @classmethod
+    def without_call(cls, text: str = "", failure: str = "") -> "Reply":
+        """Make a reply that took no call, and so costs nothing."""
+        return cls(text, Usage(), 0.0, calls=0, failure=failure)
 
 
 class Stalled(Exception):

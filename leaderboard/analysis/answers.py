@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from leaderboard.standings import cache
 from matches.models import Board, Task
 from matches.referee.run import SUPPORTED
-from roster.protocols.failures import plain_failure
+from roster.protocols.failures import public_reason
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,6 @@ def scored_answers(board: Board, **only: object) -> Iterator[ScoredAnswer]:
     for agent_id, round_, task_id, h, valid, reason, text, claims, *rest in rows.iterator():
         task = tasks[task_id]
         doubted = tuple(text[slice(*span)] for span, support, _ in claims if support < SUPPORTED)
-        # Without a text, the reason is that of a failed call, and may quote the endpoint.
-        reason = plain_failure(reason) if reason and not text else reason
+        reason = public_reason(text, reason)
         scored = (names[agent_id], round_, task.key, h, valid, reason, text, doubted)
         yield ScoredAnswer(*scored, task.question, task.text, task.domain, task.difficulty, *rest)

@@ -101,9 +101,7 @@ def gate(
     if not 0 < drop < math.inf:
         raise Refused(f"drop must be a number above 0, such as 0.05, not {drop}")
     snapshot, gaps = cache.snapshot(board, query.cost), made.tasks.q
-    agent, against = (
-        snapshot.profiles[snapshot.index[id_]]["agent"] for id_ in (made.agent_id, made.rival_id)
-    )
+    agent, against = (snapshot.profile(id_)["agent"] for id_ in (made.agent_id, made.rival_id))
     q = paired_test(gaps, error=made.q.detector_error)
     h = paired_test(made.tasks.h)
     worse, seen = is_worse(gaps, made.slower, beta), power(gaps, drop, alpha)

@@ -41,9 +41,7 @@ _SPARE = (
 _OPTIONAL = ("Unsupp.", "Bluffs", "Dodges", "Words", "Copied", "$/1k")
 
 
-def print_standings(table: Standings, format: str, out: Any) -> None:
-    """`out` is a text file, or a command's `stdout`."""
-    file = getattr(out, "_out", out)  # Django's wrapper would end every piece with a newline
+def print_standings(table: Standings, format: str, file: IO[str]) -> None:
     if format == "json":
         print(orjson.dumps(table.as_json(), option=orjson.OPT_INDENT_2).decode(), file=file)
     elif format == "csv":
@@ -53,9 +51,9 @@ def print_standings(table: Standings, format: str, out: Any) -> None:
         _print_table(table, plain_console(file))
 
 
-def print_variants(board: Board, table: Standings, by: str, format: str, out: Any) -> None:
+def print_variants(board: Board, table: Standings, by: str, format: str, file: IO[str]) -> None:
     """Print the table's agents grouped by one of `variants.GROUP_BY`."""
-    listed, file = variants.variants(board, table.rows), getattr(out, "_out", out)
+    listed = variants.variants(board, table.rows)
     groups = variants.grouped(listed, by)
     if format == "json":
         print(orjson.dumps(groups, option=orjson.OPT_INDENT_2).decode(), file=file)

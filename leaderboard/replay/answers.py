@@ -11,7 +11,7 @@ from matches.models import Answer, Run, Step, Task
 from matches.questions.citations import miscitations
 from matches.referee.run import SUPPORTED
 from matches.referee.steps import Reviewed, read_step
-from roster.protocols.failures import plain_failure
+from roster.protocols.failures import public_reason
 
 LOW_H = 0.75
 """The page explains every H under this."""
@@ -62,16 +62,13 @@ def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> dict
     return {
         "agent": run.agent,
         "answer": answer,
-        "fault": _fault(answer.text, answer.reason),
+        "fault": public_reason(answer.text, answer.reason),
         "highlights": with_citations(parts, [each.span for each in cited]),
         "miscited": sorted({each.chunk for each in cited}),
         "doubts": sorted(doubts, key=attrgetter("support")),
         "low": low,
         "only_weak": blamed,
-        "discarded": [(d, _fault(d.text, d.verdict.reason)) for d in drafts if d is not kept],
+        "discarded": [
+            (d, public_reason(d.text, d.verdict.reason)) for d in drafts if d is not kept
+        ],
     }
-
-
-def _fault(text: str, reason: str) -> str:
-    """Where there is no text, the reason is that of a failed call."""
-    return plain_failure(reason) if reason and not text else reason

@@ -70,7 +70,7 @@ class Scene:
         match step := self.step:
             case Called():
                 usage, failure = step.reply.usage, step.reply.failure
-                call = {"member": self._member(step.member), "tokens": usage.input + usage.output}
+                call = {"member": self._member(step.member), "tokens": usage.total}
                 call |= {"seconds": step.reply.seconds, "overlapped": step.overlapped}
                 failed = failure and not step.reply.decision
                 return {

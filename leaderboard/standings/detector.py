@@ -1,6 +1,6 @@
 """What is known of the detector behind a board's scores."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from matches.accuracy import Accuracy, measured
 
@@ -34,6 +34,3 @@ class DetectorFacts:
             f"Spearman correlation of {found.spearman:.2f} with a strong judge's. Gaps in H under "
             f"{found.error:.3f} are within its error."
         )
-
-    def as_json(self) -> dict[str, object]:
-        return asdict(self)

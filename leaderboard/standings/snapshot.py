@@ -14,7 +14,7 @@ from leaderboard.ratings.results import Ints
 from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.loading import Loaded
 from leaderboard.standings.memo import Memo
-from leaderboard.standings.profiles import Entrants
+from leaderboard.standings.profiles import Entrants, Profile
 from matches.models import Board, Run
 from matches.scoring import Floats
 
@@ -40,6 +40,9 @@ class BoardSnapshot:
         self.earlier = Memo(2)  # snapshots of the past, each up to as large as this one
         # A fit of 500 agents takes 30 MB, and more at once would finish no sooner.
         self.fitting = Semaphore(2)
+
+    def profile(self, agent_id: int) -> Profile:
+        return self.profiles[self.index[agent_id]]
 
     @property
     def noise(self) -> Noise:

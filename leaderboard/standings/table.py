@@ -1,7 +1,7 @@
 """A board's table at one setting of the weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -111,7 +111,7 @@ class Standings:
             "alpha": self.query.weights.alpha,
             "beta": self.query.weights.beta,
             "cost": self.cost,
-            "detector": self.detector.as_json(),
+            "detector": asdict(self.detector),
             "system": self.query.system,
             "prices": self.query.prices,
             "priced": self.priced and [day.isoformat() for day in self.priced],

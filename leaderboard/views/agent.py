@@ -6,11 +6,10 @@ from functools import partial
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from leaderboard.access import board_or_404
+from leaderboard.access import board_or_404, profile_or_404
 from leaderboard.analysis.agent_matches import agent_matches
 from leaderboard.analysis.history import history
 from leaderboard.charts.skill import skill_history
-from leaderboard.standings import cache
 from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.tabs import breakdown_tables
@@ -22,9 +21,7 @@ MATCHES_PER_PAGE = 20
 
 def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     board = board_or_404(request, slug)
-    snapshot = cache.snapshot(board)
-    if agent_id not in snapshot.index:
-        raise Http404
+    profile = profile_or_404(board, agent_id)
     agents = Agent.objects.select_related("owner").prefetch_related("members__endpoint")
     found = agents.get(id=agent_id)
     insider = request.user.is_staff or found.owner == request.user
@@ -34,7 +31,7 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         "leaderboard/agent.html",
         "leaderboard/parts/agent.html",
         partial(_results, found),
-        name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
+        name=profile["agent"],
         **described(found, insider=insider),
     )
 

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import render
 
-from leaderboard.access import board_or_404
-from leaderboard.standings import cache
+from leaderboard.access import board_or_404, profile_or_404
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
 from leaderboard.templatetags.figures import weight
@@ -19,8 +18,7 @@ FIRST, RANKED, UNRANKED = "#1a7f37", "#0b62b8", "#666666"
 
 def badge(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     board = board_or_404(request, slug)
-    if agent_id not in cache.snapshot(board).index:
-        raise Http404
+    profile_or_404(board, agent_id)
     try:
         query = replace(
             StandingsQuery.from_params(board, request.GET), system="elo", prices="stored"

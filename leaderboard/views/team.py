@@ -7,11 +7,10 @@ from functools import partial
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from leaderboard.access import board_or_404, why_withheld
+from leaderboard.access import board_or_404, profile_or_404, why_withheld
 from leaderboard.analysis import teams
 from leaderboard.analysis.frontier import AXES, tradeoff
 from leaderboard.charts.cost_quality import cost_quality
-from leaderboard.standings import cache
 from leaderboard.standings.table import Row, standings
 from leaderboard.views.page import Context, PageContext, explore
 from matches.models import Board
@@ -25,8 +24,7 @@ TEAMS = Agent.objects.filter(strategy="compete").prefetch_related("members__endp
 
 def team(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
     board = board_or_404(request, slug)
-    snapshot = cache.snapshot(board)
-    if board.imported or agent_id not in snapshot.index:
+    if board.imported:
         raise Http404
     found = get_object_or_404(TEAMS, id=agent_id)
     insider = request.user.is_staff or found.owner == request.user
@@ -37,7 +35,7 @@ def team(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         "leaderboard/parts/team.html",
         partial(_results, found, insider, request.user.is_staff),
         agent=found,
-        name=snapshot.profiles[snapshot.index[agent_id]]["agent"],
+        name=profile_or_404(board, agent_id)["agent"],
         strategy=Compete.model_validate(found.options),
         insider=insider,
     )

@@ -75,5 +75,5 @@ def crosstable(
 
     totals = snapshot.recent.get(("totals", tournament.id, weights), add_up)
     played = sorted(totals, key=lambda id_: -totals[id_].score)
-    names = [(id_, snapshot.profiles[snapshot.index[id_]]["agent"]) for id_ in played]
+    names = [(id_, snapshot.profile(id_)["agent"]) for id_ in played]
     return names, records, totals

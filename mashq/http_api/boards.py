@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import orjson
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from ninja import Field, Query, Router
 from ninja.pagination import paginate
 
-from leaderboard.access import boards_for, is_admin
+from leaderboard.access import boards_for, is_admin, profile_or_404
 from leaderboard.analysis.frontier import AXES, tradeoff
 from leaderboard.analysis.gate import Gate, gate_by_name
 from leaderboard.analysis.sensitivity import sensitivity
@@ -151,13 +151,11 @@ def agents(request: HttpRequest, slug: str) -> list[Profile]:
 @router.get("/boards/{slug}/agents/{agent_id}", response=replies(schemas.DescribedProfile))
 def agent(request: HttpRequest, slug: str, agent_id: PathId) -> Profile:
     """An agent's figures, with its description and those of its settings that are public."""
-    snapshot = cache.snapshot(find_board(request, slug))
-    if agent_id not in snapshot.index:
-        raise Http404
+    profile = profile_or_404(find_board(request, slug), agent_id)
     found = Agent.objects.get(id=agent_id)
     about = {name: getattr(found, name) for name in ("organisation", "link", "description")}
     about["settings"] = found.settings_for(insider=False)
-    return snapshot.profiles[snapshot.index[agent_id]] | about
+    return profile | about
 
 
 @router.get(

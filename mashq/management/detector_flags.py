@@ -60,11 +60,10 @@ def _judge(flags: Mapping[str, Any]) -> Endpoint | None:
     if not given and flags["detector"] != "judge":
         return None
     try:
-        spec = EndpointSpec(**given)
+        return EndpointSpec(**given).endpoint()
     except ValidationError as error:
         faults = describe(error, "--judge").replace("--judge.", "--judge-")
         raise Refused(re.sub(r"_(?=env|price)", "-", faults)) from None
-    return Endpoint(**{field: getattr(spec, field) for field in _JUDGE_FIELDS})
 
 
 def _rubric(values: list[str]) -> object:

@@ -32,7 +32,7 @@ def judged(
         raise Refused(str(error)) from error
     finally:
         if spec.judge and isinstance(detector, LlmJudge) and (replies := detector.replies):
-            tokens = sum(reply.usage.input + reply.usage.output for reply in replies)
+            tokens = sum(reply.usage.total for reply in replies)
             costs = list(map(tariff_of(spec.judge).dollars, replies))
             usd = "an unknown price" if None in costs else dollars(sum(filter(None, costs)))
             note(f"The judge took {len(replies):,} calls and {tokens:,} tokens, at {usd}.")

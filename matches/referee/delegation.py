@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from time import perf_counter
 
 from matches.referee.steps import Called, Returned
-from roster.calls import Prompt, Reply, Usage
+from roster.calls import Prompt, Reply
 from roster.strategies.seat import Ask
 
 MOST_CALLS = 200
@@ -49,7 +49,9 @@ class Delegation:
         await asyncio.gather(*self._in_flight)  # they are paid for, so they are saved
         if self._interruption.done():
             raise self._interruption.result()
-        hung = _refusal(f"Its own code neither made a call nor returned for {most_idle:g} s.")
+        hung = Reply.without_call(
+            failure=f"Its own code neither made a call nor returned for {most_idle:g} s."
+        )
         draft = work.result() if finished else hung
         own_seconds = max(0.0, self._clock - sum(map(_longest, in_groups(self.used))))
         return Returned(draft.text, draft.failure, own_seconds, tuple(sorted(self.used)))
@@ -60,7 +62,9 @@ class Delegation:
 
     async def _ask(self, prompt: Prompt) -> Reply:
         if self._asked >= MOST_CALLS:
-            return _refusal(f"Its own code may make {MOST_CALLS} calls for a task.")
+            return Reply.without_call(
+                failure=f"Its own code may make {MOST_CALLS} calls for a task."
+            )
         self._asked += 1
         self._clock += self._idle
         task = asyncio.ensure_future(self._timed(prompt, self._clock, bool(self._in_flight)))
@@ -77,7 +81,9 @@ class Delegation:
         except Exception as error:
             if not self._interruption.done():
                 self._interruption.set_result(error)
-            return _refusal("The run has been interrupted, and this task will be played again.")
+            return Reply.without_call(
+                failure="The run has been interrupted, and this task will be played again."
+            )
         finally:
             self._in_flight.discard(asyncio.current_task())
             self._idle_since = perf_counter()
@@ -98,7 +104,3 @@ def in_groups(calls: Mapping[int, Called]) -> list[list[Called]]:
 
 def _longest(group: list[Called]) -> float:
     return max(step.reply.seconds for step in group)
-
-
-def _refusal(failure: str) -> Reply:
-    return Reply("", Usage(), 0.0, calls=0, failure=failure)

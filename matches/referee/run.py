@@ -31,7 +31,7 @@ from matches.referee.task_result import UNMARKED, TaskResult, total_costs
 from matches.scoring import Floats, cost_shares
 from matches.tasks.prompts import task_for
 from roster.agent_settings import AgentSettings
-from roster.calls import Prompt, Reply, Stalled, Usage
+from roster.calls import Prompt, Reply, Stalled
 from roster.prices import Price
 from roster.strategies.seat import Ask, Costs, Foul, Rules, Score, Snapshot, Strategy, together
 
@@ -170,7 +170,7 @@ class MeteredDesk:
         for group in in_groups({number: calls[number] for number in returned.calls}):
             self.outcome.charge(group)
         self.outcome.seconds += returned.seconds
-        return Reply(returned.text, Usage(), 0.0, calls=0, failure=returned.failure)
+        return Reply.without_call(returned.text, returned.failure)
 
     async def _delegated_call(self, prompt: Prompt, overlapped: bool) -> tuple[int, Called]:
         place = self._next_place()

@@ -35,7 +35,7 @@ class TaskResult:
         self.seconds += max((step.reply.seconds for step in steps), default=0)
         for step in steps:
             self.calls += step.reply.calls
-            self.tokens += step.reply.usage.input + step.reply.usage.output
+            self.tokens += step.reply.usage.total
             self.usd = None if self.usd is None or step.usd is None else self.usd + step.usd
 
 

@@ -54,7 +54,7 @@ def write(reply: Reply, body: Json) -> Json:
         "usage": {
             "prompt_tokens": usage.input,
             "completion_tokens": usage.output,
-            "total_tokens": usage.input + usage.output,
+            "total_tokens": usage.total,
             "prompt_tokens_details": {"cached_tokens": usage.cache_read},
         },
     }

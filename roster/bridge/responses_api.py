@@ -96,7 +96,7 @@ def write(reply: Reply, body: Json) -> Json:
         "usage": {
             "input_tokens": usage.input,
             "output_tokens": usage.output,
-            "total_tokens": usage.input + usage.output,
+            "total_tokens": usage.total,
             "input_tokens_details": {
                 "cached_tokens": usage.cache_read,
                 "cache_write_tokens": usage.cache_write,

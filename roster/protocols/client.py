@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
-from roster.calls import Prompt, Reply, Target, Usage
+from roster.calls import Prompt, Reply, Target
 from roster.local.hub import Progress
 from roster.protocols import a2a, anthropic, mashq, openai, retries
 from roster.protocols.local import LocalClient
@@ -57,5 +57,5 @@ class Caller:
         if prompt.chat is None:
             return await self._endpoint.ask(prompt)
         if prompt.chat.get("tools") and not self._takes_tools:
-            return Reply("", Usage(), 0.0, calls=0, failure="This endpoint takes no tools.")
+            return Reply.without_call(failure="This endpoint takes no tools.")
         return replace(await self._endpoint.ask(prompt), request=prompt.digest)

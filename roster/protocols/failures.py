@@ -25,9 +25,21 @@ def cut_off_failure(text: str, limit: int) -> str:
     return f"{_CUT_OFF if text else _OUT_OF_TOKENS} (max_tokens = {limit})"
 
 
+def refusal_failure(text: str, refusal: str, finish: object) -> str:
+    """Say why either of OpenAI's APIs declined to answer, or return nothing if it did not."""
+    if finish == "content_filter":
+        return "A content filter stopped the answer."
+    return f"The model refused: {refusal}" if refusal and not text.strip() else ""
+
+
 def plain_failure(failure: str) -> str:
     """Return one of a few fixed sentences, with nothing that the endpoint wrote."""
     if limit_reached := _LIMIT_REACHED.match(failure):
         return limit_reached[0]
     shown = (sentence for openings, sentence in _PUBLIC if failure.startswith(openings))
     return next(shown, "The call failed.")
+
+
+def public_reason(answer: str, reason: str) -> str:
+    """Say why an answer is invalid. Where it has no text, the reason is that of a failed call."""
+    return plain_failure(reason) if reason and not answer else reason

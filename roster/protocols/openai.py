@@ -7,6 +7,7 @@ from typing import Any
 from roster.calls import Prompt, Target
 from roster.protocols import chat, responses
 from roster.protocols.errors import read_error
+from roster.protocols.failures import refusal_failure
 from roster.protocols.model_api import ModelApi, complains_of, sampling, with_extra_body
 from roster.protocols.transport import Transport
 from roster.protocols.urls import CHAT_PATH, RESPONSES_PATH, is_azure, split_url
@@ -160,7 +161,7 @@ def _completion(data: dict[str, Any], message: dict[str, Any], finish: str) -> C
     # llama.cpp can send the same reasoning in both places.
     aside = ("" if reasoning in text else reasoning) + _joined(content, "thinking") + refusal
     counts = openai_counts(mapping(data.get("usage")), "prompt_tokens", "completion_tokens")
-    failure = _failure(text, refusal or _joined(content, "refusal"), finish)
+    failure = refusal_failure(text, refusal or _joined(content, "refusal"), finish)
     cut_off = finish in ("length", "model_length")
     model, choices = string(data.get("model")), mappings(data["choices"])
     return Completion(text, counts, model, aside, failure, cut_off=cut_off, choices=choices)
@@ -174,11 +175,3 @@ def _joined(content: object, kind: str) -> str:
     if kind == "thinking":
         return "".join(_joined(part, "text") for part in parts)
     return "".join(map(string, parts))
-
-
-def _failure(text: str, refusal: str, finish: str) -> str:
-    if finish == "content_filter":
-        return "A content filter stopped the answer."
-    if refusal and not text.strip():
-        return f"The model refused: {refusal}"
-    return ""

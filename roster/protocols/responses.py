@@ -5,6 +5,7 @@ from typing import Any
 from roster.calls import Prompt
 from roster.protocols import chat
 from roster.protocols.errors import read_error
+from roster.protocols.failures import refusal_failure
 from roster.protocols.model_api import sampling, with_extra_body
 from roster.protocols.wire import (
     Completion,
@@ -93,10 +94,8 @@ def _items(message: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _failure(text: str, refusal: str, incomplete: bool, reason: object) -> str:
-    if reason == "content_filter":
-        return "A content filter stopped the answer."
-    if refusal and not text.strip():
-        return f"The model refused: {refusal}"
+    if refused := refusal_failure(text, refusal, reason):
+        return refused
     if incomplete and reason != "max_output_tokens":
         return f"The answer was left incomplete: {string(reason) or 'no reason was given'}."
     return ""

@@ -81,7 +81,7 @@ async def _try(endpoint: Endpoint, settings: AgentSettings) -> CheckResult:
         problem=reply.failure,
         answer=reply.text[:1000],
         model=reply.model,
-        tokens=reply.usage.input + reply.usage.output,
+        tokens=reply.usage.total,
         estimated=reply.estimated,
         seconds=reply.seconds,
         usd=usd,

@@ -75,7 +75,7 @@ def _new_board(spec: TournamentFile, task_set: TaskSet) -> Board:
     return create_board(
         spec.board,
         task_set,
-        judge=Endpoint(**spec.judge.model_dump()) if spec.judge else None,
+        judge=spec.judge.endpoint() if spec.judge else None,
         detector_options=spec.detector_options,
         **spec.model_dump(include=RULES),
     )

@@ -13,9 +13,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from matches.detector_versions import DetectorSpec, detector_of, outdated, version_for
-from matches.models import Board, DetectorVersion, Purpose, Round, Run, Step
+from matches.models import Board, DetectorVersion, Purpose, Run, Step
 from matches.referee.steps import HandedIn
-from matches.rounds import recount
+from matches.rounds import recount, tasks_in
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Event, Job, Rescoring, Spend, Tournament
@@ -160,8 +160,7 @@ def _schedule(board: Board, version: DetectorVersion, actor: User | None) -> Tou
 
 def _require_references(board: Board, spec: DetectorSpec) -> None:
     if spec.needs_answers:
-        drawn = Round.objects.filter(board=board).values_list("task_ids", flat=True)
-        used = {task_id for task_ids in drawn for task_id in task_ids}
+        used = tasks_in(board.rounds.all())
         tasks = board.task_set.tasks.filter(answers=[], unanswerable=False).values_list("id", "key")
         if bare := [key for task_id, key in tasks if task_id in used]:
             raise Refused(

@@ -26,6 +26,7 @@ def too_large(request: HttpRequest) -> bool:
 
 
 def keep(files: Iterable["File[bytes]"], owner: User) -> uuid.UUID:
+    discard_old()
     token = uuid.uuid4()
     storage = FileSystemStorage(
         _folder(token, owner), file_permissions_mode=0o600, directory_permissions_mode=0o700

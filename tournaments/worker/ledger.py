@@ -59,7 +59,7 @@ def _totals(steps: list[Called]) -> tuple[float | None, int, int, int, int, str]
     return (
         sum(priced) if priced else None,
         sum(reply.calls for reply in replies),
-        sum(reply.usage.input + reply.usage.output for reply in replies),
+        sum(reply.usage.total for reply in replies),
         sum(len(reply.errors) for reply in replies),
         sum(bool(reply.failure) for reply in replies),
         errors[-1] if errors else "",

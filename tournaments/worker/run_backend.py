@@ -9,7 +9,7 @@ from matches.referee.run import Place
 from matches.referee.steps import Called, StepData
 from matches.referee.task_result import WITHDRAWN
 from matches.runs import OpenRun
-from roster.calls import Prompt, Reply, Stalled, Usage
+from roster.calls import Prompt, Reply, Stalled
 from roster.protocols.meter import is_metered
 from roster.strategies.seat import Snapshot
 from tournaments.worker import records
@@ -20,7 +20,7 @@ from tournaments.worker.rivals import Behind
 
 LONGEST_POLL = 0.5
 RIVAL_PATIENCE_SECONDS = 30
-NOT_SENT = Reply("", Usage(), 0.0, calls=0, failure=WITHDRAWN)
+NOT_SENT = Reply.without_call(failure=WITHDRAWN)
 
 
 class Parked(Exception):

@@ -27,6 +27,6 @@ class Command(ArenaCommand):
         try:
             ranking = mashq.play(file, notify=self.stderr.write)
         except mashq.Unfinished as error:
-            print_standings(error.ranking.standings, options["format"], self.stdout)
+            print_standings(error.ranking.standings, options["format"], raw(self.stdout))
             raise
-        print_standings(ranking.standings, options["format"], self.stdout)
+        print_standings(ranking.standings, options["format"], raw(self.stdout))

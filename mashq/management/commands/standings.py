@@ -7,7 +7,7 @@ from leaderboard.analysis.variants import GROUP_BY
 from leaderboard.export.terminal import FORMATS, print_standings, print_variants
 from leaderboard.standings.lookup import board_named
 from leaderboard.standings.query import PRICES, SYSTEMS
-from mashq.management.base import ArenaCommand, add_weight_flags
+from mashq.management.base import ArenaCommand, add_weight_flags, raw
 
 ASKED = ("alpha", "beta", "cost", "system", "prices", "unverified", "retired", "scores", "as_of")
 
@@ -31,6 +31,6 @@ class Command(ArenaCommand):
     def handle(self, *, board: str, format: str, **options: Any) -> None:
         table = mashq.standings(board, **{name: options[name] for name in ASKED}).standings
         if by := options["group_by"]:
-            print_variants(board_named(board), table, by, format, self.stdout)
+            print_variants(board_named(board), table, by, format, raw(self.stdout))
         else:
-            print_standings(table, format, self.stdout)
+            print_standings(table, format, raw(self.stdout))

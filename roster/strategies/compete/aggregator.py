@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from roster.calls import Reply, Usage
+from roster.calls import Reply
 from roster.strategies.compete.drafts import ModeResult, Rated
 from roster.strategies.compete.options import Mode
 from roster.strategies.compete.team import TaskTeam
@@ -10,7 +10,7 @@ from roster.strategies.compete.team import TaskTeam
 ACCOUNT_KEY = "alternatives"
 """Only the note that holds an `Account` has this key among its details."""
 EXCERPT = 300
-UNAFFORDABLE = Reply("", Usage(), 0, calls=0, failure="The budget cannot pay for any call.")
+UNAFFORDABLE = Reply.without_call(failure="The budget cannot pay for any call.")
 
 
 class MemberCost(BaseModel):
@@ -70,7 +70,7 @@ def _cost(team: TaskTeam, member: int) -> MemberCost:
         member=member + 1,
         calls=sum(reply.calls for reply in replies),
         failures=sum(bool(reply.failure) for reply in replies),
-        tokens=sum(reply.usage.input + reply.usage.output for reply in replies),
+        tokens=sum(reply.usage.total for reply in replies),
         usd=usd if replies else 0,
     )
 

@@ -131,7 +131,7 @@ class OwnCode(Strategy):
                     return _draft(await running.call(function, task, model), replies)
                 except running.Raised as raised:
                     failure = self._failure(raised.__cause__ or raised)
-                    return _non_answer((replies and replies[-1].failure) or failure)
+                    return Reply.without_call(failure=(replies and replies[-1].failure) or failure)
 
         async def answer(desk: Desk) -> None:
             async with self._in_hand:
@@ -157,7 +157,7 @@ class OwnCode(Strategy):
                 (desk.interruption for desk in watched.desks if desk.interruption), None
             ):
                 raise ours from None
-            failed = _non_answer(self._failure(error))
+            failed = Reply.without_call(failure=self._failure(error))
             await together(desk.hand_in(failed) for desk in watched.desks if not desk.answered)
 
     def _failure(self, error: BaseException) -> str:
@@ -221,14 +221,10 @@ def _draft(returned: object, replies: Sequence[Reply]) -> Reply:
     """Turn what the function returned into a draft. A reply that was cut off stays no answer."""
     if not isinstance(returned, str):
         wrong = f"Its own code returned {type(returned).__name__}, and not a string."
-        return _non_answer((replies and replies[-1].failure) or wrong)
+        return Reply.without_call(failure=(replies and replies[-1].failure) or wrong)
     text = Scrubber().answer(returned)
     for reply in replies:
         said = (text_of(mapping(choice.get("message")).get("content")) for choice in reply.choices)
         if reply.failure and text in map(Scrubber().answer, said):
-            return _non_answer(reply.failure)
-    return Reply(text, Usage(), 0.0, calls=0, failure="" if text else "The answer was empty.")
-
-
-def _non_answer(failure: str) -> Reply:
-    return Reply("", Usage(), 0.0, calls=0, failure=failure)
+            return Reply.without_call(failure=reply.failure)
+    return Reply.without_call(text, "" if text else "The answer was empty.")

@@ -36,7 +36,7 @@ class DraftTotals:
     room: float = 0.0
 
     def add(self, draft: Reply, reviews: int, before: float, after: float) -> None:
-        tokens = draft.usage.input + draft.usage.output
+        tokens = draft.usage.total
         self.drafts += 1
         self.spent += spending(Costs(draft.calls, tokens, reviews, draft.seconds))
         self.gained += after - before

@@ -9,7 +9,6 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from roster.errors import Refused
 from roster.models import Agent
 from tournaments.agents import entries
 from tournaments.web.views.access import (
@@ -20,6 +19,7 @@ from tournaments.web.views.access import (
     user_of,
     visible_agent,
 )
+from tournaments.web.views.manage.common import reported
 
 Action = Callable[[Agent, User, QueryDict], str]
 MAX_REASON = 1000
@@ -32,10 +32,8 @@ def _button(find: Callable[[HttpRequest, int], Agent]) -> Callable[[Action], Vie
         @wraps(action)
         def view(request: HttpRequest, agent_id: int) -> HttpResponse:
             agent = find(request, agent_id)
-            try:
+            with reported(request):
                 messages.success(request, action(agent, user_of(request), request.POST))
-            except Refused as error:
-                messages.error(request, str(error))
             return redirect("my-agent", agent.id)
 
         return signed_in(require_POST(view))

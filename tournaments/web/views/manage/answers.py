@@ -41,7 +41,6 @@ def _receive(request: HttpRequest) -> HttpResponse:
     )
     if not form.is_valid():
         return show(request, "upload_answers", form=form)
-    uploads.discard_old()
     return _to_preview(uploads.keep(form.cleaned_data["logs"], user_of(request)), form)
 
 

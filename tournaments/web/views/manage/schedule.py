@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 from matches.boards import playable
 from matches.models import Board
 from matches.rounds import enough_tasks
-from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Recurrence
 from tournaments.scheduling import catch_up, recurrences, round_robin, settling
@@ -75,14 +74,12 @@ def _catching_up(board: Board, agents: list[Agent]) -> dict[str, Any]:
 def start_catch_up(request: HttpRequest, slug: str) -> HttpResponse:
     board = get_object_or_404(LISTED, slug=slug)
     able = round_robin.entrants(board)
-    try:
+    with reported(request):
         data = valid(CatchUpForm(request.POST, able))
         agents = [agent for agent in able if agent.id in data["agents"]]
         details = {"key": data["key"].hex, "actor": user_of(request), "budget": data["budget"]}
         return redirect(catch_up.schedule(board, agents, data["latest"], **details))
-    except Refused as error:
-        messages.error(request, str(error))
-        return redirect("schedule-on", slug)
+    return redirect("schedule-on", slug)
 
 
 @admins_only

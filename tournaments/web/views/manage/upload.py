@@ -42,7 +42,6 @@ def _receive(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
     if not form.is_valid():
         return show(request, "upload", form=form)
-    uploads.discard_old()
     token = uploads.keep([form.cleaned_data["file"]], user_of(request))
     return _to_preview(token, form)
 
