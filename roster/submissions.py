@@ -43,7 +43,7 @@ def public_url(protocol: str, pasted: str) -> str:
         url = clean_url(protocol, pasted)
         check_url(url, settings.ENDPOINT_HOSTS)
     except ValueError as error:
-        raise Invalid("url", str(error)) from None
+        raise Invalid("url", str(error)) from error
     return url
 
 

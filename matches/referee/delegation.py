@@ -7,6 +7,7 @@ from time import perf_counter
 
 from matches.referee.steps import Called, Returned
 from roster.calls import Prompt, Reply
+from roster.protocols.failures import Failure
 from roster.strategies.seat import Ask
 
 MOST_CALLS = 200
@@ -50,7 +51,7 @@ class Delegation:
         if self._interruption.done():
             raise self._interruption.result()
         hung = Reply.without_call(
-            failure=f"Its own code neither made a call nor returned for {most_idle:g} s."
+            failure=f"{Failure.OWN_CODE} neither made a call nor returned for {most_idle:g} s."
         )
         draft = work.result() if finished else hung
         own_seconds = max(0.0, self._clock - sum(map(_longest, in_groups(self.used))))
@@ -63,7 +64,7 @@ class Delegation:
     async def _ask(self, prompt: Prompt) -> Reply:
         if self._asked >= MOST_CALLS:
             return Reply.without_call(
-                failure=f"Its own code may make {MOST_CALLS} calls for a task."
+                failure=f"{Failure.OWN_CODE} may make {MOST_CALLS} calls for a task."
             )
         self._asked += 1
         self._clock += self._idle

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from matches.cases import Verdict
 from matches.referee.steps import Called
+from roster.protocols.failures import Failure
 from roster.strategies.seat import Costs
 
-UNANSWERED = Verdict(0.0, "No answer was handed in.")
+UNANSWERED = Verdict(0.0, f"{Failure.UNANSWERED}.")
 WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
 UNMARKED = "The judge gave this answer no marks, so its task counts for nobody."
 UNSCORED = {WITHDRAWN, UNMARKED}

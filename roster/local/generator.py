@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from roster.calls import Prompt, Reply, Usage
 from roster.local import cpu
 from roster.protocols.chat import choice
-from roster.protocols.failures import cut_off_failure
+from roster.protocols.failures import Failure, cut_off_failure
 
 MAX_OUTPUT = 300
 """This many tokens hold a summary, and keep a model that rambles to a few seconds."""
@@ -38,7 +38,7 @@ class ChatModel:
         tokens = self._chat(prompt)
         most = prompt.parameters.get("max_tokens") or min(prompt.max_tokens, MAX_OUTPUT)
         if len(tokens) + most > CONTEXT:
-            failure = f"The prompt has {len(tokens)} tokens, and only {CONTEXT - most} fit."
+            failure = f"{Failure.LONG_PROMPT} {len(tokens)} tokens, and only {CONTEXT - most} fit."
             return Reply("", Usage(len(tokens)), 0.0, failure=failure)
         with cpu.turn():
             start = perf_counter()
@@ -46,7 +46,7 @@ class ChatModel:
             seconds = perf_counter() - start
         usage = Usage(len(tokens), len(ids))
         if seconds > timeout:
-            return Reply("", usage, seconds, failure=f"There was no answer within {timeout:g} s.")
+            return Reply("", usage, seconds, failure=f"{Failure.TOO_SLOW} {timeout:g} s.")
         text = self._tokenizer.decode(ids)
         if len(ids) >= most and self._tokenizer.id_to_token(ids[-1]) != _END:
             choices = (choice(text, cut_off=True),) if prompt.chat else ()

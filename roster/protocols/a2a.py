@@ -9,6 +9,7 @@ from uuid import uuid4
 from roster.calls import Prompt, Target
 from roster.protocols.a2a_card import Interface, discover
 from roster.protocols.errors import read_error
+from roster.protocols.failures import Failure
 from roster.protocols.transport import Transport
 from roster.protocols.urls import origin, split_url
 from roster.protocols.wire import Completion, Fault, FaultKind, Response, mapping, mappings, string
@@ -16,7 +17,7 @@ from roster.protocols.wire import Completion, Fault, FaultKind, Response, mappin
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 0.5
 _INTERNAL_ERROR = -32603
 _DECLINED = {
-    "rejected": "The agent rejected the task.",
+    "rejected": f"{Failure.DECLINED} the task.",
     "input-required": "The agent asked for more input.",
 }
 _WITHHELD = "The card names another origin than the submitted URL, and no key is sent there."

@@ -6,6 +6,7 @@ from typing import Any
 from roster.calls import Prompt, Target
 from roster.protocols import chat
 from roster.protocols.errors import read_error
+from roster.protocols.failures import Failure
 from roster.protocols.model_api import ModelApi, with_extra_body
 from roster.protocols.providers import provider_of
 from roster.protocols.transport import Transport
@@ -67,7 +68,7 @@ def read(response: Response) -> Completion:
     text, thinking = _joined(content, "text"), _joined(content, "thinking")
     counts = _counts(mapping(data.get("usage")))
     stop, model = data.get("stop_reason"), string(data.get("model"))
-    failure = "The model refused." if stop == "refusal" else ""
+    failure = f"{Failure.REFUSED}." if stop == "refusal" else ""
     cut_off = stop in ("max_tokens", "model_context_window_exceeded")
     calls = [
         chat.tool_call(block.get("id"), block.get("name"), json.dumps(block.get("input")))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
+from roster.protocols.failures import Failure
 from roster.protocols.wire import Completion, Fault, FaultKind, Response, mapping, string
 
 _NO_CREDIT = re.compile(
@@ -41,7 +42,7 @@ def read_error(response: Response, error: object) -> Completion:
     if labels:
         said += f" ({labels})"
     if status in (200, 400, 403) and _FILTERED.search(clues):
-        return Completion(failure=f"A content filter stopped the prompt. {said}")
+        return Completion(failure=f"{Failure.FILTERED} stopped the prompt. {said}")
     wait = retry_after(response.headers)
     kind, meaning = _meaning(status, clues, wait, response.path)
     raise Fault(kind, f"{meaning} {said}", retry_after=wait, clues=clues)
@@ -94,15 +95,15 @@ def _labels(fields: Mapping[str, object]) -> list[str]:
 
 def _meaning(status: int, clues: str, wait: float, path: str) -> tuple[FaultKind, str]:
     if status == 529 or (status in (200, 503) and _OVERLOADED.search(clues)):
-        return FaultKind.LIMITED, "The server is overloaded."
+        return FaultKind.LIMITED, f"{Failure.OVERLOADED}."
     if status >= 500 or status in (408, 409, 425):
-        return FaultKind.TRANSIENT, "The server failed."
+        return FaultKind.TRANSIENT, f"{Failure.SERVER_FAILED}."
     if _NO_CREDIT.search(clues) or (status == 402 and not wait):
         return FaultKind.OWNER, "The account is out of credit."
     if status == 413 or "request too large" in clues:  # it is over a whole minute's tokens
-        return FaultKind.REJECTED, "The request was rejected."
+        return FaultKind.REJECTED, f"{Failure.REJECTED}."
     if status in (402, 429) or _LIMITED.search(clues):
-        return FaultKind.LIMITED, "The rate limit was reached."
+        return FaultKind.LIMITED, f"{Failure.RATE_LIMIT} was reached."
     if status in (401, 403) or _BAD_KEY.search(clues):
         return FaultKind.OWNER, "The key was not accepted."
     if 300 <= status < 400:
@@ -113,5 +114,5 @@ def _meaning(status: int, clues: str, wait: float, path: str) -> tuple[FaultKind
     if status in (404, 405, 410):
         return FaultKind.MISSING, f"The path {path} was not found. Check the URL and the protocol."
     if status >= 400:
-        return FaultKind.REJECTED, "The request was rejected."
+        return FaultKind.REJECTED, f"{Failure.REJECTED}."
     return FaultKind.TRANSIENT, "The reply held no completion."

@@ -10,6 +10,7 @@ from dataclasses import replace
 from roster.calls import Prompt, Reply, Stalled, Target
 from roster.local import chat
 from roster.local.hub import ModelUnavailable, Progress, explained
+from roster.protocols.failures import Failure
 from roster.protocols.scrub import Scrubber
 
 
@@ -50,7 +51,7 @@ class LocalClient:
         with explained(f"Could not run {repo}"):
             reply = model.answer(prompt, self._timeout, stop)
         text = Scrubber().answer(reply.text)
-        failure = "" if text else reply.failure or "The answer was empty."
+        failure = "" if text else reply.failure or Failure.EMPTY.value
         return replace(reply, text=text, model=repo, failure=failure)
 
 

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from roster.calls import Decision, Prompt, Target
 from roster.errors import describe
 from roster.protocols.errors import read_error
+from roster.protocols.failures import Failure
 from roster.protocols.transport import Transport
 from roster.protocols.turns import Move, Usage
 from roster.protocols.wire import Completion, Counts, Response, bearer, mapping
@@ -48,4 +49,4 @@ def _completion(move: Move) -> Completion:
 
 
 def _unreadable(response: Response, cause: str) -> Completion:
-    return Completion(aside=response.text, failure=f"The move could not be read: {cause}.")
+    return Completion(aside=response.text, failure=f"{Failure.UNREADABLE_MOVE}: {cause}.")

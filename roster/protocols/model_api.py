@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from roster.calls import Prompt, Target
-from roster.protocols.failures import cut_off_failure
+from roster.protocols.failures import Failure, cut_off_failure
 from roster.protocols.token_limits import NAMES_LIMIT, OUT_OF_TOKENS_CLUE, TokenLimits
 from roster.protocols.transport import Transport
 from roster.protocols.wire import Completion, Fault, FaultKind
@@ -53,7 +53,7 @@ class ModelApi(ABC):
             else:
                 quirks |= tried
                 return _explained(completion, prompt, limit)
-        raise Fault(FaultKind.REJECTED, "The request was rejected, however it was adjusted.")
+        raise Fault(FaultKind.REJECTED, f"{Failure.REJECTED}, however it was adjusted.")
 
 
 def complains_of(fault: Fault, pattern: str) -> bool:

@@ -9,6 +9,7 @@ from time import perf_counter
 from roster.calls import Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
 from roster.protocols import chat
+from roster.protocols.failures import Failure
 from roster.protocols.meter import Attempts, charge, is_metered, truncation_warning, with_abandoned
 from roster.protocols.retries import Health, RetryPolicy
 from roster.protocols.scrub import Scrubber
@@ -163,7 +164,7 @@ class RemoteClient:
                 return await self._exchange(self._http, self._target, prompt, self.quirks)
         except TimeoutError:
             self._health.note_timeout()
-            return Fault(FaultKind.TIMEOUT, f"There was no complete reply within {timeout:g} s.")
+            return Fault(FaultKind.TIMEOUT, f"{Failure.NO_REPLY} within {timeout:g} s.")
         except Fault as fault:
             return fault.with_traceback(None)
         finally:
@@ -183,7 +184,7 @@ class RemoteClient:
             calls=completion.calls,
             estimated=estimated,
             model=self._scrub.line(completion.model, _MAX_MODEL_NAME),
-            failure="" if text else self._scrub.line(completion.failure or "The answer was empty."),
+            failure="" if text else self._scrub.line(completion.failure or Failure.EMPTY.value),
             errors=tuple(attempts.errors),
             decision=decision and replace(decision, reason=self._scrub.line(decision.reason)),
             uncounted=completion.uncounted,

@@ -18,7 +18,13 @@ _AZURE_CLASSIC = "/openai/deployments/"
 _NETLOC = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^\[\]:]+)(:[0-9]*)?")
 _HOST_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _KEY_IN_PATH = re.compile(r"[/=](sk-|gsk_|xai-|hf_|AIza)[\w-]{20}")
-_KEY_ELSEWHERE = "Take the key or password out of the URL: it has a field of its own."
+
+
+class KeyInUrl(ValueError):
+    """The URL holds a secret, so no page may send it back."""
+
+    def __init__(self) -> None:
+        super().__init__("Take the key or password out of the URL: it has a field of its own.")
 
 
 def clean_url(protocol: str, pasted: str) -> str:
@@ -34,7 +40,7 @@ def clean_url(protocol: str, pasted: str) -> str:
         raise ValueError("Give the endpoint's URL, such as https://api.example.com/v1.")
     parts = split_url(_with_scheme(pasted))
     if _KEY_IN_PATH.search(parts.path):
-        raise ValueError(_KEY_ELSEWHERE)
+        raise KeyInUrl
     url = _base(protocol, parts) + _query(protocol, parts)
     if len(url) > MAX_LENGTH:
         raise ValueError(f"The URL is over {MAX_LENGTH} characters long.")
@@ -56,7 +62,7 @@ def split_url(url: str) -> SplitResult:
     if parts.scheme not in _PORTS:
         raise ValueError("The URL must start with https:// or http://.")
     if "@" in parts.netloc:
-        raise ValueError(_KEY_ELSEWHERE)
+        raise KeyInUrl
     if port == 0 or not _NETLOC.fullmatch(parts.netloc):
         raise ValueError("The URL's host or port is not valid.")
     suffix = "" if port in (None, _PORTS[parts.scheme]) else f":{port}"
@@ -140,7 +146,7 @@ def _query(protocol: str, parts: SplitResult) -> str:
     fields = dict(parse_qsl(parts.query, keep_blank_values=True))
     version = fields.pop("api-version", "")
     if any(re.search("key|token|secret|auth|pass|sig|code", name.lower()) for name in fields):
-        raise ValueError(_KEY_ELSEWHERE)
+        raise KeyInUrl
     if protocol != "openai":
         if parts.query:
             raise ValueError("Take the ? and what follows it out of the URL.")

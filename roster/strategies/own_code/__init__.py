@@ -10,9 +10,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from roster.calls import Prompt, Reply, Stalled, Usage
+from roster.calls import Prompt, Reply, Stalled
 from roster.errors import Refused, describe
 from roster.protocols.chat import text_of
+from roster.protocols.failures import Failure
 from roster.protocols.scrub import Scrubber
 from roster.protocols.wire import mapping
 from roster.strategies.own_code import loading, running
@@ -166,7 +167,9 @@ class OwnCode(Strategy):
         if place not in self._logged:
             self._logged.add(place)
             log.error("%s failed, so its task is a non-answer.", self.found.name, exc_info=error)
-        return f"Its own code raised {type(error).__name__}. The worker's log has the traceback."
+        return (
+            f"{Failure.OWN_CODE} raised {type(error).__name__}. The worker's log has the traceback."
+        )
 
 
 class _WatchedSeat:
@@ -220,11 +223,11 @@ def _as_strategy(code: Any, options: Mapping[str, Any]) -> Strategy | None:
 def _draft(returned: object, replies: Sequence[Reply]) -> Reply:
     """Turn what the function returned into a draft. A reply that was cut off stays no answer."""
     if not isinstance(returned, str):
-        wrong = f"Its own code returned {type(returned).__name__}, and not a string."
+        wrong = f"{Failure.OWN_CODE} returned {type(returned).__name__}, and not a string."
         return Reply.without_call(failure=(replies and replies[-1].failure) or wrong)
     text = Scrubber().answer(returned)
     for reply in replies:
         said = (text_of(mapping(choice.get("message")).get("content")) for choice in reply.choices)
         if reply.failure and text in map(Scrubber().answer, said):
             return Reply.without_call(failure=reply.failure)
-    return Reply.without_call(text, "" if text else "The answer was empty.")
+    return Reply.without_call(text, "" if text else Failure.EMPTY.value)

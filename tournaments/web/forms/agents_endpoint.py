@@ -9,7 +9,7 @@ from django.forms.models import model_to_dict
 from roster import keys, submissions
 from roster.models import Endpoint
 from roster.protocols.providers import PROVIDERS
-from roster.protocols.urls import origin
+from roster.protocols.urls import KeyInUrl, origin
 from roster.submissions import Invalid
 
 USUAL_CONCURRENCY = 8
@@ -103,7 +103,7 @@ class EndpointForm(TermsForm):
                 self.endpoint = self.applied_to(made)
         except Invalid as error:
             self.add_error(error.field, str(error))
-            if error.field == "url" and "password" in str(error):
+            if isinstance(error.__cause__, KeyInUrl):
                 self.data[self.add_prefix("url")] = ""  # type: ignore[index]
         return data
 
