@@ -17,7 +17,7 @@ from tests.support.sites import Site
 
 TELL_ADA = """
 from django.contrib.auth.models import User
-from tournaments import notices
+from tournaments.site import notices
 notices.tell(User.objects.get(username="ada"), "Éclair is approved", "/agents/")
 """
 

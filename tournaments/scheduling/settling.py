@@ -22,7 +22,7 @@ from roster.models import Agent
 from roster.wording import counted
 from tournaments.models import Job, Tournament
 from tournaments.queue import jobs
-from tournaments.scheduling.stopping_rule import Decision, Ints, Rule, decide
+from tournaments.scheduling.stopping_rule import Ints, NextStep, Rule, decide
 
 _NO_TASK = [float(name == "valid") for name in scoring.FIELDS]
 
@@ -97,14 +97,14 @@ def _able_to_play(tournament: Tournament, everyone: list[Job], rounds: list[Roun
 
 def _assess(
     board: Board, agents: Sequence[Agent], rounds: Sequence[Round], rule: Rule
-) -> tuple[Ints, Decision]:
+) -> tuple[Ints, NextStep]:
     """Return how many of these rounds each agent has played without a gap, and what comes next."""
     runs = board.runs().filter(agent__in=agents, round__in=rounds, rated=True)
     stored = {(a, r): data for a, r, data in runs.values_list("agent", "round", "measures")}
     missing = ([(agent.id, r.id) not in stored for r in rounds] + [True] for agent in agents)
     played = np.array([each.index(True) for each in missing], np.int64)
     if not agents:
-        return played, Decision(played)
+        return played, NextStep(played)
     measures = np.zeros((played.max(), len(agents), board.tasks_per_match, len(scoring.FIELDS)))
     withdrawn = list(board.withdrawn_tasks())
     for row, round_ in enumerate(rounds[: played.max()]):

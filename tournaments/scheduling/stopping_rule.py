@@ -36,19 +36,19 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class NextStep:
     targets: Ints
     """How many rounds each agent is to have played. If that is what they have, play ends."""
     settled: bool = False
 
 
-def decide(measures: Floats, played: Ints, rankable: Bools, rule: Rule) -> Decision:
+def decide(measures: Floats, played: Ints, rankable: Bools, rule: Rule) -> NextStep:
     """Agent i has played the first `played[i]` of these (rounds, agents, tasks, 7) measures.
 
     Only an agent that is `rankable` can take a place, or put another out.
     """
     if not played.all():
-        return Decision(np.maximum(played, 1))
+        return NextStep(np.maximum(played, 1))
     matches = _Matches(measures, played, rule)
     # Only the likeliest holders are tested, which keeps the work linear in the size of the field.
     margins = matches.gaps(int(played.argmax())).sum(axis=(0, 2)) / played
@@ -62,11 +62,11 @@ def decide(measures: Floats, played: Ints, rankable: Bools, rule: Rule) -> Decis
     settled = _in_order(beats, contending & rankable, rule.places)
     playing, latest = contending | (not rule.contenders_only), int(played.max())
     if (behind := playing & (played < latest)).any() and not (settled and rule.contenders_only):
-        return Decision(_further(played, behind, latest))
+        return NextStep(_further(played, behind, latest))
     if not settled and latest < rule.most_rounds:
-        return Decision(np.where(playing, min(latest + 1 + latest // 10, rule.most_rounds), played))
+        return NextStep(np.where(playing, min(latest + 1 + latest // 10, rule.most_rounds), played))
     recalled = _tie_breakers(matches, tested, rule.places)
-    return Decision(_further(played, recalled, latest), settled)
+    return NextStep(_further(played, recalled, latest), settled)
 
 
 def _further(played: Ints, chosen: Bools, latest: int) -> Ints:
