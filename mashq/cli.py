@@ -16,6 +16,7 @@ COMMANDS = {
     "publish": "Write a board as a static site, or as one page to mail",
     "import_tasks": "Add the tasks in a file to a task set",
     "export_tasks": "Print a task set as JSON Lines",
+    "import_answers": "Score and rank answers that were recorded elsewhere",
     "import_results": "Add measurements recorded elsewhere to a board",
     "export_results": "Print a board's measurements, for import_results or an audit",
     "score": "Judge the answers in a file",
