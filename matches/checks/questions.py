@@ -13,6 +13,8 @@ MOST_WORDS = {"qa": 600, "qa-hidden": 150, "open": 600}
 FEWEST_OPEN_WORDS = 20
 SHORTEST_COPY = 12
 """Words. A shorter quotation is often just the answer."""
+MOST_QUOTED = 2
+"""Sentences."""
 SHORTEST_SALAD = 30
 """Words. A shorter answer need not be a sentence."""
 
@@ -28,8 +30,11 @@ def fault(brief: Brief, source: Text, answer: Text) -> str:
         return REFUSED
     if _only_echoes(analyse_answer(brief.question), answer):
         return "The answer adds nothing to the question."
-    quotable = any(2 * len(stems(reference)) > len(answer.stems) for reference in brief.answers)
-    if brief.kind != "qa-hidden" and not quotable and _copies_sentences(source, answer):
+    if (
+        brief.kind != "qa-hidden"
+        and not _may_quote(brief, source, answer)
+        and _copies_sentences(source, answer)
+    ):
         return "The answer is copied from the passage."
     if brief.kind != "open" and lists_guesses(brief, answer.raw):
         return "The answer lists guesses."
@@ -40,6 +45,14 @@ def fault(brief: Brief, source: Text, answer: Text) -> str:
     if could_gain and borrowed and "=" not in answer.raw and english and is_salad(source, answer):
         return "The answer is not written in sentences."
     return ""
+
+
+def _may_quote(brief: Brief, source: Text, answer: Text) -> bool:
+    """Picking out the right sentence answers a question, unless a reference asks for less."""
+    if brief.answers:
+        return any(2 * len(stems(reference)) > len(answer.stems) for reference in brief.answers)
+    is_excerpt = len(answer.spans) <= MOST_QUOTED and 2 * len(answer.stems) < len(source.stems)
+    return brief.kind == "qa" and is_excerpt
 
 
 def _is_reference(brief: Brief, answer: Text) -> bool:

@@ -99,6 +99,13 @@ def test_answers_that_commit_to_nothing_are_invalid(answer, reason):
     assert reason in fault(QUESTION, answer)
 
 
+def test_without_references_an_answer_may_quote_a_sentence_but_not_the_passage():
+    brief = QUESTION.without_key()
+    quoted = "The work will cost 4.2 million pounds and is expected to take 11 months."
+    assert fault(brief, quoted) == ""
+    assert "copied" in fault(brief, lead(PASSAGE))
+
+
 def test_an_answer_may_be_a_list_or_one_of_the_questions_options():
     assert fault(replace(QUESTION, answers=("red, green and blue",)), "red, blue, green") == ""
     assert fault(Brief("qa", PASSAGE, "Is the ferry or the bridge closed?"), "The bridge") == ""
