@@ -47,4 +47,5 @@ def scored_answers(board: Board, **only: object) -> Iterator[ScoredAnswer]:
         doubted = tuple(text[slice(*span)] for span, support, _ in claims if support < SUPPORTED)
         reason = public_reason(text, reason)
         scored = (names[agent_id], round_, task.key, h, valid, reason, text, doubted)
-        yield ScoredAnswer(*scored, task.question, task.text, task.domain, task.difficulty, *rest)
+        question = "" if board.kind == "summary" else task.question
+        yield ScoredAnswer(*scored, question, task.text, task.domain, task.difficulty, *rest)

@@ -1,9 +1,10 @@
 """Whether an agent is worse than a baseline, and which of its answers made it so."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leaderboard.access import why_withheld
 from leaderboard.analysis.answers import ScoredAnswer, scored_answers
@@ -17,7 +18,7 @@ from leaderboard.standings import cache
 from leaderboard.standings.lookup import agent_named, version_before
 from leaderboard.standings.query import StandingsQuery
 from matches import scoring
-from matches.models import Board
+from matches.models import Board, Task
 from matches.scoring import DRAW, Cost
 from roster.errors import Refused
 
@@ -151,29 +152,46 @@ def gate(
         tasks_needed=seen.tasks_needed,
         findings=tuple(findings),
         detector=snapshot.detector.summary,
-        causes=tuple(
-            _cause(board, made, at, admin)
-            for at in np.argsort(gaps, kind="stable")[:CAUSES].tolist()
-            if gaps[at] < -DRAW
-        ),
+        causes=_causes(board, made, gaps, admin),
     )
 
 
-def _cause(board: Board, made: Comparison, at: int, admin: bool) -> Cause:
-    run_ids, place = made.tasks.runs[at].tolist(), int(made.tasks.places[at])
-    runs = board.runs().select_related("round").in_bulk(run_ids)
-    round_ = runs[run_ids[0]].round
-    round_.board = board
-    position, task_id = counted_tasks(round_)[place]
-    h, against_h = (scoring.unpack(runs[id_].measures)[position, scoring.H] for id_ in run_ids)
-    address, gap = task_address(round_, run_ids, place, position), float(made.tasks.q[at])
-    figures = (round_.name, position + 1, address, gap, float(h), float(against_h))
-    texts: dict[int, ScoredAnswer] = {}
-    if not why_withheld(round_, admin=admin):
-        texts = {each.run_id: each for each in scored_answers(board, run__in=run_ids, task=task_id)}
-    if len(texts) < 2:
-        return Cause(*figures)
-    own, rival = (texts[id_] for id_ in run_ids)
-    return Cause(
-        *figures, own.task, own.question, own.answer, rival.answer, own.reason, own.unsupported
+def _causes(
+    board: Board, made: Comparison, gaps: NDArray[np.float64], admin: bool
+) -> tuple[Cause, ...]:
+    worst = [at for at in np.argsort(gaps, kind="stable")[:CAUSES].tolist() if gaps[at] < -DRAW]
+    runs = board.runs().select_related("round").in_bulk(made.tasks.runs[worst].ravel().tolist())
+    withdrawn = board.withdrawn_tasks()
+    found, readable = [], []
+    for at in worst:
+        run_ids, place = made.tasks.runs[at].tolist(), int(made.tasks.places[at])
+        round_ = runs[run_ids[0]].round
+        round_.board = board
+        position, task_id = counted_tasks(round_, withdrawn)[place]
+        h, against_h = (scoring.unpack(runs[id_].measures)[position, scoring.H] for id_ in run_ids)
+        address, gap = task_address(round_, run_ids, place, position), float(made.tasks.q[at])
+        cause = Cause(round_.name, position + 1, address, gap, float(h), float(against_h))
+        found.append((cause, run_ids, task_id))
+        if not why_withheld(round_, admin=admin):
+            readable.append(task_id)
+    keys = dict(Task.objects.filter(id__in=readable).values_list("id", "key"))
+    answers = scored_answers(board, run__in=list(runs), task__in=readable)
+    texts = {(answer.run_id, answer.task): answer for answer in answers}
+    return tuple(
+        _with_texts(cause, *(texts.get((id_, keys.get(task_id, ""))) for id_ in run_ids))
+        for cause, run_ids, task_id in found
+    )
+
+
+def _with_texts(cause: Cause, own: ScoredAnswer | None, rival: ScoredAnswer | None) -> Cause:
+    if own is None or rival is None:
+        return cause
+    return replace(
+        cause,
+        task=own.task,
+        question=own.question,
+        answer=own.answer,
+        against_answer=rival.answer,
+        reason=own.reason,
+        unsupported=own.unsupported,
     )

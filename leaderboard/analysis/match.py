@@ -16,9 +16,10 @@ _SCORES = ("q", "h", "p", "forfeit", "valid", "usd")
 SCORE_COLUMNS = ("run_id", "agent_id", "agent", "winner", *_SCORES, *scoring.COST_NAMES)
 
 
-def counted_tasks(round_: Round) -> list[tuple[int, int]]:
+def counted_tasks(round_: Round, withdrawn: set[int] | None = None) -> list[tuple[int, int]]:
     """The position and id of each task that is not withdrawn."""
-    withdrawn = round_.board.withdrawn_tasks()
+    if withdrawn is None:
+        withdrawn = round_.board.withdrawn_tasks()
     return [(at, task) for at, task in enumerate(round_.task_ids) if task not in withdrawn]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.ratings import elo
-from leaderboard.ratings.field import Field
+from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.leaders import GRID, Lead, at_ratio, leads
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery

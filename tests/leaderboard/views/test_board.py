@@ -23,9 +23,8 @@ from tests.support.pages import (
 
 pytestmark = pytest.mark.django_db
 URL = "/boards/news/"
-TAB_URLS = [
-    URL + tab.path for tab in TABS if tab.name not in ("breakdown", "variants", "detectors")
-]
+OPTIONAL_TABS = ("breakdown", "variants", "detectors", "review", "corrections")
+TAB_URLS = [URL + tab.path for tab in TABS if tab.name not in OPTIONAL_TABS]
 
 
 def test_a_site_without_boards_says_what_to_do(client):
@@ -241,7 +240,8 @@ def test_queries_do_not_grow_with_the_board(client):
             assert {client.get(url).status_code for url in urls} == {200}
         return len(made)
 
-    assert queries(crowd(3, "small")) == queries(crowd(20, "large", rounds=3))
+    # Both are close enough at the top for the Compare page to list tasks that the leader lost.
+    assert queries(crowd(12, "small", rounds=2)) == queries(crowd(30, "large", rounds=4))
 
 
 def test_methods_shows_each_detectors_measured_figures(client, monkeypatch):
