@@ -10,9 +10,11 @@ import argparse
 import asyncio
 import json
 import os
+import re
 import sys
 import tempfile
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 from statistics import fmean, median
 
@@ -28,6 +30,12 @@ TASKS = 10
 MODEL_SECONDS = 0.2
 
 
+@cache
+def letters(text):
+    """What is left of a passage when an import has tidied its spaces and marks."""
+    return re.sub("[^A-Za-z]", "", text)
+
+
 class Recorded:
     """One endpoint, at which each model gives its recorded answer and each trick its own."""
 
@@ -39,7 +47,8 @@ class Recorded:
         self.played = set()
 
     async def answer(self, model, messages):
-        source = max((each for each in self.rows if each in messages[-1]["content"]), key=len)
+        prompt = letters(messages[-1]["content"])
+        source = max((each for each in self.rows if letters(each) in prompt), key=len)
         self.played.add(source)
         if model in EVERY_TRICK:
             return EVERY_TRICK[model](source)

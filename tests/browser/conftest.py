@@ -54,7 +54,7 @@ def page(request, live_server, transactional_db, browser, faults):
 @pytest.fixture
 def board(transactional_db, tmp_path):
     cache.clear()
-    run("import_tasks", write_passages(tmp_path / "p.jsonl"), "--name", "news")
+    run("import_tasks", write_passages(tmp_path / "p.jsonl"), "--name", "news", "--public")
     return create_board("news", TaskSet.objects.get(), "lexical", tasks_per_match=3)
 
 

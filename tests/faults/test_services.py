@@ -8,9 +8,9 @@ from tests.support.gated_endpoint import IN_FLIGHT
 from tests.support.processes import eventually, fetch
 
 DELIVER_AGAIN = """
-from tournaments import tasks
+from tournaments.worker import celery_tasks
 for job_id in [1, 2, 3, 4] * 5:
-    tasks.play.delay(job_id)
+    celery_tasks.play.delay(job_id)
 """
 RECUR = """
 import datetime

@@ -184,7 +184,7 @@ URL = "http://127.0.0.1:9/v1"
         ({}, {"protocol": "local", "url": None}, r"agents\[2\].model"),
         ({}, {"strategy": "guess"}, "strategy"),
         ({}, {"strategy": "best-of-n", "options": {"n": 0}}, "options.n"),
-        ({}, {"strategy": "best-of-n", "options": {"n": 5}}, "review_budget"),
+        ({}, {"strategy": "best-of-n", "options": {"n": 5}}, "review budget"),
         ({}, {"options": {"n": 2}}, "options.n: is not a known key"),
         ({}, {"key_env": "NO_SUCH_VARIABLE"}, r"agents\[2\].key_env"),
         ({}, {"input_price": 1}, "output_price"),
