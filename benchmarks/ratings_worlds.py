@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboard.ratings import field
+from leaderboard.ratings.eligibility import Eligibility, select
 from leaderboard.ratings.measuring import Played, measure
 from leaderboard.ratings.pairings import Pairings
 from matches.scoring import FIELDS
@@ -49,7 +49,7 @@ def round_robin(measures, present=None):
     lengths, answers = np.full(len(ids), tasks), measures.reshape(-1, len(FIELDS))
     played = Played(ids, ids // agents, ids % agents, lengths, ids < 0, answers)
     pairings = Pairings(measure(played, {}), np.arange(agents))
-    entrants = field.Eligibility(
+    entrants = Eligibility(
         everyone,
         np.ones(agents),
         everyone,
@@ -57,7 +57,7 @@ def round_robin(measures, present=None):
         np.arange(agents),
         np.ones((agents, agents), bool),
     )
-    return pairings, field.select(pairings.met, entrants)
+    return pairings, select(pairings.met, entrants)
 
 
 def comparisons(pairings, weights):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.ratings.bradley_terry import to_elo
-from leaderboard.ratings.field import Field, reach
+from leaderboard.ratings.eligibility import Field, reach
 from leaderboard.ratings.noise import Z95, Noise
 from leaderboard.ratings.pairings import Pairings
 from leaderboard.ratings.results import Bools, Ints

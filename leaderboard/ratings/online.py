@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from leaderboard.ratings.field import Field
+from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.noise import Z95
 from leaderboard.ratings.pairings import Pairings
 from leaderboard.ratings.results import Ints

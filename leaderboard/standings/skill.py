@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import Max, Min
 
 from leaderboard.ratings import online
-from leaderboard.ratings.field import Field
+from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.online import Skills
 from leaderboard.ratings.results import Ints
 from leaderboard.standings.background import Background

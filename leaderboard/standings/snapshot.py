@@ -6,8 +6,7 @@ from threading import Semaphore
 
 import numpy as np
 
-from leaderboard.ratings import field
-from leaderboard.ratings.field import Field
+from leaderboard.ratings.eligibility import Eligibility, Field, select
 from leaderboard.ratings.noise import Z95, Noise
 from leaderboard.ratings.pairings import Pairings
 from leaderboard.ratings.results import Ints
@@ -96,7 +95,7 @@ class BoardSnapshot:
         costs = [-self.column(name, float) for name in ("seconds", "reviews", "calls", "tokens")]
         active = ~self.column("retired", bool)
         present = active & ~self._entrants.dead
-        entrants = field.Eligibility(
+        entrants = Eligibility(
             listed=active | retired,
             priced=~np.isnan(self.column("usd", float)) | (self.results.cost != "usd"),
             must_meet=self._entrants.together & present & present[:, None],
@@ -105,7 +104,7 @@ class BoardSnapshot:
             # Names decide only between agents whose measurements are all equal.
             seniority=_places(-self.alphabetical, *costs, self.column("mean_h", float), matches),
         )
-        return field.select(self.pairings.met, entrants, rank_all=unverified)
+        return select(self.pairings.met, entrants, rank_all=unverified)
 
 
 def _places(*keys: np.ndarray) -> Ints:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from leaderboard.ratings import elo
 from leaderboard.ratings.certainty import Certainty, certainty, error_in_q
-from leaderboard.ratings.field import Field
+from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.online import Skills
 from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache, past, pricing, skill

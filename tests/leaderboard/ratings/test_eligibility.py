@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from leaderboard.ratings.field import Eligibility, select
+from leaderboard.ratings.eligibility import Eligibility, select
 
 
 @given(st.integers(0, 999), st.integers(1, 12), st.floats(0, 1))
