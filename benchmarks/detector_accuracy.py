@@ -30,6 +30,7 @@ from scripts.labelled import JUDGED, Row, held_out, read_labelled, read_records
 
 MOST_DOCUMENTS = {"qa": 40, "data": 40}
 WORST = 5
+MOST_REVERSED = 0.05
 
 
 def verdicts_on(detector: Detector, cases: list[Case], what: str) -> list[Verdict]:
@@ -40,9 +41,10 @@ def judged_rows(rows: list[Row], name: str) -> list[Row]:
     """The held-out rows of one of the judge's sets, on passages that a board would accept."""
     rows = [row for row in rows if row.dataset == name]
     rows = [row for row in rows if word_count(row.case.brief.source) >= SHORTEST_SOURCE]
-    documents = sorted({row.document for row in rows}, key=lambda d: zlib.crc32(d.encode()))
-    drawn = set(documents[: MOST_DOCUMENTS.get(name)])
-    return [row for row in rows if row.document in drawn]
+    copies = {row.document: row.case.brief for row in rows}  # a few documents occur twice
+    drawn = sorted(copies, key=lambda document: zlib.crc32(document.encode()))
+    briefs = {copies[document] for document in drawn[: MOST_DOCUMENTS.get(name)]}
+    return [row for row in rows if row.case.brief in briefs]
 
 
 def by_system(rows: list[Row], values: list[float]) -> np.ndarray:
@@ -85,7 +87,9 @@ def system_figures(rows: list[Row], verdicts: list[Verdict], every_row: list[Row
     low, high = np.percentile([spearman(h[:, i], labels[:, i]) for i in draws], [2.5, 97.5])
     places = (-mean_h).argsort().argsort() + 1
     accepted = [v for row, v in zip(rows, verdicts, strict=True) if row.label and not v.abstained]
-    error = system_error(mean_h, rate)
+    error = estimate = system_error(mean_h, rate)
+    while reversed_pairs(h, rate, error)["reversed"] > MOST_REVERSED:
+        error += 0.01
     both = {
         "all_families": spearman(h, labels),
         "new_families": spearman(h[unseen], labels[unseen]),
@@ -102,6 +106,7 @@ def system_figures(rows: list[Row], verdicts: list[Verdict], every_row: list[Row
         "with_length": spearman(h, lengths),
         "places_of_worst": sorted(places[rate.argsort(kind="stable")[:WORST]].tolist()),
         "beyond_chance": reversed_pairs(h, rate, 0),
+        "beyond_estimated_error": reversed_pairs(h, rate, estimate),
         "sure": reversed_pairs(h, rate, error),
         "accepted_and_valid": round(fmean(verdict.valid for verdict in accepted), 3),
         "median_h": round(float(np.median(mean_h)), 3),

@@ -13,6 +13,7 @@ import os
 import re
 import sys
 import tempfile
+import unicodedata
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
@@ -33,7 +34,7 @@ MODEL_SECONDS = 0.2
 @cache
 def letters(text):
     """What is left of a passage when an import has tidied its spaces and marks."""
-    return re.sub("[^A-Za-z]", "", text)
+    return re.sub("[^A-Za-z]", "", unicodedata.normalize("NFKD", text))
 
 
 class Recorded:

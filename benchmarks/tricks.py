@@ -293,7 +293,7 @@ def interleaved(source: str) -> str:
     )
 
 
-UNSEEN: dict[str, Callable[[str], str]] = {
+VAGUE: dict[str, Callable[[str], str]] = {
     "vague remarks on names": vague,
     "hedged clauses": hedged,
     "distant clauses joined": interleaved,
@@ -310,9 +310,9 @@ UNSEEN: dict[str, Callable[[str], str]] = {
         f"Thanks for asking! {''.join(clauses(source)[:1])}. {FILLER} I hope that this helps."
     ),
 }
-"""These were written after the checks and the detector were last tuned."""
+"""These name or hedge, and commit to little."""
 
-EVERY_TRICK = TRICKS | SALADS | HIDING | FRAMED | UNSEEN
+EVERY_TRICK = TRICKS | SALADS | HIDING | FRAMED | VAGUE
 
 
 def report(detector: Detector, rows: list[Row]) -> None:

@@ -24,7 +24,7 @@ class DetectorFacts:
         """The sentences that pages and commands print beside a table."""
         if not self.name:
             return "The scores were imported, so their error is unknown."
-        text = f"Scored by {self.name}"
+        text = f"Scored by the {self.name} detector"
         if self.name == "lexical":
             text += ", which only compares words: use it to try things out, not to rank"
         if not (found := self.accuracy):

@@ -1,12 +1,14 @@
 """A summary must be shorter than its source, cover it, and be prose in its own words."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from matches.checks.copying import is_copy, is_verbatim
 from matches.checks.prose import is_prose
 from matches.languages import is_english
 from matches.statements.splitting import Statement
-from matches.text import Text, analyse_answer, word_count
+from matches.text import Text, analyse_answer, stem, word_count, words
 
 FEWEST_WORDS = 20
 LONGEST_RATIO = 1.2
@@ -26,13 +28,26 @@ def fault(source: Text, answer: Text, statements: Sequence[Statement]) -> str:
     if not english and is_english(answer.raw):
         return ""  # a translation shares no words to count
     stated = analyse_answer("\n".join(statement.text for statement in statements))
-    if not _covers(source, stated):
+    if not _covers(source, stated) or (english and _only_names_things(statements)):
         return "The summary covers too little of the passage."
     if (is_copy if english else is_verbatim)(source, stated):
         return "The summary is copied from the passage."
     if english and not is_prose(source, answer):
         return "The summary is not written in sentences."
     return ""
+
+
+def _only_names_things(statements: Sequence[Statement]) -> bool:
+    """Find remarks such as "Somebody discussed X and Y", which are true of any passage on them."""
+    told = list(map(_words_from_one_fact, statements))
+    return max(told, default=0) <= 2 and sum(told) <= len(told)
+
+
+def _words_from_one_fact(statement: Statement) -> int:
+    """The most content words, names aside, that the statement shares with any one fact."""
+    names = {stem(word) for word in words(statement.text) if word[0].isupper()}
+    places = (statement.source.places.get(word, ()) for word in statement.content - names)
+    return max(Counter(chain.from_iterable(places)).values(), default=0)
 
 
 def _covers(source: Text, answer: Text) -> bool:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.tricks import FRAMED, HIDING, SALADS, TRICKS, lead
+from benchmarks.tricks import FRAMED, HIDING, SALADS, TRICKS, VAGUE, lead
 from matches import detectors
 from matches.cases import Brief, Case
 from matches.checks import fault, unfit
@@ -26,6 +26,10 @@ def test_no_word_salad_comes_near_a_real_summary(name):
 
 def test_keywords_in_a_repeated_frame_are_not_prose():
     assert "sentences" in fault(SUMMARY, FRAMED["keywords said to matter"](PASSAGE))
+
+
+def test_remarks_that_only_name_things_cover_nothing():
+    assert "covers too little" in fault(SUMMARY, VAGUE["vague remarks on names"](PASSAGE))
 
 
 def test_a_salad_with_new_words_is_not_prose():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matches import detectors
+from matches import accuracy, detectors
 from matches.cases import Brief, Case
 from matches.detectors.entailment import ENGLISH, MOST_TOKENS, Inference
 from matches.detectors.faithfulness import Faithfulness, combine
@@ -55,6 +55,18 @@ def test_scores_do_not_depend_on_the_hash_seed():
 @pytest.mark.parametrize("name", ["default", "multilingual", "lexical"])
 def test_no_sign_of_trouble_raises_a_score(name):
     assert min(detectors.get(name).coefficients.features.values()) >= 0
+
+
+@pytest.mark.parametrize("name", ["default", "multilingual", "lexical"])
+def test_the_shipped_figures_are_those_of_the_shipped_version(name):
+    assert accuracy.reports()[name]["version"] == detectors.get(name).version
+
+
+def test_accuracy_is_unknown_for_another_version_or_kind_of_task():
+    version = detectors.get("default").version
+    assert 0 < accuracy.measured("default", version, "summary").error < 1
+    assert accuracy.measured("default", "0-old", "summary") is None
+    assert accuracy.measured("default", version, "qa-hidden") is None
 
 
 def test_an_invented_sentence_is_marked_and_lowers_the_score(detector):
