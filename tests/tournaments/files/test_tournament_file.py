@@ -126,7 +126,12 @@ def test_an_experiment_reprints_old_scores_and_upgrades_them_all_to_play_on(tmp_
 
     first = study("ab")
     DetectorVersion.objects.update(version="old")
-    assert study("ab") == first
+    again = study("ab")
+    assert (again["agents"], again["changes"]) == (first["agents"], first["changes"])
+    # Only what rests on the detector's error differs, as an old version's was not measured.
+    [old], [new] = again["pairs"], first["pairs"]
+    assert old["h_gap_detector_error"] is None
+    assert all(key.endswith(("_error", "_certainty")) for key in new if old[key] != new[key])
     assert len(study("abc")["pairs"]) == 3
     assert len({board.detector_version for board in Board.objects.all()}) == 1
     assert len(mock.requests) == 3 * 4
