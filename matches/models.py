@@ -225,6 +225,8 @@ class Round(models.Model):
     over = models.BooleanField(default=False)
     # Visitors could read its tasks before their set was made private again.
     was_public = models.BooleanField(default=False, db_default=False)
+    # Reviewers and former admins who could read some of its tasks, however private they are.
+    read_by = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="rounds_read")
     stamp = models.UUIDField(default=uuid.uuid4)
 
     def __str__(self) -> str:

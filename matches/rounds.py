@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable
 
+from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from matches.detector_versions import needs_answers
@@ -89,6 +90,18 @@ def tasks_seen_in(rounds: Q, board: Board) -> set[int]:
     return drawn | {id_ for id_, same in content.items() if same in known}
 
 
+def note_read(user: User, rounds: QuerySet[Round]) -> None:
+    """Record for good that the user can know these rounds' tasks, and end catch-ups on them."""
+    user.rounds_read.add(*rounds.values_list("id", flat=True))
+    own = Run.objects.filter(agent__owner=user, agent__metered=False, state=Run.State.OPEN)
+    catching_up = own.filter(round__over=True)
+    for board in Board.objects.filter(id__in=catching_up.values("round__board")):
+        read = tasks_seen_in(Q(read_by=user), board)
+        earlier = board.rounds.values_list("id", "task_ids")
+        known = [id_ for id_, task_ids in earlier if not read.isdisjoint(task_ids)]
+        catching_up.filter(round__in=known).update(state=Run.State.DROPPED)
+
+
 def earlier_seasons(board: Board) -> list[Board]:
     """The latest first."""
     return [board.previous, *earlier_seasons(board.previous)] if board.previous else []
@@ -115,7 +128,7 @@ def draw_rounds(board: Board, count: int, seed: int) -> list[Round]:
     random.Random(seed).shuffle(fresh)
     # What an agent's maker may have read is drawn only when nothing else is left.
     sent_out = Exists(Run.objects.filter(round=OuterRef("id"), agent__owner__isnull=False))
-    read = PUBLIC | Q(sent_out) | Q(board__in=earlier_seasons(board))
+    read = PUBLIC | Q(sent_out) | Q(read_by__isnull=False) | Q(board__in=earlier_seasons(board))
     drawn = sorted(fresh, key=tasks_seen_in(read & ~Q(board=board), board).__contains__)
     names = board.rounds.filter(purpose=Purpose.RATED).values_list("name", flat=True)
     before = max(map(int, names), default=0)

@@ -31,6 +31,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
         total=samples.sample_of(board).count(),
         draws=board.draws.annotate(labels=Count("answers__labels")).order_by("id"),
         reviewers=[(name, count, named.get(name)) for name, count in sorted(counts.items())],
+        entered=[name for name, user in named.items() if not samples.may_review(board, user)],
         labelled=any(counts.values()),
         draw_form=DrawForm(),
         user_form=UserForm(),

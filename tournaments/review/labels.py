@@ -13,7 +13,7 @@ from matches.files.labels import label_of, reviewer_of
 from matches.models import Answer, Board
 from roster.errors import Refused
 from tournaments.models import Label, SampledAnswer
-from tournaments.review.samples import sample_of
+from tournaments.review.samples import note_reader, sample_of
 from tournaments.scheduling.controls import log
 
 BLANK_COLUMNS = ("id", "label", "answer", "question", "answers", "unanswerable", "source")
@@ -56,6 +56,8 @@ def import_labels(
     before = {(s, r): f for s, r, f in stored.values_list("sampled", "reviewer", "faithful")}
     differing = given.items() - before.items()
     _save(Label(sampled_id=s, reviewer=r, faithful=f, imported=True) for (s, r), f in differing)
+    for reader in User.objects.filter(username__in={name for _, name in given}):
+        note_reader(board, reader)
     new = len(given.keys() - before.keys())
     report = ImportedLabels(new, len(differing) - new, len(given) - len(differing), blank)
     log(actor, f"Imported labels for {board}. {report}")

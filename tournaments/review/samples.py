@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from matches.models import Answer, Board, Purpose
+from matches.models import Answer, Board, Purpose, Round
+from matches.rounds import note_read
 from roster.errors import Refused
 from roster.models import Agent
 from tournaments.models import Draw, Label, SampledAnswer
@@ -62,6 +63,8 @@ def draw(board: Board, size: int, seed: int, actor: User | None) -> Draw:
     SampledAnswer.objects.bulk_create(
         SampledAnswer(draw=made, answer_id=id_, key=_key(id_, texts[id_])) for id_ in chosen
     )
+    for reviewer in User.objects.filter(reviewing__board=board):
+        note_reader(board, reviewer)
     log(actor, f"Drew {made.size:,} of the answers of {board} for review, with the seed {seed}.")
     return made
 
@@ -81,15 +84,27 @@ def discard(drawn: Draw, actor: User) -> None:
 
 
 def may_review(board: Board, user: User) -> bool:
-    return user.is_staff or board.reviewers.filter(user=user).exists()
+    """A named reviewer's access ends once an agent of theirs is entered on the board."""
+    return user.is_staff or (board.reviewers.filter(user=user).exists() and not plays(board, user))
+
+
+def plays(board: Board, user: User) -> bool:
+    return Agent.objects.filter(owner=user, runs__round__board=board, runs__rated=True).exists()
+
+
+def note_reader(board: Board, user: User) -> None:
+    """Record that the user can read the sample, so that no server of theirs catches up on it."""
+    note_read(user, Round.objects.filter(runs__answers__sampled__draw__board=board))
 
 
 @transaction.atomic
 def add_reviewer(board: Board, user: User, actor: User | None) -> None:
     if user.is_staff:
         raise Refused(f"{user} is an admin, and can already label.")
-    if Agent.objects.filter(owner=user, runs__round__board=board, runs__rated=True).exists():
+    board = Board.objects.select_for_update().get(id=board.id)
+    if plays(board, user):
         raise Refused(f"{user} owns an agent on {board}, and would know its answers.")
+    note_reader(board, user)
     if board.reviewers.get_or_create(user=user)[1]:
         log(actor, f"Named {user} a reviewer of {board}.")
         subject = f"You are asked to review answers of {board}"

@@ -74,7 +74,7 @@ class _Exposure:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._sent: dict[int, set[int]] = {}
+        self._known: dict[int, set[int]] = {}
 
     @cached_property
     def _public(self) -> set[int]:
@@ -85,19 +85,20 @@ class _Exposure:
         if agent.owner_id is None or agent.metered:  # the operator's own, or at a known provider
             return rounds, ""
         private = [round_ for round_ in rounds if self._public.isdisjoint(round_.task_ids)]
-        sent = self._sent_to(agent.owner_id) if private else set()
-        unseen = [round_ for round_ in private if sent.isdisjoint(round_.task_ids)]
+        known = self._known_to(agent.owner_id) if private else set()
+        unseen = [round_ for round_ in private if known.isdisjoint(round_.task_ids)]
         causes = ["have been public"] * (len(private) < len(rounds))
-        causes += ["were sent to that owner before"] * (len(unseen) < len(private))
+        causes += ["were sent or shown to that owner before"] * (len(unseen) < len(private))
         reason = f"It runs on its owner's server, and the tasks {' or '.join(causes)}."
         return unseen, reason if causes else ""
 
-    def _sent_to(self, owner_id: int) -> set[int]:
-        if owner_id not in self._sent:
+    def _known_to(self, owner_id: int) -> set[int]:
+        if owner_id not in self._known:
             own = Run.objects.filter(agent__members__endpoint__owner=owner_id)
             reached = own.filter(~Q(state=Run.State.DROPPED) | Q(job__attempt__gt=0))
-            self._sent[owner_id] = tasks_seen_in(Q(id__in=reached.values("round")), self._board)
-        return self._sent[owner_id]
+            rounds = Q(id__in=reached.values("round")) | Q(read_by=owner_id)
+            self._known[owner_id] = tasks_seen_in(rounds, self._board)
+        return self._known[owner_id]
 
 
 def estimate(board: Board, found: Sequence[Backlog]) -> dict[int, Estimate]:

@@ -10,6 +10,7 @@ from django.db.models import F
 from matches.boards import create_board, set_hidden
 from matches.files import Row
 from matches.models import Board, Purpose, Round, Task, TaskSet, restamp, restamp_boards
+from matches.rounds import note_read
 from matches.tasks import sets, starter
 from matches.tasks.importing import ImportReport, check_slug, import_tasks
 from matches.tasks.sets import set_public
@@ -162,4 +163,6 @@ def set_admin(user: User, actor: User, admin: bool) -> None:
         raise Refused("You cannot remove yourself or the site's first admin.")
     if not User.objects.filter(id=user.id, is_staff=not admin).update(is_staff=admin):
         raise Refused(f"{user} is {'already' if admin else 'not'} an admin.")
+    if not admin:
+        note_read(user, Round.objects.all())
     log(actor, f"Made {user} an admin." if admin else f"Removed {user} from the admins.")

@@ -26,8 +26,10 @@ from tests.support.submitting import settle, signed_in
 from tournaments.agents import entries
 from tournaments.models import Event, Job, Tournament
 from tournaments.queue.scheduler import sweep
+from tournaments.review import samples
 from tournaments.scheduling import catch_up, controls, recurrences, round_robin
 from tournaments.scheduling.estimates import estimate
+from tournaments.site import administration
 from tournaments.web import tokens
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
@@ -181,7 +183,7 @@ def test_an_owners_server_catches_up_only_on_what_it_cannot_have_seen(played, su
     finish()
     assert "first" in ranked()
     rounds, reason = backlog_of(submitted("second"))
-    assert (rounds, "sent to that owner" in reason) == (1, True)
+    assert (rounds, "sent or shown to that owner" in reason) == (1, True)
     stranger = submitted("stranger", "other")
     assert backlog_of(stranger) == (2, "")
     set_public(news().task_set, True)
@@ -189,6 +191,44 @@ def test_an_owners_server_catches_up_only_on_what_it_cannot_have_seen(played, su
     with pytest.raises(Refused, match=r"stranger cannot catch up.*have been public"):
         catch_up.schedule(news(), [stranger])
     assert backlog_of(submitted("hosted", metered=True)) == (2, "")
+
+
+@pytest.mark.parametrize("named_first", [False, True])
+def test_a_reviewers_server_never_catches_up_on_the_sample(played, submitted, staff, named_first):
+    played("a", "b", public=False)
+    reviewer = signed_in("owner").user
+    steps = [
+        lambda: samples.draw(news(), 1, 0, None),
+        lambda: samples.add_reviewer(news(), reviewer, None),
+    ]
+    for step in reversed(steps) if named_first else steps:
+        step()
+    samples.remove_reviewer(news(), reviewer, None)
+    samples.discard(news().draws.get(), staff.user)
+    rounds, reason = backlog_of(submitted("late"))
+    assert (rounds, "shown to that owner" in reason) == (1, True)
+    assert backlog_of(submitted("stranger", "other")) == (2, "")
+
+
+def test_a_reviewer_who_enters_reads_no_more_and_a_new_draw_ends_the_catch_up(
+    played, submitted, mock
+):
+    played("a", "b", public=False)
+    client = signed_in("owner")
+    samples.add_reviewer(news(), client.user, None)
+    assert client.get("/review/news/").status_code == 200
+    catch_up.schedule(news(), [submitted("late")])
+    assert client.get("/review/news/").status_code == 404
+    assert "/review/news/" not in client.get("/agents/").text
+    samples.draw(news(), 100, 0, None)
+    finish()
+    assert "late" not in {body["model"] for body in mock.requests}
+
+
+def test_a_former_admins_server_does_not_catch_up(played, submitted, staff):
+    played("a", "b", public=False)
+    administration.set_admin(signed_in("owner", is_staff=True).user, staff.user, False)
+    assert backlog_of(submitted("late"))[0] == 0
 
 
 def test_a_copy_of_the_tasks_on_a_public_board_counts_as_public(played, submitted):

@@ -17,6 +17,7 @@ from roster.protocols.turns import json_schema
 from roster.targets import price_of
 from roster.versions import versions_of
 from tournaments.agents import entries, practice, status
+from tournaments.review import samples
 from tournaments.web.forms.agents import LimitsForm
 from tournaments.web.views.access import own_agent, signed_in, user_of, visible_agent
 
@@ -26,11 +27,13 @@ from tournaments.web.views.access import own_agent, signed_in, user_of, visible_
 def mine(request: HttpRequest) -> HttpResponse:
     owner = user_of(request)
     agents = Agent.objects.filter(owner=owner).prefetch_related("members__endpoint").order_by("-id")
+    named = Board.objects.filter(reviewers__user=owner).order_by("id")
     context = {
         "active": [_summary(agent) for agent in agents.exclude(state=Agent.State.RETIRED)],
         "retired": agents.filter(state=Agent.State.RETIRED),
         "used": len(submissions.names_in_use(owner)),
         "most": settings.AGENTS_PER_OWNER,
+        "reviewing": [b for b in named if samples.may_review(b, owner)],
     }
     return render(request, "tournaments/agents/list.html", context)
 
