@@ -198,7 +198,7 @@ class DetectorVersion(models.Model):
     # No agent and no other board shares the endpoint's row, so changing it moves nobody else.
     judge = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True, related_name="+")
     options = models.JSONField(default=dict, blank=True)
-    # Tasks on which some answer has no real score. They count for nobody, even once restored.
+    # Tasks that some agent was not sent. They count for nobody, even once restored.
     skipped = models.ManyToManyField(Task, related_name="+")
     created = models.DateTimeField(default=timezone.now)
 
@@ -339,6 +339,7 @@ class Answer(models.Model):
     reason: str
     claims: list[Any]
     abstained: bool
+    corrected: bool
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "task"], name="one_answer")]

@@ -1,5 +1,6 @@
 """Reading a run's state from the database, and writing what the referee found."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from matches.models import (
 )
 from matches.referee.run import SUPPORTED, Place
 from matches.referee.steps import StepData, read_step
-from matches.referee.task_result import UNSCORED, WITHDRAWN, TaskResult
+from matches.referee.task_result import UNMARKED, WITHDRAWN, TaskResult
 from matches.rounds import close_rounds
 
 RUNS_AT_ONCE = 200
@@ -123,8 +124,8 @@ def store_scores(
                 scores.append(
                     (answer_id, version.id, v.h, v.valid, v.reason, _claims(v), v.abstained)
                 )
-                measures.append((v.h, v.valid, *costs))
-                if v.reason in UNSCORED:
+                measures.append((*_measured(v.h, v.valid, v.reason), *costs))
+                if v.reason == WITHDRAWN:
                     skipped.add(task_id)
             traits = recorded[run_id] if recorded else list(map(_traits, verdicts[run_id].values()))
             cards.append((run_id, version.id, scoring.pack(measures), scoring.pack(traits)))
@@ -139,12 +140,20 @@ def repack(answer: Answer) -> None:
     """Replace its run's scorecards by ones with the answer's H in force. The caller restamps."""
     position = answer.run.round.task_ids.index(answer.task_id)
     for card in Scorecard.objects.filter(run=answer.run_id):
-        in_force = Answer.objects.corrected(card.version_id).values_list("h", "valid")
+        in_force = Answer.objects.corrected(card.version_id).get(id=answer.id)
+        reason = "" if in_force.corrected else in_force.reason
         measures = scoring.unpack(card.measures).copy()
-        measures[position, [scoring.H, scoring.VALID]] = in_force.get(id=answer.id)
+        measures[position, [scoring.H, scoring.VALID]] = _measured(
+            in_force.h, in_force.valid, reason
+        )
         card.delete()
         card.measures = scoring.pack(measures)
         card.save()
+
+
+def _measured(h: float, valid: bool, reason: str) -> tuple[float, bool]:
+    """An answer that a judge did not mark has passed the checks, and its H is unknown."""
+    return (math.nan, True) if reason == UNMARKED else (h, valid)
 
 
 def _unless_withdrawn(result: TaskResult) -> TaskResult:
@@ -168,6 +177,8 @@ def _claims(verdict: Verdict) -> str:
 
 
 def _traits(verdict: Verdict) -> tuple[float | None, ...]:
+    if verdict.reason == UNMARKED:
+        return verdict.words, verdict.copied, None, None, None
     doubted = any(claim.support < SUPPORTED for claim in verdict.claims) if verdict.claims else None
     bluffed = not verdict.abstained if verdict.unanswerable else None
     dodged = verdict.abstained if verdict.unanswerable is False else None

@@ -1,7 +1,8 @@
 """The Q-Score: pure functions of stored measurements and of the weights α and β.
 
 A run's *measures* are an array of shape (tasks, 7), with the columns in `FIELDS`. Every function
-also takes leading axes, so that a whole board is scored at once.
+also takes leading axes, so that a whole board is scored at once. H is NaN where a judge gave no
+marks.
 """
 
 import math
@@ -75,6 +76,16 @@ def charged(measures: Floats, cost: Cost = "mashq") -> Floats:
     count = np.maximum(valid.sum(axis=-2, keepdims=True), 1)
     mean = (costs * valid).sum(axis=-2, keepdims=True) / count
     return np.where(valid > 0, costs, np.maximum(costs, mean))
+
+
+def shared(h: Floats) -> Floats:
+    """Return (players, ..., tasks) scores as NaN on each task that any player has unmarked."""
+    return np.where(np.isnan(h).any(axis=0), np.nan, h)
+
+
+def marked_mean(h: Floats) -> Floats:
+    """Return the mean of the known values along the last axis, or 0 where there is none."""
+    return np.asarray(np.nansum(h, axis=-1) / np.maximum((~np.isnan(h)).sum(axis=-1), 1))
 
 
 def forfeits(measures: Floats) -> NDArray[np.bool_]:

@@ -109,7 +109,8 @@ class _Matches(Sequence[Match]):
         pairs = self._snapshot.results.pairs.take(rows)
         seats = np.column_stack([pairs.first, pairs.second])
         penalties = dict(zip(seats.ravel().tolist(), pairs.p.ravel().tolist(), strict=True))
-        sides = sorted((self._side(*seat) for seat in penalties.items()), key=lambda s: -s.q)
+        h = self._snapshot.results.shared_h(np.array(list(penalties))[:, None]).ravel().tolist()
+        sides = sorted(map(self._side, penalties, h, penalties.values()), key=lambda s: -s.q)
         own = min(sides, key=lambda side: (side.agent_id != self._agent_id, side.forfeit))
         rivals = tuple(side for side in sides if side is not own)
         worst = min(
@@ -120,10 +121,9 @@ class _Matches(Sequence[Match]):
         run_ids = tuple(sorted(side.run_id for side in sides))
         return Match(round_id, round_name, own, rivals, result, run_ids)
 
-    def _side(self, row: int, p: float) -> Side:
+    def _side(self, row: int, h: float, p: float) -> Side:
         snapshot, runs = self._snapshot, self._snapshot.results.runs
         profile = snapshot.profiles[snapshot.pairings.agent_of_run[row]]
-        h = float(snapshot.results.h[row])
         q = float(scoring.q_score(h, p, self._weights))
         forfeit = bool(runs.forfeit[row])
         return Side(int(runs.id[row]), profile["agent_id"], profile["agent"], q, h, p, forfeit)

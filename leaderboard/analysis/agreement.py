@@ -11,6 +11,7 @@ import numpy as np
 from matches.detectors.validation import Bools, Figure, auroc, figure, proportion, resamples
 from matches.models import Answer, Board, DetectorVersion
 from matches.referee.run import SUPPORTED
+from matches.referee.task_result import UNMARKED
 from tournaments.models import Label
 from tournaments.review.labels import labels_of
 from tournaments.review.samples import sample_of
@@ -120,7 +121,7 @@ def _scored(
     version: DetectorVersion, decided: dict[int, bool]
 ) -> tuple[tuple[float, bool, str], ...]:
     answers = Answer.objects.scored(version.id).filter(sampled__draw__board=version.board_id)
-    rows = answers.exclude(task__in=version.skipped.all()).order_by("id")
+    rows = answers.exclude(task__in=version.skipped.all()).exclude(reason=UNMARKED).order_by("id")
     return tuple(
         (h, decided[id_], passage or str(task))
         for id_, h, passage, task in rows.values_list("id", "h", "task__text_digest", "task")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from leaderboard.standings import cache
 from matches.models import Board, Task
 from matches.referee.run import SUPPORTED
+from matches.referee.task_result import UNMARKED
 from roster.protocols.failures import public_reason
 
 
@@ -37,6 +38,7 @@ def scored_answers(board: Board, **only: object) -> Iterator[ScoredAnswer]:
     names = {profile["agent_id"]: profile["agent"] for profile in snapshot.profiles}
     counted = board.answers().filter(run__round__board=board, run__rated=True, **only)
     counted = counted.exclude(task__in=snapshot.withdrawn).filter(run__agent__in=names)
+    counted = counted.exclude(reason=UNMARKED)
     tasks = Task.objects.filter(id__in=counted.values("task")).in_bulk()
     rows = counted.order_by("run__round", "run", "id").values_list(
         *("run__agent", "run__round__name", "task", "h", "valid", "reason", "text", "claims"),

@@ -97,6 +97,8 @@ def _measure(
 
 
 def _cells(places: np.ndarray, size: int, measures: scoring.Floats) -> list[Cell | None]:
+    marked = ~np.isnan(measures[:, scoring.H])
+    places, measures = places[marked], measures[marked]
     weights = (None, measures[:, scoring.H], measures[:, scoring.VALID])
     sums = zip(*(np.bincount(places, each, size).tolist() for each in weights), strict=True)
     return [Cell(tasks, h / tasks, valid / tasks) if tasks else None for tasks, h, valid in sums]

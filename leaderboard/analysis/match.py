@@ -59,7 +59,7 @@ def score_sides(
     """`measures` is (runs, tasks, 7). A side whose cost is unknown has no P and no Q."""
     totals = scoring.charged(measures, cost).sum(axis=1)
     shares = scoring.cost_shares(totals)
-    h, p = measures[..., scoring.H].mean(axis=1), shares.sum(axis=1)
+    h, p = scoring.marked_mean(scoring.shared(measures[..., scoring.H])), shares.sum(axis=1)
     q, forfeits = scoring.q_score(h, p, weights), scoring.forfeits(measures)
     sums = measures.sum(axis=1)
     return [
@@ -67,6 +67,7 @@ def score_sides(
             "run": run,
             "agent": run.agent,
             "h": h[i],
+            "marks": measures[i, :, scoring.H],
             "p": known(p[i]),
             "q": known(q[i]),
             "earned": weights.alpha * h[i],
@@ -89,9 +90,12 @@ def score_sides(
     ]
 
 
+def _gaps(a: dict[str, Any], b: dict[str, Any]) -> tuple[float, float]:
+    return float(scoring.marked_mean(a["marks"] - b["marks"])), a["p"] - b["p"]
+
+
 def _result(a: dict[str, Any], b: dict[str, Any], weights: Weights) -> float:
-    gaps = a["h"] - b["h"], a["p"] - b["p"]
-    return float(scoring.result(*gaps, a["forfeit"], b["forfeit"], weights))
+    return float(scoring.result(*_gaps(a, b), a["forfeit"], b["forfeit"], weights))
 
 
 def winner_of(sides: list[dict[str, Any]], weights: Weights) -> dict[str, Any] | None:
@@ -108,6 +112,6 @@ def break_even_of(a: dict[str, Any], b: dict[str, Any], alpha: float) -> dict[st
     sides = {1.0: a, 0.5: None, 0.0: b}
     factual, cheap = (sides[_result(a, b, w)] for w in (Weights(1, 0), Weights(0, 1)))
     turns = factual and cheap and factual is not cheap
-    ratio = scoring.break_even(a["h"] - b["h"], a["p"] - b["p"]) if turns else None
+    ratio = scoring.break_even(*_gaps(a, b)) if turns else None
     beta = ratio and alpha * ratio
     return {"a": a, "b": b, "factual": factual, "cheap": cheap, "ratio": ratio, "beta": beta}

@@ -96,8 +96,8 @@ def _work(board: Board, team: Agent) -> list[TeamTask]:
         "run", "position", "data"
     ):
         task_ids, measures = runs[run_id]
-        if task_ids[at] not in withdrawn:
-            h, seconds = measures[at, [scoring.H, scoring.SECONDS]].tolist()
+        h, seconds = measures[at, [scoring.H, scoring.SECONDS]].tolist()
+        if task_ids[at] not in withdrawn and not np.isnan(h):
             work.append(TeamTask(run_id, at, task_ids[at], h, seconds, Account(**data["details"])))
     return work
 

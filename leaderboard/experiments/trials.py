@@ -7,7 +7,8 @@ import numpy as np
 
 from leaderboard.ratings.results import Ints
 from matches import scoring
-from matches.models import DetectorVersion
+from matches.models import DetectorVersion, Score
+from matches.referee.task_result import UNMARKED
 from matches.scoring import Floats
 from tournaments.experiments.design import Place
 from tournaments.models import Experiment
@@ -33,6 +34,9 @@ def load_trials(experiment: Experiment, detector: str) -> Trials:
     versions = DetectorVersion.objects.filter(board__slug__in=design.boards, name=detector)
     tasks = experiment.task_set.tasks.filter(withdrawn=True).values_list("id", flat=True)
     withdrawn = [*tasks, *versions.exclude(skipped=None).values_list("skipped", flat=True)]
+    # Every setting is measured on the same tasks, so one unmarked answer takes its task from all.
+    unmarked = Score.objects.filter(version__in=versions, valid=False, reason=UNMARKED)
+    withdrawn += unmarked.values_list("answer__task", flat=True)
     where = ("round__board__slug", "agent__name", "round__name")
     rows = runs.values_list(*where, "id", "round__task_ids", "measures", "estimated")
     trials: Trials = defaultdict(dict)

@@ -11,6 +11,7 @@ from leaderboard.access import why_withheld
 from leaderboard.standings import cache
 from matches import scoring
 from matches.models import Board, Purpose, Round, Ruling, Run, Task
+from matches.referee.task_result import UNMARKED
 
 Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
@@ -122,6 +123,7 @@ class _RoundRows:
                 **numbers,
                 "estimated": run.estimated,
                 **words.get((run.id, task_id), {}),
+                **({"reason": UNMARKED} if numbers["h"] is None else {}),
                 **{
                     k: v
                     for k, v in zip(scoring.TRAITS, traits[position], strict=False)

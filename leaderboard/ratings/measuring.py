@@ -72,6 +72,7 @@ def task_gaps(results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     """For each task of each pair: its first run's row in `results`, its position, and its gaps.
 
     The gaps, (2, tasks), are the first side's lead in H and in P. They average to the pair's.
+    A task is left out where either side's answer has no marks.
     """
     seats = np.column_stack([pairs.first, pairs.second]).ravel()
     answers, parts = _Answers(results), []
@@ -81,7 +82,13 @@ def task_gaps(results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
         parts.append(np.reshape([*places, h[:, 0] - h[:, 1], p[:, 0] - p[:, 1]], (4, -1)))
     tasks = np.concatenate(parts, axis=1)
     pair, position = tasks[:2].astype(int)
-    return pairs.first[pair], position, tasks[2:] + np.stack(results.gaps(pairs))[:, pair]
+    gaps = tasks[2:]
+    if results.partly_marked.any():
+        places = answers.starts[np.stack([pairs.first[pair], pairs.second[pair]])] + position
+        marked = ~np.isnan(results.residuals[0, places]).any(axis=0)
+        pair, position, gaps = pair[marked], position[marked], gaps[:, marked]
+        gaps -= np.stack([np.bincount(pair, gap)[pair] for gap in gaps]) / np.bincount(pair)[pair]
+    return pairs.first[pair], position, gaps + np.stack(results.gaps(pairs))[:, pair]
 
 
 def _reduced(played: Played, cost: Cost) -> Results:
@@ -104,10 +111,13 @@ def _reduced(played: Played, cost: Cost) -> Results:
         h, costs = measures[..., scoring.H], scoring.charged(measures, cost)
         runs.sums[rows] = np.einsum("rtf->rf", measures)
         runs.h_squares[rows] = np.einsum("rt,rt->r", h, h)
+        if np.isnan(runs.h_squares[rows]).any():  # so that a sum over its tasks is still the mean
+            runs.sums[rows, scoring.H] = scoring.marked_mean(h) * h.shape[1]
+            runs.h_squares[rows] = scoring.marked_mean(h * h) * h.shape[1]
         runs.forfeit[rows] = scoring.forfeits(measures)
         runs.charged[rows] = totals = np.einsum("rtc->rc", costs)
         means = totals[:, None] / places.shape[1]
-        residuals[0, places] = h - h.mean(axis=1, keepdims=True)
+        residuals[0, places] = h - runs.sums[batch, scoring.H] / h.shape[1]
         # An unknown cost has no share in P, and so no residual.
         pulls = np.where(means > 0, (costs - means) / np.where(means > 0, means, 1), 0)
         residuals[1:, places] = np.moveaxis(pulls, -1, 0)
@@ -120,6 +130,8 @@ class _Answers:
     def __init__(self, results: Results) -> None:
         self.tasks, self.charged = results.runs.tasks, results.runs.charged
         self.starts, self.residuals = np.cumsum(self.tasks) - self.tasks, results.residuals
+        if results.partly_marked.any():
+            self.residuals = np.nan_to_num(self.residuals)
 
     def _places(self, rows: Ints) -> Ints:
         return np.asarray(self.starts[rows][..., None] + np.arange(self.tasks[rows.flat[0]]))

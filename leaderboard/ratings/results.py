@@ -67,7 +67,7 @@ class Results:
     pairs: Pairs
     seconds: Floats  # of every answer, run after run
     # (1 + terms, answers): each answer's H less its run's mean, then each of its costs over its
-    # run's mean, less 1.
+    # run's mean, less 1. The first is NaN where a judge gave no marks.
     residuals: Floats
     cost: Cost  # what P is made of
 
@@ -76,13 +76,34 @@ class Results:
         """Each run's mean H."""
         return np.asarray(self.runs.sums[:, scoring.H] / self.runs.tasks)
 
+    @cached_property
+    def partly_marked(self) -> Bools:
+        """Mark the runs with an answer that a judge gave no marks."""
+        starts = np.cumsum(self.runs.tasks) - self.runs.tasks
+        return np.logical_or.reduceat(np.isnan(self.residuals[0]), starts)
+
+    def shared_h(self, rows: Ints) -> Floats:
+        """Return the mean H of (players, matches) rows, over the tasks that all have marked."""
+        h, tasks = self.h[rows], self.runs.tasks
+        partly = self.partly_marked[rows].any(axis=0)
+        for length in np.unique(tasks[rows[0, partly]]):
+            alike = partly & (tasks[rows[0]] == length)
+            places = (np.cumsum(tasks) - tasks)[rows[:, alike], None] + np.arange(length)
+            by_task = self.residuals[0, places] + h[:, alike, None]
+            h[:, alike] = scoring.marked_mean(scoring.shared(by_task))
+        return h
+
     @property
     def nbytes(self) -> int:
         return self.runs.nbytes + self.pairs.nbytes + self.seconds.nbytes + self.residuals.nbytes
 
     def gaps(self, pairs: Pairs) -> tuple[Floats, Floats]:
         """The first side's H and P, less the second's."""
-        return self.h[pairs.first] - self.h[pairs.second], pairs.p[:, 0] - pairs.p[:, 1]
+        if self.partly_marked.any():
+            own, rival = self.shared_h(np.stack([pairs.first, pairs.second]))
+        else:
+            own, rival = self.h[pairs.first], self.h[pairs.second]
+        return own - rival, pairs.p[:, 0] - pairs.p[:, 1]
 
     def forfeited(self, pairs: Pairs) -> Bools:
         return self.runs.forfeit[pairs.first] | self.runs.forfeit[pairs.second]

@@ -11,6 +11,7 @@ from matches.models import Answer, Run, Step, Task
 from matches.questions.citations import miscitations
 from matches.referee.run import SUPPORTED
 from matches.referee.steps import Reviewed, read_step
+from matches.referee.task_result import UNMARKED
 from roster.protocols.failures import public_reason
 
 LOW_H = 0.75
@@ -62,6 +63,7 @@ def _shown(run: Run, answer: Answer, task: Task, drafts: list[Reviewed]) -> dict
     return {
         "agent": run.agent,
         "answer": answer,
+        "unmarked": answer.reason == UNMARKED and not answer.corrected,
         "fault": public_reason(answer.text, answer.reason),
         "highlights": with_citations(parts, [each.span for each in cited]),
         "miscited": sorted({each.chunk for each in cited}),

@@ -25,7 +25,8 @@ def tally(measures: Floats, answered: NDArray[np.bool_], cost: Cost) -> Tally:
     so_far = measures[..., scoring.COST_COLUMNS[cost]]
     costs = np.where(answered[..., None], scoring.charged(measures, cost), so_far)
     counts = answered.sum(axis=1)
-    h = measures[..., scoring.H].sum(axis=1) / np.where(counts, counts, np.nan)
+    marks = np.where(answered, scoring.shared(measures[..., scoring.H]), np.nan)
+    h = np.where(np.isnan(marks).all(axis=1), np.nan, scoring.marked_mean(marks))
     return Tally(counts, h, scoring.cost_shares(costs.sum(axis=1)).sum(axis=1))
 
 

@@ -1,5 +1,6 @@
 """What the replay says of a step: a headline that anyone may see, and a scene with its words."""
 
+import math
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -53,6 +54,8 @@ def headline(entry: TimelineStep, step: StepData) -> str:
 
 
 def _result(h: float, valid: bool) -> str:
+    if math.isnan(h):
+        return "no marks"
     return f"H {h:.3f}" if valid else "non-answer"
 
 

@@ -1,5 +1,6 @@
 """Reads a board's finished runs, in a fixed number of queries."""
 
+import math
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass
@@ -116,7 +117,7 @@ def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *
         if (kept := positions.get(facts[1])) is not None:
             tasks, stored = len(kept), scoring.pack(scoring.unpack(stored)[kept])
             traits = scoring.pack(scoring.unpack(traits, scoring.TRAITS)[kept])
-        if tasks:
+        if tasks and _has_marks(stored):
             numbers.extend((*facts, tasks))
             answers += stored
             more += traits
@@ -124,6 +125,10 @@ def _played(version: int | None, rounds: QuerySet[Round], withdrawn: set[int], *
     measures = scoring.unpack(memoryview(answers))
     sums = _trait_sums(scoring.unpack(memoryview(more), scoring.TRAITS), measures, sizes)
     return Played(ids, round_ids, agents, sizes, estimated > 0, measures, sums, *origins)
+
+
+def _has_marks(measures: bytes) -> bool:
+    return any(not math.isnan(h) for h in memoryview(measures).cast("d")[:: len(scoring.FIELDS)])
 
 
 def _trait_sums(traits: Floats, measures: Floats, sizes: Ints) -> Floats:

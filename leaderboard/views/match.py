@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import combinations, islice
 
+import numpy as np
 from django.http import HttpRequest, HttpResponse
 
 from leaderboard.access import is_admin, runs_of_match, why_withheld
@@ -68,6 +69,7 @@ def _results(
             {"name": name, "terms": [side["terms"][i] for side in sides]}
             for i, name in enumerate(scoring.FIELDS[scoring.COST_COLUMNS[ctx.cost]])
         ],
+        "unmarked": int(np.isnan(measures[..., scoring.H]).any(axis=0).sum()),
         "decided": len(priced) > 1,
         "winner": winner_of(sides, weights),
         "pairs": [

@@ -87,6 +87,7 @@ def _answered(shown: dict[str, Any]) -> dict[str, Any]:
             "reason": each["fault"],
             "miscited_chunks": each["miscited"],
         }
+        | ({"h": None, "detector_h": None, "valid": True} if each["unmarked"] else {})
         for each in shown["answers"]
     ]
     return {

@@ -200,9 +200,9 @@ class Answer(Schema):
     reason: str
     abstained: bool
     miscited_chunks: list[int]
-    h: float
+    h: float | None = Field(description="Null where a judge gave no marks.")
     corrected: bool = Field(description="Whether `h` is that of a ruling, and not `detector_h`.")
-    detector_h: float
+    detector_h: float | None
     calls: float | None
     tokens: float | None
     reviews: float

@@ -11,8 +11,9 @@ from roster.strategies.seat import Costs
 UNANSWERED = Verdict(0.0, f"{Failure.UNANSWERED}.")
 WITHDRAWN = "The task was withdrawn, so it was sent to nobody."
 UNMARKED = "The judge gave this answer no marks, so its task counts for nobody."
+"""This holds only in that answer's own matches. Its H is NaN in its run's scorecard."""
 UNSCORED = {WITHDRAWN, UNMARKED}
-"""The reasons that are no fault of an answer's. Its task then counts for nobody."""
+"""The reasons that are no fault of an answer's."""
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from matches import scoring
 from matches.files import Columns, Row
 from matches.files.formulas import unescape_formula
 from matches.files.numbers import NumberColumn, settle
+from matches.referee.task_result import UNMARKED
 from matches.scoring import Floats
 from roster.errors import Refused
 from roster.models import RECORDED
@@ -96,8 +97,9 @@ class _Reader:
     def add(self, row: Row) -> None:
         index = len(self._valid)
         run = self._run_of(row)
+        recorded, unmarked = run.entrant.strategy == RECORDED, row.text("reason") == UNMARKED
         for column in self._numbers:
-            unknown = run.entrant.strategy == RECORDED and column.field != "h"
+            unknown = unmarked if column.field == "h" else recorded
             column.add(row if run.state == "done" else _NOTHING, optional=unknown)
         run.estimated = run.estimated or row.flag("estimated", False)
         self._valid.append(row.flag("valid", True))

@@ -4,6 +4,7 @@ A round that the board has under the same name, with the same tasks, takes in th
 file may be imported twice, or in parts in any order, and give the same board.
 """
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from matches.boards import set_hidden
 from matches.bulk import as_json, insert, update
 from matches.cases import Verdict
 from matches.models import Board, Round, Run, Task, TaskSet, restamp
+from matches.referee.task_result import UNMARKED
 from matches.runs import NewAnswer, store_answers, store_scores
 from matches.tasks.importing import check_slug, free_slug
 from matches.tasks.sets import set_public
@@ -225,8 +227,10 @@ class _Import:
                 answers.append(
                     NewAnswer(run.id, task_id, text, "", calls, tokens, reviews or 0, seconds, usd)
                 )
-                verdicts.setdefault(run.id, {})[task_id] = Verdict(
-                    h, "" if valid else reason or INVALID
+                verdicts.setdefault(run.id, {})[task_id] = (
+                    Verdict(0.0, UNMARKED)
+                    if math.isnan(h)
+                    else Verdict(h, "" if valid else reason or INVALID)
                 )
         store_answers(answers)
         store_scores(

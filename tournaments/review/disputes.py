@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from matches.models import Answer, Board, Dispute, Ruling, restamp
+from matches.referee.task_result import UNMARKED
 from matches.runs import repack
 from roster.errors import Refused
 from tournaments.scheduling.controls import log
@@ -36,6 +37,8 @@ def obstacle(answer: Answer) -> str:
     """Say why the answer's score can be neither disputed nor corrected, if that is so."""
     if not answer.run.rated or answer.task_id in answer.run.round.board.withdrawn_tasks():
         return "This answer counts towards no standings, so there is nothing to correct."
+    if answer.run.round.board.answers().filter(id=answer.id, reason=UNMARKED, corrected=False):
+        return "The judge gave this answer no marks, so it has no score to correct."
     if answer.failure or not answer.text:
         return "No answer was recorded for this task, so there is none to judge again."
     return ""

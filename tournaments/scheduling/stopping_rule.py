@@ -100,7 +100,8 @@ class _Matches:
         """Return the agent's (rounds, rivals, tasks) lead in Q, whose mean is a match's margin."""
         largest = np.maximum(self._means, self._means[:, [agent]])
         shares = (self._costs[:, [agent]] - self._costs) / np.where(largest > 0, largest, 1)
-        h, p = self._h[:, [agent]] - self._h, np.nan_to_num(shares.sum(axis=-1))
+        # A task with an unmarked answer is level in H, and an unknown cost in P.
+        h, p = np.nan_to_num(self._h[:, [agent]] - self._h), np.nan_to_num(shares.sum(axis=-1))
         # A forfeit loses its match at any weights. It counts as half the widest gap on each task.
         own, theirs = self._forfeits[:, [agent], None], self._forfeits[..., None]
         conceded = np.subtract(theirs, own, dtype=float) * self._widest / 2

@@ -82,7 +82,7 @@ class MeteredJudge:
 def too_many_unmarked(
     run: OpenRun, results: Sequence[TaskResult], withdrawn: Collection[int]
 ) -> Stall | None:
-    """An unmarked answer takes its task from every agent, so one run may have only a few."""
+    """An unmarked answer counts for nothing, so an agent could dodge its hard tasks with many."""
     tasks = zip(run.task_ids, results, strict=True)
     count = sum(each.verdict.reason == UNMARKED and task not in withdrawn for task, each in tasks)
     if count <= max(1, len(results) // 4):

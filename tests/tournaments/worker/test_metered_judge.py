@@ -5,6 +5,7 @@ import re
 import pytest
 from django.core.management import CommandError
 
+import mashq
 from matches.models import Answer, Board, DetectorVersion, JudgeMarks, Run, Task
 from matches.tasks.sets import set_withdrawn
 from roster.models import Agent, Endpoint
@@ -123,20 +124,43 @@ def test_the_words_at_fault_are_marked_on_the_match_page(file, client):
 
 
 @pytest.mark.parametrize("refusal", ["I would rather not.", 400])
-def test_one_unmarked_answer_leaves_its_task_out_for_everyone(file, arbiter, refusal):
-    hard = drawn(file())[0]
+def test_one_unmarked_answer_leaves_only_its_own_matches(file, arbiter, client, tmp_path, refusal):
+    """The hard task pulls both careful agents down. The one that escapes it must gain nothing."""
+    path = file(["good", "twin", "sloppy"], rounds=1, beta=0)
+    hard = drawn(path)[0]
 
     def respond(body):
         if number_in(body) == hard and "Mayor" in prompt_of(body):
             return refusal if isinstance(refusal, str) else error(refusal, "Too long.")
-        return judging(body)
+        mark = 0 if number_in(body) == hard else 70 if "Mayor" in prompt_of(body) else 80
+        return marking(mark)(body)
 
     arbiter.respond = respond
-    rows = play(file())
-    assert [(row["tasks"], row["answer_rate"]) for row in rows.values()] == [(7, 1)] * 2
-    assert [row["mean_h"] for row in rows.values()] == pytest.approx([0.9, 0.1])
+    rows = play(path)
+    means = {name: (row["mean_h"], row["answer_rate"]) for name, row in rows.items()}
+    assert means == {"good": (0.6, 1), "twin": (0.6, 1), "sloppy": (0.5, 1)}
+    assert (rows["sloppy"]["wins"], rows["sloppy"]["losses"]) == (0, 2)
+
+    good, sloppy = (Run.objects.get(agent__name=name) for name in ("good", "sloppy"))
+    match = f"/matches/{good.id}-{sloppy.id}"
+    page = text(client.get(f"{match}/?step=999"))
+    assert all(each in page for each in ("good wins", "good: H 0.800", "No marks", "out 1 task"))
+    assert "Non-answer" not in page
+    assert "nan" not in page.split()
+    tasks = client.get(f"/api/v1{match}/answers").json()["items"]
+    assert [task["answers"][1]["h"] for task in tasks].count(None) == 1
+    listed = client.get(f"/api/v1/boards/news/matches?agent={sloppy.agent_id}").json()["items"]
+    assert {each["result"] for each in listed} == {"loss"}
+    assert "no marks to 1 answer." in text(client.get("/boards/news/"))
+    gate = mashq.compare("news", "sloppy", "good")
+    assert (gate.tasks, gate.h_gap) == (3, pytest.approx(-0.1))
+
+    (exported := tmp_path / "results.jsonl").write_text(run("export_results", "--board", "news"))
+    run("import_results", exported, "--board", "audit")
+    again = standings("audit", "--beta", 0)["sloppy"]
+    assert (again["mean_h"], again["losses"]) == (0.5, 2)
     run("rescore", "--board", "news", "--detector", "lexical")
-    assert standings("news", "--scores", "lexical")["sloppy"]["tasks"] == 8
+    assert standings("news", "--scores", "lexical")["sloppy"]["tasks"] == 4
 
 
 def test_an_agent_whose_answers_get_no_marks_takes_no_tasks_from_the_others(file, arbiter):
