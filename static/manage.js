@@ -3,7 +3,8 @@
 // A file over the limit is refused before it is sent.
 for (const input of document.querySelectorAll("input[data-most]")) {
   input.addEventListener("change", () => {
-    input.setCustomValidity(input.files[0]?.size > input.dataset.most ? input.dataset.over : "");
+    const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
+    input.setCustomValidity(size > input.dataset.most ? input.dataset.over : "");
     input.reportValidity();
   });
 }

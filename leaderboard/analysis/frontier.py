@@ -35,6 +35,11 @@ class Tradeoff:
     frontier: list[Row]  # of the ranked agents, cheapest first
     unknown: int  # how many agents are left out
 
+    @property
+    def all_free(self) -> bool:
+        """Whether the cost is 0 for all, as P is where no cost was recorded."""
+        return not any(map(self.axis.of, self.rows))
+
 
 def default_axis(rows: Sequence[Row]) -> str:
     """Dollars where most agents have a price and they are not all free, and otherwise P."""

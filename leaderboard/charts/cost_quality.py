@@ -44,7 +44,11 @@ def cost_quality(shown: Tradeoff, weights: Weights, link: Callable[[int], str]) 
         # A trace each and the best last, so that a mark hides the number of any beneath it.
         *(_points([row], cost, link, size=20) | _rank_mark(row) for row in reversed(notable)),
     ]
-    scale = {"type": "log", "tickformat": ",~r", "dtick": _log_ticks(x_range)} if log else {}
+    scale: Figure = (
+        {"type": "log", "tickformat": ",~r", "dtick": _log_ticks(x_range)} if log else {}
+    )
+    if shown.all_free:
+        scale = {"tickvals": [0]}
     return figure(
         data,
         [label(row.agent, position(cost.of(row)), _h(row)) for row in notable],
@@ -59,7 +63,11 @@ def _h(row: Row) -> float:
 
 def _h_range(rows: Sequence[Row]) -> list[float]:
     ends = [end for row in rows for end in (row.h_low, row.mean_h, row.h_high) if end is not None]
-    return padded(min(ends), max(ends), 0.06, 0.01)
+    # A narrow range at either end of the scale would get ticks beyond it.
+    low, high = min(ends), max(ends)
+    if low < 0.01 or high > 0.99:
+        low, high = min(low, 0.8), max(high, 0.2)
+    return padded(low, high, 0.06, 0.01)
 
 
 def _log_ticks(span: list[float]) -> str | int:

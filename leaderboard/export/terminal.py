@@ -133,7 +133,9 @@ def remarks(table: Standings, columns: Columns | None = None) -> Iterator[str]:
         yield "Unsupp. is the share of answers with an unsupported statement."
     yield table.detector.summary
     for first in table.rows[:1]:
-        if first.rank and any(row.rank and row.group == first.group for row in table.rows[1:]):
+        if table.all_forfeit:
+            yield "Nobody leads: under half of each agent's answers are valid, which forfeits."
+        elif first.rank and any(row.rank and row.group == first.group for row in table.rows[1:]):
             yield f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."
     if _apart(table):
         yield "Groups have not met, so their ratings cannot be compared."

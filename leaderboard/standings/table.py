@@ -98,6 +98,12 @@ class Standings:
     def _unused(self) -> tuple[str, ...]:
         return () if self.query.system == "openskill" else ("mu", "sigma")
 
+    @property
+    def all_forfeit(self) -> bool:
+        """Whether agents are ranked, but none has the half of valid answers that a match needs."""
+        rates = [row.answer_rate or 0 for row in self.rows if row.rank]
+        return bool(rates) and max(rates) < 0.5
+
     def records(self) -> list[dict[str, Any]]:
         rows = [vars(row).copy() for row in self.rows]
         for name in self._unused:

@@ -31,11 +31,12 @@ MOST_PROMPTS = 8
 def ranking(ctx: PageContext, standings: Standings) -> Context:
     rows = standings.rows
     shown = tradeoff(rows, AXES[ctx.choice("axis", AXES, default_axis(rows))])
-    leader = next((row for row in rows if row.rank), None)
+    leader = next((row for row in rows if row.rank and not standings.all_forfeit), None)
     rivals = [row for row in rows if leader and row.group == leader.group and row is not leader]
     return {
         "ready": standings.ready,
         "leader": leader,
+        "all_forfeit": standings.all_forfeit,
         "alone": not any(row.rank for row in rivals),
         "contenders": [row for row in rivals if row.rank_best == 1],
         "axes": AXES,

@@ -25,7 +25,7 @@ _JUDGE_FIELDS = (
 )
 
 
-def add_detector_flags(parser: ArgumentParser) -> None:
+def add_detector_flags(parser: ArgumentParser, *, estimates: bool = True) -> None:
     parser.add_argument(
         "--detector",
         default="default",
@@ -41,6 +41,11 @@ def add_detector_flags(parser: ArgumentParser) -> None:
     for side in ("input", "output"):
         group.add_argument(
             f"--judge-{side}-price", type=float, metavar="USD", help="per million tokens"
+        )
+    group.add_argument("--budget", type=float, metavar="USD", help="the most a judge may spend")
+    if estimates:
+        group.add_argument(
+            "--estimate", action="store_true", help="print what it would cost, and stop"
         )
     group.add_argument(
         "--rubric",

@@ -14,8 +14,9 @@ from mashq.python_api.inputs import (
     renamed,
     to_stderr,
 )
+from mashq.python_api.judged import check_budget
 from mashq.python_api.results import Ranking
-from mashq.python_api.scoring import check_budget, finish
+from mashq.python_api.scoring import finish, left_to_score
 from mashq.python_api.session import workflow
 from matches.detector_versions import DetectorSpec
 from matches.files.answers import RECORDED_COLUMNS
@@ -69,6 +70,7 @@ def import_answers(
     for note in (f"Read {read}.", *done.notes):
         notify(note)
     if done.scoring:
+        notify(left_to_score(done.scoring))
         finish(done.scoring)
     added = f"Added {done.added:,} answers to the board {board}, scored by {done.board.detector}."
     return Ranking(standings(done.board, StandingsQuery(done.board.weights)), added)

@@ -1,6 +1,5 @@
 """Scores answers that exist already: loose ones, or those that a board has stored."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,7 +21,7 @@ from mashq.python_api.inputs import (
     renamed,
     to_stderr,
 )
-from mashq.python_api.judged import judged
+from mashq.python_api.judged import check_budget, judged
 from mashq.python_api.progress import showing_play
 from mashq.python_api.results import Ranking, Table
 from mashq.python_api.session import embeddable, workflow
@@ -30,12 +29,13 @@ from matches.boards import set_hidden
 from matches.cases import Case, Verdict
 from matches.detector_versions import DetectorSpec
 from matches.files import Row
-from matches.files.answers import ANSWER_COLUMNS, case_of, other_cells
+from matches.files.answers import SCORED_COLUMNS, call_failed, case_of, other_cells, was_cut_off
 from matches.judging import screened
 from matches.models import Board
 from matches.referee.run import SUPPORTED
 from roster.errors import Refused
 from roster.keys import from_environment
+from roster.protocols.failures import Failure
 from tournaments.models import Tournament
 from tournaments.scheduling import rescoring
 from tournaments.scheduling.board_copy import copy_board
@@ -46,7 +46,7 @@ from tournaments.worker.foreground import play_to_end, require_finished
 
 @dataclass(frozen=True)
 class Scored:
-    """What the referee made of one row. The scores are None where a judge gave no marks."""
+    """What the referee made of one row. A failed call, or one without marks, has no scores."""
 
     id: int | str  # the row's own, or else its number from 1
     faithfulness: float | None
@@ -69,6 +69,7 @@ def score(
     rubric: Rubric | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str = "",
+    budget: float | None = None,
     each: Callable[[Scored], object] = lambda scored: None,
     notify: Notify = to_stderr,
 ) -> Table[Scored]:
@@ -82,19 +83,32 @@ def score(
         rubric: For a judge: a preset's name, or a weight for each criterion.
         columns: The rows' own name for a field, as in {"answer": "output"}.
         encoding: A file's code page, if it is not Unicode.
+        budget: The most dollars that a judge may spend. On reaching it, this raises `Refused`.
         each: Is given every score as it is made, so that an interruption loses none.
-        notify: Is told what a judge cost.
+        notify: Is told what a judge is likely to cost, and then what it did.
     """
     spec = detector_spec(detector, judge, rubric) or DetectorSpec("default")
-    spec.detector()  # so that a bad choice is named before the rows are read
-    read = list(answer_rows(rows, renamed(ANSWER_COLUMNS, columns), encoding))
-    ids = [_id(row, number) for number, row in enumerate(read, 1)]
-    cases = [case_of(row, needs_answers=spec.needs_answers) for row in read]
+    read, cases = read_cases(rows, spec, columns, encoding)
+    verdicts = judged(spec, [case for case in cases if case], notify, budget)
     scores = []
-    for found in zip(ids, read, cases, judged(spec, cases, notify), strict=True):
-        scores.append(_scored(*found))
+    for number, (row, case) in enumerate(zip(read, cases, strict=True), 1):
+        scores.append(_scored(_id(row, number), row, case, next(verdicts) if case else None))
         each(scores[-1])
+    next(verdicts, None)  # which ends the progress bar, and says what a judge cost
     return Table(scores)
+
+
+def read_cases(
+    rows: Rows, spec: DetectorSpec, columns: Mapping[str, str] | None, encoding: str
+) -> tuple[list[Row], list[Case | None]]:
+    """Return the rows, and each one's case, or None where it holds no whole answer to judge."""
+    spec.detector()  # so that a bad choice is named before the rows are read
+    read = list(answer_rows(rows, renamed(SCORED_COLUMNS, columns), encoding))
+    needs = spec.needs_answers
+    return read, [
+        None if call_failed(row) or was_cut_off(row) else case_of(row, needs_answers=needs)
+        for row in read
+    ]
 
 
 def _id(row: Row, number: int) -> int | str:
@@ -104,8 +118,12 @@ def _id(row: Row, number: int) -> int | str:
     return row.text("id") or number
 
 
-def _scored(id_: int | str, row: Row, case: Case, verdict: Verdict | None) -> Scored:
+def _scored(id_: int | str, row: Row, case: Case | None, verdict: Verdict | None) -> Scored:
     others = other_cells(row, *PRINTED)
+    if call_failed(row):
+        return Scored(id_, None, None, f"The call failed: {row.text('error')}", None, (), others)
+    if case is None:
+        return Scored(id_, None, False, Failure.CUT_OFF.value, 0.0, (), others)
     if verdict is None:
         return Scored(id_, None, None, "The judge gave no marks.", None, (), others)
     spans = [claim.span for claim in verdict.claims if claim.support < SUPPORTED]
@@ -184,11 +202,6 @@ def rescoring_of(
             copies = Board.objects.filter(slug=into, previous=board, closed=True, hidden=True)
             board = copies.first() or copy_board(board, into, spec)
         yield rescoring.start(board, spec, adopt=adopt, agent_ids=chosen, budget=budget)
-
-
-def check_budget(budget: float | None) -> None:
-    if budget is not None and not 0 < budget < math.inf:
-        raise Refused("The budget must be a number of dollars above 0.")
 
 
 def left_to_score(work: Tournament) -> str:

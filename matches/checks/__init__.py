@@ -4,6 +4,7 @@ from matches.cases import Brief, Case
 from matches.checks import evasion, questions, summaries
 from matches.statements.splitting import split_statements
 from matches.text import analyse_answer, analyse_source, word_count
+from roster.protocols.failures import Failure
 
 SHORTEST_SOURCE = 100
 """Words, for a summary: in less there is no room to be both short and in one's own words."""
@@ -30,7 +31,7 @@ def fault(brief: Brief, answer: str) -> str:
         return f"The answer is over {LONGEST_ANSWER:,} characters long."
     source, text = analyse_source(brief.source), analyse_answer(answer)
     if not text.stems:
-        return "The answer is empty."
+        return Failure.BLANK.value
     if len(text.spans) > MOST_SENTENCES:
         return f"The answer has over {MOST_SENTENCES} sentences."
     if brief.kind in ("summary", "open") and evasion.refuses(source, text):

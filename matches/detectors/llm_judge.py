@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -15,9 +15,10 @@ from matches.detectors import ballots
 from matches.detectors.ballots import Ballot, Marks
 from matches.detectors.base import RECIPE, Progress
 from matches.detectors.errors import JudgeError
+from matches.detectors.judge_spend import Ask, JudgeSpend
 from matches.referee.task_result import UNMARKED
 from matches.statements.splitting import split_statements
-from roster.calls import Prompt, Reply, Stalled, Target
+from roster.calls import Stalled, Target
 from roster.protocols import retries
 from roster.strategies.seat import together
 
@@ -28,8 +29,6 @@ CALL_SECONDS = 180
 TEMPERATURES = (0.0, 0.5, 0.5)
 """One for each try. At 0 again, an unreadable reply would only come back."""
 _EASY = ballots.sentence_ballot(Brief("summary", "The ferry leaves at noon."), ["It sails at 12."])
-
-Ask = Callable[[Prompt], Awaitable[Reply]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +47,8 @@ class LlmJudge:
     def __init__(self, endpoint: JudgeEndpoint, rubric: Mapping[str, float] | None = None) -> None:
         """The shares in `rubric` add up to 1. Without one, it judges faithfulness."""
         self.concurrency = endpoint.concurrency
-        self.replies: list[Reply] = []
-        """Every call that `score` has made, without its text."""
+        self.spend = JudgeSpend()
+        """It counts the calls that `score` makes, and may limit them."""
         self._endpoint = endpoint
         self._rubric = dict(rubric or {})
         self._quirks: frozenset[str] = frozenset()
@@ -70,6 +69,10 @@ class LlmJudge:
             with self.stalls_explained():
                 asyncio.run(self._mark_all(new))
         return list(map(self.verdict, cases, map(self._marks.__getitem__, asked)))
+
+    def has_read(self, case: Case) -> bool:
+        """Return whether `score` would need no call for it."""
+        return self.ballot(case) in self._marks
 
     def ballot(self, case: Case) -> Ballot:
         if self._rubric:
@@ -130,16 +133,12 @@ class LlmJudge:
     async def _mark_all(self, new: Sequence[Ballot]) -> None:
         waiting, self._probing = iter(new), asyncio.Lock()  # a lock serves only one event loop
 
-        async def ask(prompt: Prompt) -> Reply:
-            reply = await caller.ask(prompt)
-            self.replies.append(replace(reply, text=""))
-            return reply
-
         async def work() -> None:
             for ballot in waiting:
                 self._marks[ballot] = await self.mark(ballot, ask)
 
         async with self._caller() as caller:
+            ask = self.spend.metered(caller.ask)
             await together(work() for _ in new[: self.concurrency])
             self._quirks = caller.quirks
 

@@ -25,17 +25,19 @@ ANSWER_COLUMNS = Columns(
     # Beside chunks, `source` names the document that they came from.
     unless={"source": ["contexts", "chunks", *tasks.RETRIEVED_NAMES]},
 )
-RECORDED_COLUMNS = replace(
+SCORED_COLUMNS = replace(
     ANSWER_COLUMNS,
+    names={**ANSWER_COLUMNS.names, "error": ["error"], "finish_reason": ["finish_reason"]},
+)
+RECORDED_COLUMNS = replace(
+    SCORED_COLUMNS,
     names={
-        **ANSWER_COLUMNS.names,
+        **SCORED_COLUMNS.names,
         "agent": ["agent", "model", "system"],
         "calls": ["calls"],
         "tokens": ["tokens", "total_tokens", "usage.total_tokens"],
         "seconds": ["seconds", "completion_time"],
         "usd": ["usd", "cost", "token_cost"],
-        "error": ["error"],
-        "finish_reason": ["finish_reason"],
         "domain": ["domain"],
         "difficulty": ["difficulty"],
     },
@@ -57,9 +59,23 @@ def case_of(row: Row, *, needs_answers: bool = False, needs_source: bool = True)
     return Case(replace(brief, kind="qa") if needs_answers else brief, row.text("answer"))
 
 
+def call_failed(row: Row) -> bool:
+    return bool(row.text("error")) and not row.text("answer")
+
+
+def was_cut_off(row: Row) -> bool:
+    return row.text("finish_reason") in (
+        "length",
+        "max_tokens",
+        "max_output_tokens",
+        "model_length",
+    )
+
+
 def other_cells(row: Row, *taken: str) -> dict[str, object]:
-    """Give the cells of the columns that no field was read from, as JSON can hold them."""
-    unread = row.record.keys() - {*row.columns.values(), *taken}
+    """Give the cells of the columns that hold no part of the case, as JSON can hold them."""
+    read = (name for field, name in row.columns.items() if field in ANSWER_COLUMNS.names)
+    unread = row.record.keys() - {*read, *taken}
     return {name: _plain(cell) for name, cell in row.record.items() if name in unread}
 
 

@@ -2,57 +2,48 @@
 
 import re
 from enum import StrEnum
+from typing import Self
 
-_OUT_OF_TOKENS = "The model used all its tokens before it began to answer."
-_CUT_OFF = "The answer was cut off at the token limit."
-_LIMIT_REACHED = re.compile(rf"({_OUT_OF_TOKENS}|{_CUT_OFF})( \(max_tokens = \d+\))?")
+_LIMIT = re.compile(r" \(max_tokens = \d+\)")
 
 
 class Failure(StrEnum):
-    """The kinds of failure. A message opens with its kind's value, and is stored as text alone.
+    """The kinds of failure, each as the words that open its message and then its public label.
 
-    So the values are a stored format: reword the rest of a message, or its label below.
+    A message is stored as text alone, so the opening words are a stored format. Build every
+    message from one of these, and reword only its rest or its label.
     """
 
-    NO_REPLY = "There was no complete reply"
-    TOO_SLOW = "There was no answer within"
-    FILTERED = "A content filter"
+    label: str
+
+    def __new__(cls, opening: str, label: str = "") -> Self:
+        kind = str.__new__(cls, opening)
+        kind._value_, kind.label = opening, label or f"{opening.removesuffix('.')}."
+        return kind
+
+    NO_REPLY = "There was no complete reply", "The call timed out."
+    TOO_SLOW = "There was no answer within", "The call timed out."
+    FILTERED = "A content filter", "A content filter stopped the call."
     REFUSED = "The model refused"
-    DECLINED = "The agent rejected"
+    DECLINED = "The agent rejected", "The model refused."
     EMPTY = "The answer was empty."
-    BLANK = "The answer is empty"
+    BLANK = "The answer is empty.", "The answer was empty."
+    OUT_OF_TOKENS = "The model used all its tokens before it began to answer."
+    CUT_OFF = "The answer was cut off at the token limit."
     UNREADABLE_MOVE = "The move could not be read"
     REJECTED = "The request was rejected"
-    LONG_PROMPT = "The prompt has"
+    LONG_PROMPT = "The prompt has", "The request was rejected."
     SERVER_FAILED = "The server failed"
-    OVERLOADED = "The server is overloaded"
-    RATE_LIMIT = "The rate limit"
-    OWN_CODE = "Its own code"
+    OVERLOADED = "The server is overloaded", "The server failed."
+    RATE_LIMIT = "The rate limit", "The rate limit was reached."
+    OWN_CODE = "Its own code", "Its own code failed."
+    UNAFFORDABLE = "The budget cannot pay for any call."
     UNANSWERED = "No answer was handed in"
-
-
-_LABELS = {
-    Failure.NO_REPLY: "The call timed out.",
-    Failure.TOO_SLOW: "The call timed out.",
-    Failure.FILTERED: "A content filter stopped the call.",
-    Failure.REFUSED: "The model refused.",
-    Failure.DECLINED: "The model refused.",
-    Failure.EMPTY: "The answer was empty.",
-    Failure.BLANK: "The answer was empty.",
-    Failure.UNREADABLE_MOVE: "The move could not be read.",
-    Failure.REJECTED: "The request was rejected.",
-    Failure.LONG_PROMPT: "The request was rejected.",
-    Failure.SERVER_FAILED: "The server failed.",
-    Failure.OVERLOADED: "The server failed.",
-    Failure.RATE_LIMIT: "The rate limit was reached.",
-    Failure.OWN_CODE: "Its own code failed.",
-    Failure.UNANSWERED: "No answer was handed in.",
-}
 
 
 def cut_off_failure(text: str, limit: int) -> str:
     """Say why a reply that a token limit stopped is no answer."""
-    return f"{_CUT_OFF if text else _OUT_OF_TOKENS} (max_tokens = {limit})"
+    return f"{Failure.CUT_OFF if text else Failure.OUT_OF_TOKENS} (max_tokens = {limit})"
 
 
 def refusal_failure(text: str, refusal: str, finish: object) -> str:
@@ -64,10 +55,11 @@ def refusal_failure(text: str, refusal: str, finish: object) -> str:
 
 def plain_failure(failure: str) -> str:
     """Return one of a few fixed sentences, with nothing that the endpoint wrote."""
-    if limit_reached := _LIMIT_REACHED.match(failure):
-        return limit_reached[0]
-    shown = (_LABELS[kind] for kind in Failure if failure.startswith(kind))
-    return next(shown, "The call failed.")
+    for kind in Failure:
+        if failure.startswith(kind):
+            limit = _LIMIT.match(failure, len(kind))
+            return kind.label + (limit[0] if limit else "")
+    return "The call failed."
 
 
 def public_reason(answer: str, reason: str) -> str:

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from matches.cases import Kind
 from matches.files import Row
-from matches.files.answers import case_of
+from matches.files.answers import call_failed, case_of, was_cut_off
 from matches.files.numbers import NumberColumn, settle
 from matches.scoring import known
 from matches.tasks.importing import Content, NewTask, listed, new_task
 from roster.errors import Refused
+from roster.protocols.failures import Failure
 
 LARGEST_COST = 1e12
 MOST_AGENTS = 2000
-CUT_OFF = "The reply was cut off at its token limit."
-_LENGTH_REASONS = ("length", "max_tokens", "max_output_tokens", "model_length")
 
 
 class Recorded(NamedTuple):
@@ -48,7 +47,7 @@ def read_recording(rows: Iterable[Row]) -> Recording:
     kept: list[tuple[str, Content, Recorded]] = []
     for row in rows:
         found.columns |= row.columns
-        if row.text("error") and not row.text("answer"):
+        if call_failed(row):
             left_out["calls that failed"].append(row.where)
         elif not (case := case_of(row, needs_source=False)).brief.source:
             left_out["rows with no passage"].append(row.where)
@@ -57,7 +56,7 @@ def read_recording(rows: Iterable[Row]) -> Recording:
             earlier = found.tasks.setdefault(task.content, task)
             if not earlier.brief.answers and (task.brief.answers or task.brief.unanswerable):
                 found.tasks[task.content] = task
-            failure = CUT_OFF if row.text("finish_reason") in _LENGTH_REASONS else ""
+            failure = Failure.CUT_OFF.value if was_cut_off(row) else ""
             answer = Recorded(row.where, case.answer, failure)
             kept.append((row.label("agent", required=True), earlier.content, answer))
             for column in numbers:

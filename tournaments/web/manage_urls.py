@@ -30,6 +30,7 @@ urlpatterns = [
     path("upload/<uuid:token>/discard/", upload.discard, name="discard-upload"),
     path("answers/", answers.upload, name="upload-answers"),
     path("answers/<uuid:token>/", answers.preview, name="preview-answers"),
+    path("answers/<uuid:token>/discard/", answers.discard, name="discard-answers"),
     path("new-board/", boards.new, name="new-board"),
     path("boards/", boards.index, name="manage-boards"),
     path("boards/<slug:slug>/", boards.board, name="manage-board"),

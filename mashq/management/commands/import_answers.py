@@ -21,10 +21,7 @@ class Command(ArenaCommand):
         parser.add_argument("--agent", default="", metavar="NAME", help="who gave all the answers")
         add_access_flags(parser)
         parser.add_argument("--hidden", action="store_true", help="keep the board from visitors")
-        parser.add_argument(
-            "--budget", type=float, metavar="USD", help="the most a judge may spend"
-        )
-        add_detector_flags(parser)
+        add_detector_flags(parser, estimates=False)
         parser.set_defaults(detector=None)
         add_file_flags(parser, RECORDED_COLUMNS, several=True)
 

@@ -26,12 +26,6 @@ class Command(ArenaCommand):
         what.add_argument("--adopt", action="store_true", help="then rank the board by them")
         what.add_argument("--leaders", type=int, metavar="N", help="score only the best N agents")
         what.add_argument("--into", metavar="SLUG", help="put them on a closed copy of the board")
-        parser.add_argument(
-            "--budget", type=float, metavar="USD", help="the most a judge may spend"
-        )
-        parser.add_argument(
-            "--estimate", action="store_true", help="print what is left to score, and start nothing"
-        )
 
     def handle(self, *, board: str, **options: Any) -> None:
         spec = None if options["detector"] is None else detector_from(options)

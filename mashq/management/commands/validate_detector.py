@@ -6,7 +6,7 @@ from typing import Any
 from mashq.management.base import ArenaCommand
 from mashq.management.detector_flags import add_detector_flags, detector_from
 from mashq.management.file_flags import add_file_flags, rows_of
-from mashq.python_api.judged import judged
+from mashq.python_api.judged import estimate, judged
 from matches.bulk import as_json
 from matches.cases import Case
 from matches.detectors.validation import Figure, measure
@@ -45,7 +45,10 @@ class Command(ArenaCommand):
                 f"Every label in {options['file'].name} is {labels[0]:d}. To measure a "
                 f"detector, it needs both faithful (1) and unfaithful (0) answers."
             )
-        verdicts = list(judged(choice, cases, self.stderr.write))
+        if options["estimate"]:
+            self.stdout.write(estimate(choice, cases))
+            return
+        verdicts = list(judged(choice, cases, self.stderr.write, options["budget"]))
         if None in verdicts:
             self.stderr.write(f"Left out {verdicts.count(None):,} answers that got no marks.")
         documents = list(compress(_documents(cases), verdicts))

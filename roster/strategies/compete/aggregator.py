@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from roster.calls import Reply
+from roster.protocols.failures import Failure
 from roster.strategies.compete.drafts import ModeResult, Rated
 from roster.strategies.compete.options import Mode
 from roster.strategies.compete.team import TaskTeam
@@ -10,7 +11,7 @@ from roster.strategies.compete.team import TaskTeam
 ACCOUNT_KEY = "alternatives"
 """Only the note that holds an `Account` has this key among its details."""
 EXCERPT = 300
-UNAFFORDABLE = Reply.without_call(failure="The budget cannot pay for any call.")
+UNAFFORDABLE = Reply.without_call(failure=Failure.UNAFFORDABLE.value)
 
 
 class MemberCost(BaseModel):

@@ -7,6 +7,7 @@ from leaderboard.views import methods
 from leaderboard.views.boards import TABS
 from leaderboard.views.table import COLUMNS, COSTS
 from matches.models import TaskSet
+from tests.support import playing
 from tests.support.boards import add_round, make_board, make_tournament, measures
 from tests.support.pages import (
     HTMX,
@@ -266,3 +267,14 @@ def test_a_bad_parameter_leaves_a_good_beta(client, db, bad):
     trio()
     response = client.get(f"/boards/news/?beta=0.1&{bad}")
     assert (response.status_code, listed(response)[0]) == (400, "lean")
+
+
+def test_where_every_agent_forfeits_nobody_leads(client):
+    add_round(make_board(), {name: measures(0, valid=0) for name in ("mute", "dumb")})
+    page, printed = client.get(URL), playing.run("standings", "--board", "news")
+    assert "Nobody leads" in text(page)
+    assert "Nobody leads" in printed
+    assert not any(
+        words in page.text + printed
+        for words in ("sure lead:", "is first", "lead of mute", "lead of dumb")
+    )

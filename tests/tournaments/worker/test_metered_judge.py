@@ -241,3 +241,34 @@ def test_a_missing_key_is_named_though_the_file_leaves_the_judge_out(file):
     Endpoint.objects.filter(model="arbiter").update(key_env="UNSET_KEY")
     with pytest.raises(CommandError, match="UNSET_KEY is not set"):
         play(file(seed=2, judge=None))
+
+
+def test_the_score_command_is_estimated_and_keeps_to_its_budget(tmp_path, arbiter):
+    rows = [{"source": passage(n), "answer": summary(n, False)} for n in (1, *range(1, 40))]
+    (path := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    prices = "--judge-input-price", 10_000, "--judge-output-price", 0
+    said = run("score", path, *flags(arbiter), *prices, "--estimate")
+    assert "40 answers to score. The judge needs about 39 calls, at $" in said
+    with pytest.raises(CommandError, match="price of arbiter is unknown"):
+        run("score", path, *flags(arbiter), "--budget", 5)
+    assert not arbiter.requests
+
+    kept, notes = [], []
+    judge = {"url": arbiter.url, "model": "arbiter"} | A_DOLLAR_A_CALL
+    with pytest.raises(mashq.Refused, match="budget after the first 6 of 40 answers"):
+        mashq.score(rows, judge=judge, budget=5.5, each=kept.append, notify=notes.append)
+    assert (len(arbiter.requests), [each.h for each in kept]) == (5, [0.9] * 6)
+    assert notes[-1] == "The judge took 5 calls and 550 tokens, at $5.00."
+
+
+def test_the_score_command_judges_no_failed_or_cut_off_call(tmp_path, arbiter):
+    cells = [{"answer": "", "error": "HTTP 529"}, {"finish_reason": "length"}, {}]
+    rows = ({"source": passage(n), "answer": summary(n, False)} | c for n, c in enumerate(cells))
+    (path := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    printed = list(map(json.loads, run("score", path, *flags(arbiter)).splitlines()))
+    assert [(row["h"], row["valid"], row["reason"]) for row in printed] == [
+        (None, None, "The call failed: HTTP 529"),
+        (0, False, "The answer was cut off at the token limit."),
+        (0.9, True, ""),
+    ]
+    assert (len(arbiter.requests), printed[0]["error"]) == (1, "HTTP 529")

@@ -6,11 +6,10 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from matches import detectors
-from matches.files import READERS
 from matches.files.answers import RECORDED_COLUMNS
 from tournaments.web import uploads
 from tournaments.web.forms.fields import PlainForm
-from tournaments.web.forms.tasks import ColumnsForm, check_upload
+from tournaments.web.forms.tasks import FILE_LIMITS, ColumnsForm, check_upload
 
 
 class _SeveralFiles(forms.FileInput):
@@ -34,7 +33,7 @@ class AnswersUploadForm(BoardNameForm):
     logs = _FilesField(
         label="Files",
         help_text=f"One or more, up to {uploads.MAX_BYTES / 1e6:.0f} MB in all.",
-        widget=_SeveralFiles({"accept": ",".join(READERS)}),
+        widget=_SeveralFiles(FILE_LIMITS),
     )
     field_order = ["logs", "board"]
 

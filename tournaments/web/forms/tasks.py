@@ -18,6 +18,7 @@ TOO_LARGE = (
     f"The file is over the limit of {uploads.MAX_BYTES / 1e6:.0f} MB. "
     f"Split it, or import it with a command."
 )
+FILE_LIMITS = {"accept": ",".join(READERS), "data-most": uploads.MAX_BYTES, "data-over": TOO_LARGE}
 ENCODINGS = {
     "": "Unicode (UTF-8, UTF-16)",
     "cp1252": "Western European (Windows-1252)",
@@ -119,9 +120,7 @@ class UploadForm(TargetForm):
     file = forms.FileField(
         help_text=f"CSV, TSV, JSON, JSON Lines, XLSX or Parquet, up to "
         f"{uploads.MAX_BYTES / 1e6:.0f} MB.",
-        widget=forms.FileInput(
-            {"accept": ",".join(READERS), "data-most": uploads.MAX_BYTES, "data-over": TOO_LARGE}
-        ),
+        widget=forms.FileInput(FILE_LIMITS),
     )
     field_order = ["file", "name"]
 

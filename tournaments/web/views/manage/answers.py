@@ -6,8 +6,8 @@ from contextlib import suppress
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
 
 from matches.detector_versions import DetectorSpec
 from matches.files import list_columns, read_answers, read_bytes
@@ -17,48 +17,30 @@ from tournaments.files.answers_file import Recording, read_recording
 from tournaments.files.answers_import import import_answers
 from tournaments.scheduling.rescoring import JUDGE_DOLLARS
 from tournaments.web import uploads
-from tournaments.web.forms.answers import AnswersPreviewForm, AnswersUploadForm, BoardNameForm
-from tournaments.web.forms.tasks import TOO_LARGE
+from tournaments.web.forms.answers import AnswersPreviewForm, AnswersUploadForm
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import refusals_on, show
+from tournaments.web.views.manage.uploading import UploadPages
 
+PAGES = UploadPages(AnswersUploadForm, "upload_answers", "preview-answers", "manage-boards")
 TASKS_SHOWN = 3
 
 
 @csrf_exempt
 @admins_only
 def upload(request: HttpRequest) -> HttpResponse:
-    """The CSRF check reads the whole body, so it waits until the sender and size are known."""
-    if uploads.too_large(request):
-        return show(request, "upload_answers", 413, form=AnswersUploadForm(), problem=TOO_LARGE)
-    return _receive(request)
-
-
-@csrf_protect
-def _receive(request: HttpRequest) -> HttpResponse:
-    form = AnswersUploadForm(
-        request.POST or None, request.FILES or None, initial=request.GET.dict()
-    )
-    if not form.is_valid():
-        return show(request, "upload_answers", form=form)
-    return _to_preview(uploads.keep(form.cleaned_data["logs"], user_of(request)), form)
-
-
-def _to_preview(token: uuid.UUID, form: BoardNameForm) -> HttpResponse:
-    query = {name: value for name, value in form.cleaned_data.items() if value and name != "logs"}
-    return redirect(reverse("preview-answers", args=[token], query=query))
+    return PAGES.receive(request, board=request.GET.get("board", ""))
 
 
 @admins_only
 def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
     files = {path.name: read_bytes(path) for path in uploads.find(token, user_of(request))}
     if not files:
-        messages.info(request, "That upload has been imported or discarded, or has expired.")
-        return redirect("manage-boards")
+        return PAGES.gone(request)
     form, found = AnswersPreviewForm(request.POST or request.GET), Recording()
     if form.is_valid():
         if "preview" in request.POST:
-            return _to_preview(token, form)
+            return PAGES.to_preview(token, form)
         with refusals_on(form):
             data = form.cleaned_data
             found = read_recording(
@@ -111,3 +93,9 @@ def _import(
     said = f"Added {done.added:,} answers." + " They are being scored." * bool(done.scoring)
     messages.success(request, " ".join([said, *done.notes]))
     return redirect(done.scoring) if done.scoring else redirect("board", done.board.slug)
+
+
+@admins_only
+@require_POST
+def discard(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
+    return PAGES.discard(request, token)

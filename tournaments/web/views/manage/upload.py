@@ -7,8 +7,7 @@ from pathlib import Path
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from matches.files import Row, list_columns, read_bytes, read_rows
@@ -18,37 +17,21 @@ from roster.errors import Refused
 from roster.wording import counted
 from tournaments.site import administration
 from tournaments.web import uploads
-from tournaments.web.forms.tasks import TOO_LARGE, PreviewForm, TargetForm, UploadForm, access_of
+from tournaments.web.forms.tasks import PreviewForm, UploadForm, access_of
 from tournaments.web.views.access import admins_only, user_of
 from tournaments.web.views.manage.common import refusals_on, show
+from tournaments.web.views.manage.uploading import UploadPages
 
+PAGES = UploadPages(UploadForm, "upload", "preview-tasks", "task-sets")
 TASKS_SHOWN = 5
 
 
 @csrf_exempt
 @admins_only
 def upload(request: HttpRequest) -> HttpResponse:
-    """The CSRF check reads the whole body, so it waits until the sender and size are known."""
-    if uploads.too_large(request):
-        return show(request, "upload", 413, form=UploadForm(), problem=TOO_LARGE)
-    return _receive(request)
-
-
-@csrf_protect
-def _receive(request: HttpRequest) -> HttpResponse:
     name = request.GET.get("name", "")
     named = TaskSet.objects.filter(slug=name).first() if name.isprintable() else None
-    initial = {"name": name, "access": access_of(named)}
-    form = UploadForm(request.POST or None, request.FILES or None, initial=initial)
-    if not form.is_valid():
-        return show(request, "upload", form=form)
-    token = uploads.keep([form.cleaned_data["file"]], user_of(request))
-    return _to_preview(token, form)
-
-
-def _to_preview(token: uuid.UUID, form: TargetForm) -> HttpResponse:
-    query = {name: value for name, value in form.cleaned_data.items() if value and name != "file"}
-    return redirect(reverse("preview-tasks", args=[token], query=query))
+    return PAGES.receive(request, name=name, access=access_of(named))
 
 
 @admins_only
@@ -56,12 +39,11 @@ def preview(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
     """Both buttons send the one form, so an import follows every choice that is on the page."""
     path = next(iter(uploads.find(token, user_of(request))), None)
     if path is None:
-        messages.info(request, "That upload has been imported or discarded, or has expired.")
-        return redirect("task-sets")
+        return PAGES.gone(request)
     form, report = PreviewForm(request.POST or request.GET), None
     if form.is_valid():
         if "preview" in request.POST:
-            return _to_preview(token, form)
+            return PAGES.to_preview(token, form)
         with refusals_on(form):
             if request.method == "POST":
                 return _import(request, token, path, form)
@@ -104,5 +86,4 @@ def _rows(path: Path, form: PreviewForm) -> Iterator[Row]:
 @admins_only
 @require_POST
 def discard(request: HttpRequest, token: uuid.UUID) -> HttpResponse:
-    uploads.discard(token, user_of(request))
-    return redirect("task-sets")
+    return PAGES.discard(request, token)
