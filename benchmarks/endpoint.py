@@ -1,5 +1,6 @@
-"""A mock OpenAI endpoint that replays recorded summaries, in a process of its own.
+"""A mock OpenAI endpoint that replays recorded answers, in a process of its own.
 
+It reads JSON Lines of `text` and `summaries`, or of `passage`, `question` and `answers`.
 The model's name is its latency in milliseconds, then anything: `200` or `200-agent7`.
 """
 
@@ -18,16 +19,29 @@ from aiohttp import web
 
 
 def recorded(path: Path) -> list[tuple[str, list[str]]]:
-    """(passage, summaries) from JSON Lines with `text` and `summaries`."""
-    rows = [json.loads(line) for line in path.read_bytes().splitlines()]
-    return [(row["text"], list(row["summaries"].values())) for row in rows]
+    """Return each passage with the replies to choose from. One in four to a question is wrong."""
+    rows = _rows(path)
+    if "question" not in rows[0]:
+        return [(row["text"], list(row["summaries"].values())) for row in rows]
+    return [
+        (row["passage"], [row["answers"][0]] * 3 + [rows[n - 1]["answers"][0]])
+        for n, row in enumerate(rows)
+    ]
 
 
-def write_tasks(summaries: Path, path: Path, count: int) -> None:
-    """Distinct tasks: the recorded passages in turn, each under a number of its own."""
-    rows = recorded(summaries)
-    tasks = ({"id": n, "text": f"Report {n}. {rows[n % len(rows)][0]}"} for n in range(count))
-    path.write_text("".join(json.dumps(task) + "\n" for task in tasks))
+def write_tasks(source: Path, path: Path, count: int) -> None:
+    """Write distinct tasks: the recorded ones in turn, each under a number of its own."""
+    rows = _rows(source)
+    with path.open("w") as file:
+        for n in range(count):
+            row = rows[n % len(rows)]
+            task = {"id": n, "text": f"Report {n}. {row.get('text') or row['passage']}"}
+            task |= {key: row[key] for key in ("question", "answers") if key in row}
+            print(json.dumps(task), file=file)
+
+
+def _rows(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 @contextmanager
@@ -53,8 +67,9 @@ async def _serve(summaries: Path) -> None:
     async def complete(request: web.Request) -> web.Response:
         began, body = time.perf_counter(), json.loads(await request.read())
         prompt, model = body["messages"][-1]["content"], body["model"]
-        written = rows[int(re.search(r"Report (\d+)\.", prompt)[1]) % len(rows)][1]
-        text = written[sum(model.encode()) % len(written)]
+        number = int(re.search(r"Report (\d+)\.", prompt)[1])
+        written = rows[number % len(rows)][1]
+        text = written[(number + sum(model.encode())) % len(written)]
         if latency := int(model.partition("-")[0]):
             await asyncio.sleep(latency / 1000)
         used = {"prompt_tokens": len(prompt) // 4, "completion_tokens": len(text) // 4}

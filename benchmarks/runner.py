@@ -1,6 +1,8 @@
 """Times whole `mashq play` commands against a mock endpoint, beside Inspect AI and lm-eval.
 
-python -m benchmarks.runner SUMMARIES.jsonl [peers] [latency] [scale] --inspect PATH --lm-eval PATH
+python -m benchmarks.runner FILE.jsonl [peers] [latency] [scale] --inspect PATH --lm-eval PATH
+
+The file holds summaries or questions: see `benchmarks.endpoint`.
 """
 
 import argparse
@@ -15,12 +17,15 @@ import urllib.request
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks import endpoint, runner_peers
 
 MASHQ = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 SITE_PORT = 8377
+IN_FLIGHT = 128
+SHORT_RUN = 2000
 
 
 @dataclass
@@ -40,12 +45,14 @@ class Timing:
 
 
 class Bench:
-    def __init__(self, summaries: Path, url: str, root: Path) -> None:
-        self.summaries, self.url, self.root = summaries, url, root
+    def __init__(self, source: Path, url: str, root: Path) -> None:
+        self.source, self.url, self.root = source, url, root
+        with source.open() as rows:
+            self.kind = "qa" if "question" in json.loads(rows.readline()) else "summary"
 
     def folder(self, tasks: int) -> Path:
         folder = Path(tempfile.mkdtemp(dir=self.root))
-        endpoint.write_tasks(self.summaries, folder / "tasks.jsonl", tasks)
+        endpoint.write_tasks(self.source, folder / "tasks.jsonl", tasks)
         return folder
 
     def time(self, command: list[str], folder: Path) -> Timing:
@@ -65,7 +72,7 @@ class Bench:
         """A folder with a tournament file, and a home that is already migrated."""
         folder = self.folder(rounds * tasks + 3)
         text = f'board = "b"\ntasks = "tasks.jsonl"\nrounds = {rounds}\n'
-        text += f'tasks_per_match = {tasks}\ndetector = "{detector}"\n'
+        text += f'tasks_per_match = {tasks}\ndetector = "{detector}"\nkind = "{self.kind}"\n'
         for n in range(agents):
             text += f'[[agents]]\nname = "agent {n}"\nurl = "{self.url}"\n'
             text += f'model = "{latency}-{n}"\nconcurrency = {each}\n'
@@ -82,7 +89,7 @@ class Bench:
         self, make: Callable[..., list[str]], program: str, answers: int, latency: int
     ) -> Timing:
         folder = self.folder(answers)
-        return self.time(make(program, folder, self.url, f"{latency}-peer", 128), folder)
+        return self.time(make(program, folder, self.url, f"{latency}-peer", IN_FLIGHT), folder)
 
 
 def _env(folder: Path) -> dict[str, str]:
@@ -90,20 +97,28 @@ def _env(folder: Path) -> dict[str, str]:
 
 
 def peers(bench: Bench, options: argparse.Namespace) -> None:
-    """At zero latency and 128 calls in flight. Eight agents answer each task; a peer has one."""
-    for answers in (200, 5000):  # the first also warms every program's caches
-        ours = bench.play(bench.tournament(8, answers // 200, 25, 0, 16))
-        print(f"mashq, 8 agents: {ours}")
-        print(f"mashq, 2 agents: {bench.play(bench.tournament(2, answers // 50, 25, 0, 64))}")
-        for name, make, program in (
-            ("lm-eval", runner_peers.lm_eval, options.lm_eval),
-            ("Inspect AI", runner_peers.inspect_ai, options.inspect),
-        ):
-            if program:
-                theirs = bench.peer(make, program, answers, 0)
-                print(
-                    f"{name}: {theirs}; 8 agents are {theirs.seconds / ours.seconds:.1f}× as fast"
-                )
+    """Time answers at zero latency, as a long run less a short one, which leaves out start-up.
+
+    All else is in: reading the tasks, calling, marking, storing and the final table.
+    """
+
+    def ours(agents: int, answers: int) -> Timing:
+        rounds = answers // (25 * agents)
+        return bench.play(bench.tournament(agents, rounds, 25, 0, IN_FLIGHT // agents))
+
+    runs = {f"mashq, {agents} agents": partial(ours, agents) for agents in options.agents}
+    for name, make, program in (
+        ("lm-eval", runner_peers.lm_eval, options.lm_eval),
+        ("Inspect AI", runner_peers.inspect_ai, options.inspect),
+    ):
+        if program:
+            runs[name] = partial(bench.peer, make, program, latency=0)
+    for name, run in runs.items():
+        run(200)  # fills its caches on disk
+        short, long = run(SHORT_RUN), run(SHORT_RUN + options.answers)
+        more = {"calls": long.tally["calls"] - short.tally["calls"]}
+        extra = Timing(long.seconds - short.seconds, long.cpu - short.cpu, long.megabytes, "", more)
+        print(f"{name}: {extra}; the whole short run took {short.seconds:.1f} s", flush=True)
 
 
 def latency(bench: Bench, options: argparse.Namespace) -> None:
@@ -149,14 +164,16 @@ def _page_seconds(url: str) -> list[float]:
 def main() -> None:
     parts = {part.__name__: part for part in (peers, latency, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("summaries", type=Path, help="JSON Lines with text and summaries")
+    parser.add_argument("source", type=Path, help="JSON Lines of summaries or questions")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--inspect", help="Inspect AI's command, from another environment")
     parser.add_argument("--lm-eval", help="lm-eval's command, from another environment")
+    parser.add_argument("--answers", type=int, default=50_000, help="how many `peers` times")
+    parser.add_argument("--agents", type=int, nargs="*", default=[2, 8], help="for `peers`")
     options = parser.parse_args()
-    with endpoint.serving(options.summaries) as url, tempfile.TemporaryDirectory() as root:
+    with endpoint.serving(options.source) as url, tempfile.TemporaryDirectory() as root:
         for name in options.parts or parts:
-            parts[name](Bench(options.summaries, url, Path(root)), options)
+            parts[name](Bench(options.source, url, Path(root)), options)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The commands with which Inspect AI and lm-eval answer a task file and store every answer."""
+"""The commands with which Inspect AI and lm-eval answer a task file and store every answer.
+
+Each marks an answer by comparing strings: with its reference, or for a summary with its passage.
+"""
 
 import json
 from pathlib import Path
@@ -6,13 +9,14 @@ from pathlib import Path
 INSPECT_TASK = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample, json_dataset
-from inspect_ai.scorer import includes
+from inspect_ai.scorer import exact
 
 @task
 def summaries():
     def sample(row):
-        return Sample(input="Summarise: " + row["text"], target="the")
-    return Task(dataset=json_dataset("tasks.jsonl", sample), scorer=includes())
+        prompt = row["text"] + "\\n\\n" + row.get("question", "Summarise this.")
+        return Sample(input=prompt, target=row.get("answers", row["text"]))
+    return Task(dataset=json_dataset("tasks.jsonl", sample), scorer=exact())
 """
 
 
@@ -26,14 +30,20 @@ def inspect_ai(program: str, folder: Path, url: str, model: str, in_flight: int)
 
 
 def lm_eval(program: str, folder: Path, url: str, model: str, in_flight: int) -> list[str]:
+    # It is given finished prompts, because filling in a template would triple its time.
+    with (folder / "tasks.jsonl").open() as rows, (folder / "prompts.jsonl").open("w") as prompts:
+        for row in map(json.loads, rows):
+            prompt = f"{row['text']}\n\n{row.get('question', 'Summarise this.')}"
+            target = row.get("answers", [row["text"]])[0]
+            print(json.dumps({"prompt": prompt, "target": target}), file=prompts)
     task = {
         "task": "summaries",
         "dataset_path": "json",
-        "dataset_kwargs": {"data_files": {"test": "tasks.jsonl"}, "cache_dir": "cache"},
+        "dataset_kwargs": {"data_files": {"test": "prompts.jsonl"}, "cache_dir": "cache"},
         "test_split": "test",
         "output_type": "generate_until",
-        "doc_to_text": "text",
-        "doc_to_target": "text",
+        "doc_to_text": "prompt",
+        "doc_to_target": "target",
         "metric_list": [{"metric": "exact_match"}],
     }
     (folder / "summaries.yaml").write_text(json.dumps(task))
