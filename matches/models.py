@@ -15,7 +15,6 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
-from matches.cases import Brief, Kind
 from matches.scoring import Cost, Weights
 from roster.models import Agent, Endpoint
 
@@ -76,12 +75,6 @@ class Task(models.Model):
     @property
     def chunk_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.chunks]
-
-    def brief(self, kind: Kind) -> Brief:
-        if kind == "summary":
-            return Brief(kind, self.text)
-        chunks = tuple((start, end) for start, end in self.chunks)
-        return Brief(kind, self.text, self.question, tuple(self.answers), chunks, self.unanswerable)
 
 
 class Board(models.Model):

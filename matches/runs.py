@@ -1,15 +1,18 @@
 """Reading a run's state from the database, and writing what the referee found."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+import orjson
+from django.db import connection
 from django.utils import timezone
 
 from matches import scoring
-from matches.bulk import as_json, insert
-from matches.cases import Brief, Verdict
+from matches.bulk import as_json, insert, select
+from matches.cases import Brief, Kind, Verdict
 from matches.models import (
     Answer,
     Board,
@@ -59,13 +62,20 @@ class OpenRun:
 
 
 def briefs_of(board: Board, task_ids: Sequence[int]) -> list[Brief]:
-    tasks = Task.objects.in_bulk(task_ids)
-    return [tasks[task_id].brief(board.kind) for task_id in task_ids]  # type: ignore[arg-type]
+    kind, briefs = cast(Kind, board.kind), {}
+    columns = ("id", "text", "question", "answers", "chunks", "unanswerable")
+    for id_, text, question, answers, chunks, unanswerable in select(Task, columns, "id", task_ids):
+        if kind == "summary":
+            briefs[id_] = Brief(kind, text)
+        else:
+            known, spans = tuple(orjson.loads(answers)), tuple(map(tuple, orjson.loads(chunks)))
+            briefs[id_] = Brief(kind, text, question, known, spans, unanswerable)
+    return [briefs[task_id] for task_id in task_ids]
 
 
 def saved_steps(run_id: int) -> dict[Place, StepData]:
-    rows = Step.objects.filter(run_id=run_id).values_list("position", "number", "kind", "data")
-    return {(position, number): read_step(kind, data) for position, number, kind, data in rows}
+    rows = select(Step, ("position", "number", "kind", "data"), "run_id", [run_id])
+    return {(at, number): read_step(kind, orjson.loads(data)) for at, number, kind, data in rows}
 
 
 def save_steps(steps: Iterable[tuple[int, Place, StepData]]) -> None:
@@ -78,26 +88,33 @@ def finish_runs(board: Board, finished: Sequence[tuple[OpenRun, Sequence[TaskRes
     round_ids = {run.round_id for run, _ in finished}
     # First, because its lock on the board lets only one worker at a time ask if a round is over.
     restamp(board.id, round_ids)
-    verdicts = {}
-    for run, results in finished:
-        still_open = Run.objects.filter(id=run.id, state=Run.State.OPEN).update(
-            state=Run.State.DONE,
-            answered=len(results),
-            usage=_usage(run, results),
-            estimated=any(step.reply.estimated for each in results for step in each.paid),
-            finished=timezone.now(),
-        )
-        if still_open:
-            by_task = dict(zip(run.task_ids, map(_unless_withdrawn, results), strict=True))
-            store_answers(
-                NewAnswer(
-                    run.id, task, r.text, r.failure, r.calls, r.tokens, r.reviews, r.seconds, r.usd
-                )
-                for task, r in by_task.items()
-            )
-            verdicts[run.id] = {task: result.verdict for task, result in by_task.items()}
+    ended = {
+        run.id: dict(zip(run.task_ids, map(_unless_withdrawn, results), strict=True))
+        for run, results in finished
+        if _end_if_open(run, results)
+    }
+    store_answers(
+        NewAnswer(run_id, task, r.text, r.failure, r.calls, r.tokens, r.reviews, r.seconds, r.usd)
+        for run_id, by_task in ended.items()
+        for task, r in by_task.items()
+    )
+    verdicts = {run: {task: r.verdict for task, r in each.items()} for run, each in ended.items()}
     store_scores(board.version, verdicts)
     close_rounds(round_ids)
+
+
+def _end_if_open(run: OpenRun, results: Sequence[TaskResult]) -> bool:
+    estimated = any(step.reply.estimated for each in results for step in each.paid)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    totals = [len(results), as_json(_usage(run, results)), estimated, now]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {Run._meta.db_table} "
+            "SET answered = %s, usage = %s, estimated = %s, finished = %s, state = %s "
+            "WHERE id = %s AND state = %s",
+            [*totals, Run.State.DONE.value, run.id, Run.State.OPEN.value],
+        )
+        return bool(cursor.rowcount)
 
 
 def store_answers(answers: Iterable[NewAnswer]) -> None:
@@ -114,7 +131,7 @@ def store_scores(
     run_ids, skipped = list(verdicts), set()
     for start in range(0, len(run_ids), RUNS_AT_ONCE):
         some = run_ids[start : start + RUNS_AT_ONCE]
-        rows = Answer.objects.filter(run__in=some).values_list("run", "task", "id", *_COSTS)
+        rows = select(Answer, ("run_id", "task_id", "id", *_COSTS), "run_id", some)
         answers = {row[:2]: row[2:] for row in rows}
         scores, cards = [], []
         for run_id in some:
@@ -133,7 +150,8 @@ def store_scores(
         insert(Scorecard, ("run_id", "version_id", "measures", "traits"), cards)
         for ruled in Dispute.objects.filter(answer__run__in=some, h__isnull=False):
             repack(ruled.answer)
-    version.skipped.add(*skipped)
+    if skipped:
+        version.skipped.add(*skipped)
 
 
 def repack(answer: Answer) -> None:
@@ -164,12 +182,11 @@ def _unless_withdrawn(result: TaskResult) -> TaskResult:
 
 
 def _usage(run: OpenRun, outcomes: Sequence[TaskResult]) -> dict[str, list[int]]:
-    totals: dict[str, list[int]] = {}
+    counts = defaultdict(list)
     for step in (step for outcome in outcomes for step in outcome.paid):
         key, used = str(run.endpoint_ids[step.member]), step.reply.usage
-        more = (used.input, used.output, used.cache_read, used.cache_write)
-        totals[key] = [a + b for a, b in zip(totals.get(key, [0] * 4), more, strict=True)]
-    return totals
+        counts[key].append((used.input, used.output, used.cache_read, used.cache_write))
+    return {key: list(map(sum, zip(*rows, strict=True))) for key, rows in counts.items()}
 
 
 def _claims(verdict: Verdict) -> str:

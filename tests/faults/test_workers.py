@@ -113,3 +113,22 @@ def test_workers_side_by_side_keep_to_each_endpoints_limit(site, gate, ends_well
     first.send_signal(signal.SIGCONT)
     ends_well(repeats=0)
     assert set(gate.most_waiting.values()) == {CONCURRENCY}
+
+
+@pytest.mark.parametrize("site", ["postgres"], indirect=True)
+def test_a_changed_file_is_run_while_a_worker_plays_it(site, gate):
+    site.env["MASHQ_LEASE_SECONDS"] = "3600"
+    site.begin(gate.field())
+    gate.wait_until_full()
+    site.enter(gate.field(), rounds=4)
+    blocked = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+    with site.connection() as connection:
+        # The second run stops here with the board in its hands, while the worker has runs to store.
+        connection.execute("SELECT id FROM matches_taskset FOR UPDATE")
+        again = site.worker()
+        eventually(lambda: site.rows(blocked))
+        gate.open()
+        eventually(lambda: len(site.rows(blocked)) == 2)
+    assert again.wait(60) == 0 and "deadlock" not in site.log
+    results = site.results()
+    assert results["runs"] == ["done"] * 16 and results["spend"][0][0] == len(gate.requests)

@@ -22,6 +22,7 @@ from tournaments.files.reader import RULES
 from tournaments.files.series import SeriesFile, bring_up_to_date
 from tournaments.files.tasks import file_named, import_file, set_named
 from tournaments.models import Job, Tournament
+from tournaments.queue.jobs import lock_play
 
 
 class TournamentFile(SeriesFile):
@@ -44,6 +45,7 @@ def enter_field(
     """Store the file's board and agents. Returns them, with notes on the tasks left out."""
     board = Board.objects.select_for_update().filter(slug=spec.board).first()
     if board:
+        lock_play(board.id)
         _check_rules(spec, board)
     _check_names(spec)
     task_set, notes = _task_set(spec, folder, board, rows)

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 from django.utils import timezone
 
-from matches.models import Purpose, Run
+from matches.models import Board, Purpose, Run
 from roster.errors import Refused
 from roster.keys import from_environment
 from roster.models import Endpoint
@@ -53,6 +53,24 @@ class Stall:
 RIVAL_STALLED = Stall(
     "It waits for a rival that is not playing.", our_fault=True, waits_for_rival=True
 )
+
+
+def lock_boards(ids: Collection[int]) -> None:
+    """Hold boards until the transaction ends. Whoever needs one and its jobs takes it first."""
+    list(
+        Board.objects.select_for_update(no_key=True).filter(id__in=ids).order_by("id").values("id")
+    )
+
+
+def lock_play(board_id: int) -> None:
+    """Keep workers from writing for a board's jobs until the transaction ends.
+
+    Call it before changing anything else. A worker that holds a job goes on to lock its agent and
+    its tournament, so taking those first could deadlock.
+    """
+    lock_boards([board_id])
+    unfinished = Job.objects.filter(tournament__board=board_id).exclude(state=Job.State.DONE)
+    list(unfinished.select_for_update(no_key=True, of=["self"]).order_by("id").values("id"))
 
 
 def waiting() -> QuerySet[Job]:

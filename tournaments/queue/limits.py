@@ -75,7 +75,7 @@ def budget_used(tournament_id: int, budget: float) -> float:
 
 def _use_of(tournament_id: int, budget: float) -> tuple[float, list[int]]:
     """Return the dollars that count towards a budget, and the jobs that have used their share."""
-    total, share = spent(job__tournament=tournament_id), OWNER_SHARE * budget
+    total, share = _spent_where("tournament_id = %s", tournament_id), OWNER_SHARE * budget
     if total < share:
         return total, []
     stated = Spend.objects.filter(job__tournament=tournament_id, judge=False)
@@ -109,7 +109,18 @@ def dollars_left(worker: str) -> dict[Limit, float]:
 
 def spent_by(agent_id: int) -> float:
     """Return what counts towards an agent's cap, which a judge's calls do not."""
-    return spent(job__agent=agent_id, judge=False)
+    return _spent_where("agent_id = %s AND NOT judge", agent_id)
+
+
+def _spent_where(condition: str, id_: int) -> float:
+    # In SQL, because it runs after every batch of replies is saved.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT coalesce(sum(usd), 0) FROM {Spend._meta.db_table} "
+            f"JOIN {Job._meta.db_table} job ON job.id = job_id WHERE {condition}",
+            [id_],
+        )
+        return float(cursor.fetchone()[0])
 
 
 def spent(**where: object) -> float:

@@ -87,6 +87,7 @@ def _abandon(job: Job, why: str, actor: User | None = None) -> bool:
 @transaction.atomic
 def give_up(job: Job, run_state: str) -> bool:
     """End a job that nobody has touched since it was read, leaving its open runs unrated."""
+    jobs.lock_boards([job.tournament.board_id])
     unchanged = Job.objects.filter(id=job.id, state=job.state, attempt=job.attempt)
     if ended := unchanged.update(state=Job.State.DONE, since=timezone.now(), retry_at=None):
         end_runs(job.tournament.board_id, jobs.open_runs(job), run_state)

@@ -82,6 +82,7 @@ def set_deadline(tournament: Tournament, actor: User, time_allowed: timedelta) -
 @transaction.atomic
 def cancel(tournament: Tournament, actor: User) -> None:
     """Finished matches stand, and no other run counts for or against anyone."""
+    jobs.lock_play(tournament.board_id)
     now = timezone.now()
     _move(tournament, Tournament.LIVE, State.CANCELLED, finished=now, starts=Least("starts", now))
     _give_back_unplayed(tournament)
@@ -92,6 +93,7 @@ def cancel(tournament: Tournament, actor: User) -> None:
 @transaction.atomic
 def void(tournament: Tournament, actor: User) -> None:
     """Take its own runs out of the ratings. They stay stored, and its page says so."""
+    jobs.lock_play(tournament.board_id)
     allowed = (*Tournament.LIVE, State.FINISHED, State.CANCELLED)
     _move(tournament, allowed, State.VOID, voided=timezone.now())
     _give_back_unplayed(tournament)
@@ -109,7 +111,7 @@ def retry(job: Job, actor: User) -> None:
 
 def _give_back_unplayed(tournament: Tournament) -> None:
     """If no agent has begun, delete its runs. A round left empty goes, so its tasks are fresh."""
-    attempts = list(tournament.jobs.select_for_update().values_list("attempt", flat=True))
+    attempts = list(tournament.jobs.values_list("attempt", flat=True))
     settling.give_back_unreached(tournament)
     runs = Run.objects.filter(job__tournament=tournament)
     if not any(attempts) and not runs.filter(state=Run.State.DONE).exists():

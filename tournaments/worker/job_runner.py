@@ -7,6 +7,7 @@ from typing import cast
 
 from matches.detectors.llm_judge import CALL_SECONDS, LlmJudge
 from matches.referee.run import Referee
+from matches.referee.task_result import TaskResult
 from matches.runs import OpenRun, briefs_of, saved_steps
 from roster import strategies
 from roster.agent_settings import AgentSettings
@@ -87,6 +88,20 @@ class JobRunner(LeasedJob):
         return self.claim.staked(positions, calls, usd)
 
     async def _play_run(self, run: OpenRun) -> None:
+        try:
+            outcomes = await self._referee(run)
+            if stall := too_many_unmarked(run, outcomes, self.services.withdrawn):
+                self.stall = self.stall or stall
+                return
+            await self.write(RunFinished(self.lease, self.board, run, outcomes))
+            self.progress.answered.pop(run.id, None)
+        except Parked:
+            self.stall = self.stall or RIVAL_STALLED
+        except Exception as error:
+            self.halt(error)
+
+    async def _referee(self, run: OpenRun) -> list[TaskResult]:
+        """Play a run, and give up its lane without waiting for its results to be stored."""
         board = self.board
         try:
             briefs, saved = await self.services.db(
@@ -98,16 +113,7 @@ class JobRunner(LeasedJob):
             referee = Referee(
                 WorkerBackend(self, run), briefs, rules, prices, saved, self._settings
             )
-            outcomes = await referee.play(self._strategy)
-            if stall := too_many_unmarked(run, outcomes, self.services.withdrawn):
-                self.stall = self.stall or stall
-                return
-            await self.write(RunFinished(self.lease, board, run, outcomes))
-            self.progress.answered.pop(run.id, None)
-        except Parked:
-            self.stall = self.stall or RIVAL_STALLED
-        except Exception as error:
-            self.halt(error)
+            return await referee.play(self._strategy)
         finally:
             self.claim.end(run.id)
             self.lanes.give_back()

@@ -1,7 +1,7 @@
 """All that a playing job writes, committed in batches and guarded by its lease."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from matches.referee.task_result import WITHDRAWN, TaskResult
 from matches.runs import OpenRun, Verdicts, finish_runs, save_steps, store_scores
 from roster.models import Agent
 from tournaments.queue import limits
-from tournaments.queue.jobs import Lease
+from tournaments.queue.jobs import Lease, lock_boards
 from tournaments.queue.limits import Instruction
 from tournaments.worker import ledger
 from tournaments.worker.connections import Connection, EndpointConfig
@@ -78,7 +78,8 @@ class CallStalled:
     judge: bool
 
 
-Entry = Asking | CallStalled | StepTaken | RunFinished | RunsScored | JudgeCalled
+Entry = Asking | CallStalled | StepTaken | JudgeCalled
+Result = RunFinished | RunsScored
 
 
 @transaction.atomic
@@ -91,17 +92,32 @@ def commit(entries: Sequence[Entry]) -> list[Instruction]:
     for entry in kept:
         if isinstance(entry, CallStalled):
             ledger.add([(entry.lease.job_id, entry.config, entry.call)], judge=entry.judge)
-    instructions = limits.instructions(held)
+    return _instructions(entries, held)
+
+
+@transaction.atomic
+def commit_results(entries: Sequence[Result]) -> list[Instruction]:
+    """Do as `commit`, for what changes the standings. A second try changes nothing more."""
+    lock_boards({entry.board.id for entry in entries})
+    held = limits.still_held({entry.lease for entry in entries})
+    kept = [entry for entry in entries if entry.lease in held]
     finished = defaultdict(list)
     for entry in kept:
         if isinstance(entry, RunFinished):
             finished[entry.board].append((entry.run, entry.outcomes))
-    for board in sorted(finished, key=lambda board: board.id):
-        finish_runs(board, finished[board])
+    for board, runs in finished.items():
+        finish_runs(board, runs)
     for entry in kept:
         if isinstance(entry, RunsScored):
             restamp(entry.board.id, [entry.round_id])
             store_scores(entry.board.version, entry.verdicts)
+    return _instructions(entries, held)
+
+
+def _instructions(
+    entries: Sequence[Entry | Result], held: Mapping[Lease, limits.Terms]
+) -> list[Instruction]:
+    instructions = limits.instructions(held)
     return [instructions.get(entry.lease, Instruction.LOST) for entry in entries]
 
 

@@ -14,7 +14,7 @@ from tournaments.queue.jobs import Lease, Stall
 from tournaments.queue.limits import Instruction
 from tournaments.worker import records
 from tournaments.worker.connections import Connection, Slots
-from tournaments.worker.journal import CallStalled, Entry
+from tournaments.worker.journal import CallStalled, Entry, Result
 from tournaments.worker.run_order import BudgetClaim
 from tournaments.worker.services import Services
 
@@ -103,8 +103,11 @@ class LeasedJob:
                     charge(call.usd)
                 raise
 
-    async def write(self, entry: Entry) -> None:
-        instruction = await self.services.journal(entry)
+    async def write(self, entry: Entry | Result) -> None:
+        if isinstance(entry, Result):
+            instruction = await self.services.results(entry)
+        else:
+            instruction = await self.services.journal(entry)
         self.heed(instruction)
         if instruction is Instruction.LOST:
             raise Halted

@@ -41,6 +41,8 @@ def add(calls: Iterable[tuple[int, EndpointConfig, Called]], *, judge: bool = Fa
     for job_id, config, step in calls:
         groups[job_id, config.endpoint_id, step.reply.model[:200]].append(step)
         tariffs[config.endpoint_id] = config.tariff
+    if not groups:
+        return
     prices = {id_: as_json(price) for id_, tariff in tariffs.items() if (price := tariff.now())}
     day = timezone.now().date().isoformat()
     rows = []

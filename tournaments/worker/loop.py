@@ -143,6 +143,7 @@ class Worker:
             await runner.play()
         except asyncio.CancelledError:
             await self._services.journal.drained()
+            await self._services.results.drained()
         try:
             state = await asyncio.shield(self._services.db(_give_back, runner))
             log.info("Gave back %s: %s.", job.agent, state or "lost", extra=about)
@@ -154,7 +155,7 @@ class Worker:
         self._job_ended.set()
 
     async def _heartbeat(self) -> None:
-        notes = {p.lease: (p.progress.status, dict(p.progress.answered)) for p in self._runners}
+        notes = {runner.lease: runner.progress.copy() for runner in self._runners}
         if notes:
             await self._services.read_limits(self.name)
             instructions = await self._services.db(_beat, self.name, notes)
@@ -178,16 +179,15 @@ async def _run_check(check: Check, db: Database) -> None:
 
 
 @transaction.atomic
-def _beat(worker: str, notes: dict[Lease, tuple[str, dict[int, int]]]) -> dict[Lease, Instruction]:
+def _beat(worker: str, notes: dict[Lease, records.JobProgress]) -> dict[Lease, Instruction]:
     held = limits.still_held(notes)
     jobs.renew(worker, [lease.job_id for lease in held])
-    for lease in held:
-        records.note_progress(lease, *notes[lease])
+    records.note_progress({lease.job_id: notes[lease] for lease in held})
     return limits.instructions(held)
 
 
 def _give_back(runner: JobRunner) -> str | None:
     records.note_quirks([*runner.connections, *filter(None, [runner.judge])])
-    records.note_progress(runner.lease, "", runner.progress.answered)
+    records.note_answered(runner.progress.answered)
     # A key that was refused may have been replaced already.
     return jobs.release(runner.job, None if records.outdated([runner.job]) else runner.stall)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+from matches.bulk import select, update
 from matches.detector_versions import detector_of
 from matches.detectors import Detector
 from matches.detectors.ballots import Marks
@@ -26,6 +27,9 @@ class JobProgress:
 
     status: str = ""
     answered: Counter[int] = field(default_factory=Counter)
+
+    def copy(self) -> "JobProgress":
+        return replace(self, answered=self.answered.copy())
 
     def downloading(self, what: str, done: int, total: int) -> None:
         self.status = f"Downloading {what}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
@@ -68,10 +72,18 @@ def open_runs(job: Job) -> list[OpenRun]:
     ]
 
 
-def note_progress(lease: jobs.Lease, status: str, answered: Mapping[int, int]) -> None:
-    Job.objects.filter(lease.held).exclude(status=status[:300]).update(status=status[:300])
-    for run_id, count in answered.items():
-        Run.objects.filter(id=run_id, answered__lt=count).update(answered=count)
+def note_progress(by_job: Mapping[int, JobProgress]) -> None:
+    """Write the progress of jobs whose leases are locked."""
+    for id_, status in select(Job, ("id", "status"), "id", by_job):
+        if status != (now := by_job[id_].status[:300]):
+            Job.objects.filter(id=id_).update(status=now)
+    note_answered({run: n for each in by_job.values() for run, n in each.answered.items()})
+
+
+def note_answered(by_run: Mapping[int, int]) -> None:
+    """A resumed run counts its answers again from 0, so a count is only ever raised."""
+    stored = select(Run, ("id", "answered"), "id", by_run)
+    update(Run, "answered", [(by_run[id_], id_) for id_, count in stored if count < by_run[id_]])
 
 
 def note_quirks(connections: list[Connection]) -> None:

@@ -17,6 +17,9 @@ from tournaments.worker.scorers import Scorer, ScoringBatcher
 from tournaments.worker.scoring_process import local_scorer
 from tournaments.worker.threads import Batcher, Database
 
+RESULTS_GAP = 0.1
+"""Finished runs are stored together, at most once in so many seconds. Their steps are saved."""
+
 
 class Services:
     def __init__(self, scorer_for: Callable[[Detector], Scorer] = local_scorer) -> None:
@@ -33,6 +36,9 @@ class Services:
         )
         self.journal: Batcher[journal.Entry, Instruction] = Batcher(
             lambda entries: self.db(journal.commit, entries, again=journal.commit_again), most=1000
+        )
+        self.results: Batcher[journal.Result, Instruction] = Batcher(
+            lambda entries: self.db(journal.commit_results, entries), most=200, gap=RESULTS_GAP
         )
         self.rivals: Batcher[rivals.Question, tuple[Snapshot, ...] | rivals.Behind] = Batcher(
             lambda questions: self.db(rivals.look, questions), most=200

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -72,23 +73,32 @@ async def unattended(function: Callable[..., R], *args: object) -> R:
 
 
 class Batcher(Generic[T, R]):
-    """Gathers the items that arrive while `at_once` batches are being handled into the next."""
+    """Gathers the items that arrive while `at_once` batches are being handled into the next.
+
+    Batches begin at least `gap` seconds apart. Without that, a quick handler would be given its
+    items in twos and threes, and most of its time would go on passing them between threads.
+    """
 
     def __init__(
-        self, handle: Callable[[list[T]], Awaitable[Sequence[R]]], most: int, at_once: int = 1
+        self,
+        handle: Callable[[list[T]], Awaitable[Sequence[R]]],
+        most: int,
+        at_once: int = 1,
+        gap: float = 0.003,
     ) -> None:
+        self._gap = gap
+        self._next_batch = 0.0
         self._at_once = at_once
         self._handle = handle
         self.most = most
         self._waiting: deque[tuple[T, asyncio.Future[R]]] = deque()
-        self._drains: list[asyncio.Task[None]] = []
+        self._drains: set[asyncio.Task[None]] = set()
 
     def __call__(self, item: T) -> asyncio.Future[R]:
         future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, future))
-        self._drains = [drain for drain in self._drains if not drain.done()]
         if len(self._drains) < self._at_once:
-            self._drains.append(asyncio.create_task(self._handle_all()))
+            self._drains.add(asyncio.create_task(self._handle_all()))
         return future
 
     async def drained(self) -> None:
@@ -100,14 +110,23 @@ class Batcher(Generic[T, R]):
             drain.cancel()
 
     async def _handle_all(self) -> None:
-        while self._waiting:
-            batch = [self._waiting.popleft() for _ in range(min(self.most, len(self._waiting)))]
-            try:
-                results = await self._handle([item for item, _ in batch])
-                for (_, future), result in zip(batch, results, strict=True):
-                    if not future.done():
-                        future.set_result(result)
-            except Exception as error:
-                for _, future in batch:
-                    if not future.done():
-                        future.set_exception(error)
+        try:
+            while self._waiting:
+                if (early := self._next_batch - time.monotonic()) > 0:
+                    await asyncio.sleep(early)
+                self._next_batch = time.monotonic() + self._gap
+                await self._handle_next()
+        finally:
+            self._drains.discard(asyncio.current_task())
+
+    async def _handle_next(self) -> None:
+        batch = [self._waiting.popleft() for _ in range(min(self.most, len(self._waiting)))]
+        try:
+            results = await self._handle([item for item, _ in batch])
+            for (_, future), result in zip(batch, results, strict=True):
+                if not future.done():
+                    future.set_result(result)
+        except Exception as error:
+            for _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
