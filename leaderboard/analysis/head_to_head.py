@@ -1,6 +1,7 @@
 """Each agent's record against each other."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,13 +30,22 @@ class MatchRecord:
         return (self.wins + self.draws / 2) / self.matches
 
 
+Records = Callable[[Sequence[int], Sequence[int]], Ints]
+"""Gives some agents' wins, draws and losses against others, as (rows, columns, 3)."""
+
+
 def head_to_head(
     board: Board, query: StandingsQuery, row_ids: Sequence[int], column_ids: Sequence[int]
-) -> list[list[MatchRecord | None]]:
-    """The record of each row's agent against each column's, or None if they have not met."""
+) -> Ints:
+    """The `Records` of the whole board."""
     snapshot = cache.snapshot(board, query.cost)
-    rows = snapshot.pairs_between(row_ids, column_ids)
-    return records_in(snapshot, rows, query.weights, row_ids, column_ids)
+    pairings, (losses, draws, wins) = snapshot.pairings, snapshot.pairings.tally(query.weights).T
+    # Agents that are not on the board fall into a spare row and column at the end.
+    window = np.ix_(
+        *([snapshot.index.get(id_, -1) for id_ in ids] for ids in (row_ids, column_ids))
+    )
+    squares = (pairings.square(*pair) for pair in ((wins, losses), (draws, draws), (losses, wins)))
+    return np.stack([np.pad(square, (0, 1))[window] for square in squares], axis=-1).astype(int)
 
 
 def records_in(
@@ -44,14 +54,13 @@ def records_in(
     weights: Weights,
     row_ids: Sequence[int],
     column_ids: Sequence[int],
-) -> list[list[MatchRecord | None]]:
-    """The records that `head_to_head` gives, counting only those `rows` of the board's pairs."""
+) -> Ints:
+    """The `Records` that count only those `rows` of the board's pairs."""
     agent, rival, outcome = _sides(snapshot, rows, weights)
     down, across = _places(snapshot, row_ids), _places(snapshot, column_ids)
-    # Agents outside the window fall into a spare row and column at the end.
-    counts = np.zeros((len(row_ids) + 1, len(column_ids) + 1, 3), int)
-    np.add.at(counts, (down[agent], across[rival], outcome), 1)
-    return [[MatchRecord(*c) if any(c) else None for c in row] for row in counts[:-1, :-1].tolist()]
+    shape = len(row_ids) + 1, len(column_ids) + 1, 3
+    cells = np.ravel_multi_index((down[agent], across[rival], outcome), shape)
+    return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)[:-1, :-1]
 
 
 def totals_in(snapshot: BoardSnapshot, rows: Ints, weights: Weights) -> dict[int, MatchRecord]:
@@ -71,5 +80,6 @@ def _sides(snapshot: BoardSnapshot, rows: Ints, weights: Weights) -> tuple[Ints,
 
 
 def _places(snapshot: BoardSnapshot, ids: Sequence[int]) -> Ints:
+    """Each agent's place in `ids`. The others share one after the last."""
     place = {agent_id: n for n, agent_id in enumerate(ids)}
-    return np.array([place.get(agent_id, -1) for agent_id in snapshot.index], int)
+    return np.array([place.get(agent_id, len(ids)) for agent_id in snapshot.index], int)

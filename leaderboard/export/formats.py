@@ -1,13 +1,17 @@
-"""Writes rows as CSV, JSON or JSON Lines, a line at a time, for a file or a download."""
+"""Writes rows as CSV, JSON or JSON Lines, a piece at a time, for a file or a download."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
 
+import numpy as np
 import orjson
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from leaderboard.export.blocks import Block, Values
 from matches.files.formulas import escape_formula
 from matches.scoring import Cost, Weights
 
@@ -16,8 +20,8 @@ MEDIA_TYPES = {
     "json": "application/json",
     "jsonl": "application/jsonl",
 }
-LINES_AT_ONCE = 500
-Rows = Iterable[Mapping[str, object]]
+Rows = Iterable[dict[str, Any] | Block]
+R = TypeVar("R", dict[str, Any], Block, dict[str, Any] | Block)
 
 
 class _Echo:
@@ -26,21 +30,35 @@ class _Echo:
 
 
 def csv_lines(columns: Sequence[str], rows: Rows, end: str = "\r\n") -> Iterator[str]:
-    writer = csv.writer(_Echo(), lineterminator=end)
-    yield writer.writerow(map(_cell, columns))
+    """Write the heading, and then each row or block of rows."""
+    line = csv.writer(_Echo(), lineterminator=end).writerow
+
+    def cells(name: str, values: Values) -> tuple[str, list[str]]:
+        comma = "" if name == columns[0] else ","
+        if isinstance(values, np.ndarray):
+            return comma, _dumps(values)[1:-1].replace("null", "").split(",")
+        # An empty cell that is alone on its line would be quoted.
+        return comma, [
+            line((_cell(v),))[: -len(end)] if v not in ("", None) else "" for v in values
+        ]
+
+    yield line(map(_cell, columns))
     for row in rows:
-        yield writer.writerow([_cell(row.get(name)) for name in columns])
+        if isinstance(row, Block):
+            yield row.text(columns, cells, end)
+        else:
+            yield line([_cell(row.get(name)) for name in columns])
 
 
 def with_setting(
-    columns: Sequence[str], rows: Rows, weights: Weights, cost: Cost
-) -> tuple[list[str], Rows]:
+    columns: Sequence[str], rows: Iterable[R], weights: Weights, cost: Cost
+) -> tuple[list[str], Iterable[R]]:
     """Add the setting to every row, since a CSV file has no other place for it."""
     setting = {"alpha": weights.alpha, "beta": weights.beta, "cost": cost}
-    return [*columns, *setting], ({**row, **setting} for row in rows)
+    return [*columns, *setting], (row | setting for row in rows)
 
 
-def terminal_csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+def terminal_csv_lines(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterator[str]:
     shown = ({k: printable(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows)
     return csv_lines(columns, shown, end="\n")
 
@@ -52,14 +70,33 @@ def printable(text: str) -> str:
 
 def json_array(rows: Rows) -> Iterator[str]:
     yield "[\n"
-    for number, line in enumerate(json_lines(rows)):
-        yield f",{line}" if number else line
+    for number, lines in enumerate(filter(None, json_lines(rows))):
+        yield "," * (number > 0) + lines.replace("\n{", "\n,{")
     yield "]\n"
 
 
 def json_lines(rows: Rows) -> Iterator[str]:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-    return (orjson.dumps(row, option=options).decode() for row in rows)
+    for row in rows:
+        if isinstance(row, Block):
+            yield row.text(row.columns, partial(_json_cells, row), "}\n")
+        else:
+            yield _dumps(row, orjson.OPT_APPEND_NEWLINE)
+
+
+def _json_cells(block: Block, name: str, values: Values) -> tuple[str, list[str]]:
+    """A block's first column must not be optional, since it opens the object."""
+    key = f"{'{' if name == next(iter(block.columns)) else ','}{_dumps(name)}:"
+    if isinstance(values, np.ndarray):
+        cells = _dumps(values)[1:-1].split(",")
+    else:  # a comma may be part of a string, but a line break never is
+        cells = _dumps(values, orjson.OPT_INDENT_2)[4:-2].split(",\n  ")
+    if name in block.optional and "null" in cells:
+        return "", ["" if cell == "null" else key + cell for cell in cells]
+    return key, cells
+
+
+def _dumps(value: object, option: int = 0) -> str:
+    return orjson.dumps(value, option=option | orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def download(
@@ -71,10 +108,11 @@ def download(
         lines = chain(["\ufeff"], csv_lines(columns, rows))
     else:
         lines = chain(json_array(rows) if format == "json" else json_lines(rows))
-    chunks = iter(lambda: "".join(islice(lines, LINES_AT_ONCE)), "")
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{format}")}
     respond = StreamingHttpResponse if stream else HttpResponse
-    return respond(chunks, content_type=MEDIA_TYPES[format], headers=headers)
+    return respond(
+        lines if stream else "".join(lines), content_type=MEDIA_TYPES[format], headers=headers
+    )
 
 
 def _cell(value: object) -> object:

@@ -1,132 +1,177 @@
 """A board's measurements as the rows of a results file, from which its standings can be rebuilt."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from leaderboard.access import why_withheld
-from leaderboard.standings import cache
+from leaderboard.export.blocks import Block, Column
+from leaderboard.ratings.results import Bools, Ints
+from leaderboard.standings.profiles import Profile, identities
 from matches import scoring
-from matches.models import Board, Purpose, Round, Ruling, Run, Task
-from matches.referee.task_result import UNMARKED
+from matches.models import Answer, Board, Purpose, Round, Ruling, Run, Scorecard, Task
+from matches.scoring import Floats
+from roster.models import Agent
 
-Record = dict[str, Any]
 _OF_AGENT = ("version", "model", "strategy", "metered", "verified", "retired")
 COLUMNS = (
     *("tournament", "round", "match", "run", "agent", "task", *scoring.FIELDS),
     *(*_OF_AGENT, "estimated", "state", "reason", "text", *scoring.TRAITS),
     *("detector_h", "ruling"),
 )
-RUNS_AT_ONCE = 50
+_OPTIONAL = frozenset(COLUMNS) - {"tournament", "round", "agent", "task", *scoring.FIELDS}
+ROWS_AT_ONCE = 5_000
+DONE = Run.State.DONE
+
+_Corrections = dict[int, list[tuple[int, int, float, str]]]
+"""By run, each corrected answer's run, task, H by the detector, and latest ruling's reason."""
 
 
-def records(board: Board, *, private: bool = False) -> Iterator[Record]:
+class _Seat(NamedTuple):
+    """A run in one of its matches. Where all meet it has a single seat, with no `match`."""
+
+    run: int
+    agent: int
+    state: str
+    estimated: bool
+    match: str | None
+
+
+def records(board: Board, *, private: bool = False) -> Iterator[Block]:
     """A record of each answer that counts, round by round, without holding them all in memory.
 
     A run that did not finish has a `state` and no numbers. The tasks of a round that is not over,
     or of a private set unless `private`, are only numbered, and their answers have no text.
     """
-    profiles = cache.snapshot(board).profiles
-    agents = {p["agent_id"]: {name: p[name] for name in ("agent", *_OF_AGENT)} for p in profiles}
-    withdrawn = board.withdrawn_tasks()
+    agents = {profile["agent_id"]: profile for profile in identities(board)}
+    withdrawn, corrections = board.withdrawn_tasks(), _corrections(board)
     rounds = board.rounds.filter(purpose=Purpose.RATED).order_by("id", "-tournaments")
     # A round goes by the name of the tournament that drew it, not of one that caught up on it.
-    tournaments = dict(rounds.order_by("id", "-tournaments").values_list("id", "tournaments__name"))
-    for round_id, tournament in tournaments.items():
+    for round_id, tournament in dict(rounds.values_list("id", "tournaments__name")).items():
         round_ = board.rounds.get(id=round_id)
         shown = round_.over and not why_withheld(round_, admin=private)
-        rows = _RoundRows(round_, withdrawn, shown, numbered=not (shown or board.imported))
-        yield from ({"tournament": tournament, **record} for record in rows.records(agents))
+        seats, rows = _seats(round_), _RoundRows(round_, tournament, withdrawn, shown)
+        # One with no standing yet is still needed, as the rival in an unfinished match.
+        for agent in Agent.objects.filter(id__in={seat.agent for seat in seats} - agents.keys()):
+            agents[agent.id] = {"agent": f"{agent} [{agent.id}]"}
+        step = max(1, ROWS_AT_ONCE // max(len(round_.task_ids), 10))
+        for start in range(0, len(seats) if rows.keys else 0, step):
+            yield rows.block(seats[start : start + step], agents, corrections)
+
+
+def _seats(round_: Round) -> list[_Seat]:
+    """Where all meet, an agent that caught up has several runs, of which one is written."""
+    runs = round_.runs.filter(rated=True).order_by("id")
+    rows = runs.values_list("id", "agent", "state", "estimated", "label")
+    if round_.lineups is None:
+        best_last = sorted(rows, key=lambda r: (r[2] == DONE, r[2] == Run.State.MISSED))
+        return sorted({(row[1], row[4]): _Seat(*row[:4], None) for row in best_last}.values())
+    matches = defaultdict(list)
+    for number, lineup in enumerate(round_.lineups, 1):
+        for run_id in lineup:
+            matches[run_id].append(f"{round_.id}-{number}")
+    return [_Seat(*row[:4], match) for row in rows for match in matches[row[0]]]
+
+
+def _corrections(board: Board) -> _Corrections:
+    latest = Ruling.objects.filter(dispute=OuterRef("dispute")).order_by("-id").values("reason")
+    ruled = board.answers().filter(id__in=board.disputes.filter(h__isnull=False).values("answer"))
+    found = defaultdict(list)
+    for row in ruled.values_list("run", "task", "detector_h", Subquery(latest[:1])):
+        found[row[0]].append(row)
+    return found
+
+
+def _of_seat(seat: _Seat, agent: Profile, scored: bool) -> dict[str, Any]:
+    state = Run.State.OPEN.value if seat.state == DONE else seat.state
+    return {
+        "match": seat.match,
+        "run": seat.run if seat.match else None,
+        **{name: agent.get(name) for name in ("agent", *_OF_AGENT)},
+        "estimated": seat.estimated if scored else None,
+        "state": None if scored else state,
+    }
 
 
 class _RoundRows:
-    def __init__(self, round_: Round, withdrawn: set[int], shown: bool, *, numbered: bool) -> None:
-        self._round = round_
-        self._shown = shown
-        keys = dict(Task.objects.filter(id__in=round_.task_ids).values_list("id", "key"))
-        self._tasks = [
-            (position, task_id, f"{round_.name}.{position + 1}" if numbered else keys[task_id])
-            for position, task_id in enumerate(round_.task_ids)
-            if task_id not in withdrawn
+    def __init__(self, round_: Round, tournament: str, withdrawn: set[int], shown: bool) -> None:
+        self._round, self._tournament, self._shown = round_, tournament, shown
+        self._positions = {id_: position for position, id_ in enumerate(round_.task_ids)}
+        self._by_id = np.argsort(round_.task_ids)
+        counted = {id_: n for id_, n in self._positions.items() if id_ not in withdrawn}
+        self._counted = np.array(list(counted.values()), int)
+        self.keys = [f"{round_.name}.{position + 1}" for position in counted.values()]
+        if shown or round_.board.imported:
+            keys = dict(Task.objects.filter(id__in=round_.task_ids).values_list("id", "key"))
+            self.keys = [keys[id_] for id_ in counted]
+
+    def block(
+        self, seats: list[_Seat], agents: dict[int, Profile], corrections: _Corrections
+    ) -> Block:
+        """Its values are read as (runs, tasks), and `cell` picks each row's from among those."""
+        run_ids, run = np.unique([seat.run for seat in seats], return_inverse=True)
+        scored, numbers = self._numbers(run_ids, [s.run for s in seats if s.state == DONE])
+        seat, task = np.indices((len(seats), len(self.keys))).reshape(2, -1)
+        cell = run[seat] * len(self._positions) + self._counted[task]
+        of_seats = [
+            _of_seat(each, agents[each.agent], has_scores)
+            for each, has_scores in zip(seats, scored[run].tolist(), strict=True)
         ]
-        self._matches: dict[int, list[Record]] = defaultdict(list)
-        for number, lineup in enumerate(round_.lineups or [], 1):
-            for run_id in lineup:
-                self._matches[run_id].append({"match": f"{round_.id}-{number}", "run": run_id})
+        others = self._words(run_ids, scored, numbers["valid"]) if self._shown else {}
+        if (unmarked := np.isnan(numbers["h"]) & scored[:, None]).any():
+            from matches.referee.task_result import UNMARKED  # slow to import
 
-    def records(self, agents: dict[int, Record]) -> Iterator[Record]:
-        run_ids = self._run_ids()
-        for start in range(0, len(run_ids), RUNS_AT_ONCE):
-            some = run_ids[start : start + RUNS_AT_ONCE]
-            words = self._words(some)
-            for place, correction in self._corrections(some):
-                words.setdefault(place, {}).update(correction)
-            cards = self._round.board.runs().filter(id__in=some)
-            stored = {id_: card for id_, *card in cards.values_list("id", "measures", "traits")}
-            for run in Run.objects.filter(id__in=some).select_related("agent").order_by("id"):
-                # One with no standing yet is still needed, as the rival in an unfinished match.
-                agent = agents.get(run.agent_id) or {"agent": f"{run.agent} [{run.agent_id}]"}
-                answers = list(self._answers(run, stored.get(run.id), words))
-                for match in self._matches[run.id] if self._round.lineups is not None else [{}]:
-                    start_of_row = {"round": self._round.name, **match, **agent}
-                    yield from (start_of_row | answer for answer in answers)
+            others["reason"] = np.where(unmarked, UNMARKED, others.get("reason", np.array(None)))
+        if ruled := [each for id_ in run_ids[scored].tolist() for each in corrections.get(id_, ())]:
+            others["detector_h"] = self._laid_out(run_ids, [(r, t, h) for r, t, h, _ in ruled])
+            if self._shown:
+                others["ruling"] = self._laid_out(run_ids, [(r, t, why) for r, t, _, why in ruled])
+        columns = {
+            "tournament": Column([self._tournament]),
+            "round": Column([self._round.name]),
+            **{name: Column([each[name] for each in of_seats], seat) for name in of_seats[0]},
+            "task": Column(self.keys, task),
+            **{name: Column.of_numbers(values.take(cell)) for name, values in numbers.items()},
+            "valid": Column.of_flags(numbers["valid"].take(cell)),
+            **{name: Column.of(values.take(cell).tolist()) for name, values in others.items()},
+        }
+        return Block(len(cell), columns, _OPTIONAL)
 
-    def _run_ids(self) -> list[int]:
-        """Where all meet, an agent that caught up has several runs, of which one is written."""
-        runs = self._round.runs.filter(rated=True).order_by("id")
-        if self._round.lineups is not None:
-            return list(runs.values_list("id", flat=True))
-        rows = runs.values_list("state", "agent", "label", "id")
-        best_last = sorted(
-            rows, key=lambda row: (row[0] == Run.State.DONE, row[0] == Run.State.MISSED)
-        )
-        return sorted({(agent, label): id_ for _, agent, label, id_ in best_last}.values())
+    def _numbers(self, run_ids: Ints, done: list[int]) -> tuple[Bools, dict[str, Floats]]:
+        """Which runs have scores, and each measure and trait for every task of every run."""
+        names, width = (*scoring.FIELDS, *scoring.TRAITS), len(scoring.FIELDS)
+        numbers = np.full((len(names), len(run_ids), len(self._positions)), np.nan)
+        scored = np.zeros(len(run_ids), bool)
+        cards = Scorecard.objects.filter(run__in=done, version=self._round.board.ranked_by_id)
+        for run_id, measures, traits in cards.values_list("run", "measures", "traits"):
+            run = run_ids.searchsorted(run_id)
+            scored[run], numbers[:width, run] = True, scoring.unpack(measures).T
+            if traits:
+                numbers[width:, run] = scoring.unpack(traits, scoring.TRAITS).T
+        return scored, dict(zip(names, numbers, strict=True))
 
-    def _words(self, run_ids: list[int]) -> dict[tuple[int, int], Record]:
-        if not self._shown:
-            return {}
-        answers = self._round.board.answers().filter(run__in=run_ids).exclude(text="")
-        rows = answers.values_list("run_id", "task_id", "text", "reason")
-        return {(run, task): {"reason": reason, "text": text} for run, task, text, reason in rows}
+    def _words(self, run_ids: Ints, scored: Bools, valid: Floats) -> dict[str, np.ndarray]:
+        """The texts, and the reason beside each. Only an invalid answer's score is read for it."""
+        # A scored run has an answer to every task, so their order says which is which.
+        answers = Answer.objects.filter(run__in=run_ids[scored].tolist()).order_by("run", "task")
+        texts = self._laid_out(run_ids, ())
+        if found := [text or None for (text,) in answers.values_list("text")]:
+            texts[np.ix_(scored, self._by_id)] = np.array(found, object).reshape(scored.sum(), -1)
+        invalid: Iterable[tuple[int, int, str]] = ()
+        if faulty := run_ids[(valid == 0).any(axis=1)].tolist():
+            rows = self._round.board.answers().filter(run__in=faulty, valid=False)
+            invalid = rows.values_list("run", "task", "reason")
+        reasons = self._laid_out(run_ids, invalid, blank="")
+        return {"reason": np.where(texts.astype(bool), reasons, None), "text": texts}
 
-    def _corrections(self, run_ids: list[int]) -> Iterator[tuple[tuple[int, int], Record]]:
-        """For each corrected answer, the detector's own H and the latest ruling's reason."""
-        latest = Ruling.objects.filter(dispute=OuterRef("dispute")).order_by("-id")
-        board = self._round.board
-        ruled = board.disputes.filter(h__isnull=False).values_list("answer", "answer__run")
-        answers = board.answers().filter(id__in=[id_ for id_, run in ruled if run in run_ids])
-        rows = answers.values_list(
-            "run", "task", "detector_h", Subquery(latest.values("reason")[:1])
-        )
-        for run, task, h, reason in rows:
-            yield (run, task), {"detector_h": h} | ({"ruling": reason} if self._shown else {})
-
-    def _answers(
-        self, run: Run, stored: list[bytes] | None, words: dict[tuple[int, int], Record]
-    ) -> Iterator[Record]:
-        if run.state != Run.State.DONE or not stored:
-            state = Run.State.OPEN.value if run.state == Run.State.DONE else run.state
-            blank = dict.fromkeys(scoring.FIELDS)
-            yield from ({"task": key, **blank, "state": state} for *_, key in self._tasks)
-            return
-        measures = scoring.unpack(stored[0]).tolist()
-        traits = scoring.unpack(stored[1], scoring.TRAITS).tolist() or [()] * len(measures)
-        for position, task_id, key in self._tasks:
-            numbers = dict(zip(scoring.FIELDS, measures[position], strict=True))
-            numbers["valid"] = bool(numbers["valid"])
-            numbers |= {name: None for name, value in numbers.items() if math.isnan(value)}
-            yield {
-                "task": key,
-                **numbers,
-                "estimated": run.estimated,
-                **words.get((run.id, task_id), {}),
-                **({"reason": UNMARKED} if numbers["h"] is None else {}),
-                **{
-                    k: v
-                    for k, v in zip(scoring.TRAITS, traits[position], strict=False)
-                    if not math.isnan(v)
-                },
-            }
+    def _laid_out(
+        self, run_ids: Ints, rows: Iterable[tuple[int, int, object]], blank: object = None
+    ) -> np.ndarray:
+        """Lay out rows of a run, a task and a value as (runs, tasks)."""
+        values = np.full((len(run_ids), len(self._positions)), blank, object)
+        for run_id, task_id, value in rows:
+            values[run_ids.searchsorted(run_id), self._positions[task_id]] = value
+        return values

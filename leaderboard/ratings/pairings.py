@@ -40,23 +40,6 @@ class Pairings:
         cells[self._cells[0]], cells[self._cells[1]] = forward, backward
         return cells.reshape(self.size, self.size)
 
-    def rows_between(self, some: Ints, others: Ints) -> Ints:
-        """The pairs, in order, in which one of `some` agents meets one of the `others`."""
-        rows, starts = self._by_pairing
-        cells = np.minimum.outer(some, others) * self.size + np.maximum.outer(some, others)
-        cells = np.unique(cells)
-        ends = starts[cells + 1]
-        counts = ends - starts[cells]
-        places = np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
-        return np.sort(rows[places])
-
-    @cached_property
-    def _by_pairing(self) -> tuple[Ints, Ints]:
-        """The pairs sorted by pairing, and where those of each cell of the square begin."""
-        counts = np.zeros(self.size * self.size + 1, np.int32)
-        counts[self._cells[0] + 1] = self.matches
-        return np.argsort(self.of_pair, kind="stable").astype(np.int32), np.cumsum(counts)
-
     def tally(self, weights: Weights) -> Floats:
         """The first agent's losses, draws and wins in each pairing, as (pairings, 3)."""
         settled, slots, h_gap, p_gap = self._by_weights

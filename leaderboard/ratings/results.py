@@ -114,6 +114,10 @@ class Results:
         h_gap, p_gap = self.gaps(pairs)
         return scoring.result(h_gap, p_gap, forfeit[pairs.first], forfeit[pairs.second], weights)
 
+    def pairs_with(self, runs: Bools) -> Ints:
+        """The rows of the pairs in which one of the marked runs plays."""
+        return np.flatnonzero(runs.take(self.pairs.first) | runs.take(self.pairs.second))
+
     def of_rounds(self, round_ids: Ints) -> "Results":
         kept = np.isin(self.runs.round, round_ids)
         if kept.all():

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from leaderboard.ratings.comparable import h_adjustments
 from leaderboard.ratings.noise import MIN_TASKS, t95
 from leaderboard.ratings.results import Bools, Ints, Results
 from matches import scoring
-from matches.models import Board, Run
+from matches.models import Board, Run, RunQuerySet
 from roster.models import Agent
 
 Profile = dict[str, Any]  # some of the fields of `standings.Row`
@@ -41,9 +42,32 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
             id_: completion.get(id_, 1.0) for id_ in np.unique(results.runs.agent).tolist()
         }
     ids = sorted(completion.keys() | set(np.unique(results.runs.agent).tolist()))
-    agents = list(Agent.objects.filter(id__in=ids).order_by("id").defer("options"))
     measured, corrections = _measured(results, np.array(ids, int)), _corrections(board, results)
     profiles = [
+        {
+            **identity,
+            "completion_rate": completion.get(id_, 1.0),
+            "corrections": corrections[id_],
+            **numbers,
+        }
+        for id_, identity, numbers in zip(ids, _identities(ids), measured, strict=True)
+    ]
+    return Entrants(profiles, _together(results, np.array(ids, int)), np.isin(ids, dead))
+
+
+def identities(board: Board) -> list[Profile]:
+    """Who the board's entrants are, without reading their results."""
+    runs = _due(board)
+    if board.second_opinion:
+        runs = runs.scored(board.ranked_by_id)
+    return _identities(runs.values("agent"))
+
+
+def _identities(ids: Iterable[object]) -> list[Profile]:
+    agents = Agent.objects.filter(id__in=ids).order_by("id")
+    fields = ("name", "id", "version", "model", "strategy", "metered", "verified", "state")
+    rows = list(agents.values_list(*fields, named=True))
+    return [
         {
             "agent": name,
             "agent_id": agent.id,
@@ -53,13 +77,14 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
             "metered": agent.metered,
             "verified": agent.verified,
             "retired": agent.state == Agent.State.RETIRED,
-            "completion_rate": completion.get(agent.id, 1.0),
-            "corrections": corrections[agent.id],
-            **numbers,
         }
-        for agent, name, numbers in zip(agents, _names(agents), measured, strict=True)
+        for agent, name in zip(rows, _names(rows), strict=True)
     ]
-    return Entrants(profiles, _together(results, np.array(ids, int)), np.isin(ids, dead))
+
+
+def _due(board: Board) -> RunQuerySet:
+    ended = [Run.State.DONE, Run.State.MISSED]
+    return Run.objects.all().filter(round__board=board, rated=True, state__in=ended)
 
 
 def _corrections(board: Board, results: Results) -> Counter[int]:
@@ -78,9 +103,7 @@ def _together(results: Results, ids: Ints) -> Bools:
 
 def _attendance(board: Board, *only: Q) -> tuple[dict[int, float], list[int]]:
     """Each agent's share of runs completed, and the agents that missed their latest round."""
-    done, missed = Run.State.DONE, Run.State.MISSED
-    runs = Run.objects.filter(round__board=board, rated=True, state__in=[done, missed])
-    runs = runs.filter(*only)
+    done, runs = Run.State.DONE, _due(board).filter(*only)
     if board.vision == "off":  # a missed round is forgiven once the agent has caught up on it
         again = runs.filter(state=done, round=OuterRef("round"), agent=OuterRef("agent"))
         runs = runs.filter(Q(state=done) | ~Exists(again.filter(label=OuterRef("label"))))
@@ -95,13 +118,15 @@ def _attendance(board: Board, *only: Q) -> tuple[dict[int, float], list[int]]:
     return completion, [agent for agent, _, _, last, last_done in rows if last != last_done]
 
 
-def _names(agents: list[Agent]) -> list[str]:
+def _names(agents: list[Any]) -> list[str]:
     """A version shows only beside a namesake; if that is not enough, the later ones get numbers."""
     bearers = Counter(agent.name for agent in agents)
     names: dict[str, None] = {}
     for agent in agents:
-        name = base = str(agent) if bearers[agent.name] > 1 else agent.name
-        number = 1
+        name, number = agent.name, 1
+        if bearers[name] > 1:
+            name = str(Agent(name=name, version=agent.version))
+        base = name
         while name in names or (name != agent.name and name in bearers):
             number += 1
             name = f"{base} #{number}"

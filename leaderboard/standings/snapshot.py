@@ -14,7 +14,7 @@ from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.loading import Loaded
 from leaderboard.standings.memo import Memo
 from leaderboard.standings.profiles import Entrants, Profile
-from matches.models import Board, Run
+from matches.models import Board
 from matches.scoring import Floats
 
 
@@ -67,25 +67,27 @@ class BoardSnapshot:
 
     def pairs_of(self, agent_id: int) -> Ints:
         """The rows of `results.pairs` in which the agent plays."""
-        return self.pairs_between([agent_id], list(self.index))
+        return self.results.pairs_with(self.results.runs.agent == agent_id)
 
     def pairs_between(self, some_ids: Sequence[int], other_ids: Sequence[int]) -> Ints:
         """The rows of `results.pairs` in which one of some agents meets one of the others."""
-        some, others = (np.isin(list(self.index), ids) for ids in (some_ids, other_ids))
-        return self.pairings.rows_between(np.flatnonzero(some), np.flatnonzero(others))
+        agent, pairs = self.results.runs.agent, self.results.pairs
+        some, others = np.isin(agent, some_ids), np.isin(agent, other_ids)
+        rows = self.results.pairs_with(some)
+        first, second = pairs.first[rows], pairs.second[rows]
+        return np.asarray(rows[some[first] & others[second] | others[first] & some[second]])
 
     def in_tournament(self, tournament_id: int, rows: Ints | None = None) -> Ints:
         """The rows of `results.pairs`, or of `rows`, that belong to the tournament.
 
         A match belongs to the tournament of its later run, which may have been catching up.
         """
-        pairs, ids = self.results.pairs, self.results.runs.id
-        runs = Run.objects.filter(job__tournament=tournament_id).values_list("id", flat=True)
-        own = self.recent.get(("runs", tournament_id), lambda: np.isin(ids, list(runs)))
+        pairs, runs = self.results.pairs, self.results.runs
+        own = runs.tournament == tournament_id
         if rows is None:
-            rows = np.flatnonzero(own.take(pairs.first) | own.take(pairs.second))
+            rows = self.results.pairs_with(own)
         first, second = pairs.first[rows], pairs.second[rows]
-        return np.asarray(rows[own[np.where(ids[first] > ids[second], first, second)]])
+        return np.asarray(rows[own[np.where(runs.id[first] > runs.id[second], first, second)]])
 
     def column(self, name: str, dtype: type | None = None) -> np.ndarray:
         return np.array([profile[name] for profile in self.profiles], dtype)

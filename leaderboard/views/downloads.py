@@ -40,7 +40,7 @@ def crosstable(request: HttpRequest, tournament_id: int, format: str) -> HttpRes
     def sheet(ctx: PageContext) -> Sheet:
         agents, records, _ = tournaments.crosstable(found, ctx)
         ids = [id_ for id_, _ in agents]
-        return sheets.square([name for _, name in agents], records(ids, ids) if ids else [])
+        return sheets.square([name for _, name in agents], records(ids, ids))
 
     return _at_setting(
         request, as_asked(request, found.board), f"tournament-{found.id}", format, sheet

@@ -1,20 +1,18 @@
 """A square of win–draw–loss records, or a window of it when there are many agents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from leaderboard.analysis.head_to_head import MatchRecord
+from leaderboard.analysis.head_to_head import MatchRecord, Records
 from leaderboard.views.page import Context, PageContext
 
 WINDOW = 12
-
-Records = Callable[[list[int], list[int]], list[list[MatchRecord | None]]]
 
 
 def matrix(ctx: PageContext, agents: Sequence[tuple[int, str]], records: Records) -> Context:
     """`agents` are (id, name), best first. `records` gives those of some rows against columns."""
     numbered = [{"number": n, "id": id_, "name": name} for n, (id_, name) in enumerate(agents, 1)]
     rows, columns = (ctx.page(numbered, WINDOW, name) for name in ("rows", "columns"))
-    cells = records([agent["id"] for agent in rows], [agent["id"] for agent in columns])
+    cells = records([agent["id"] for agent in rows], [agent["id"] for agent in columns]).tolist()
     return {
         "windows": {
             str(n): f"{start + 1}–{min(start + WINDOW, len(agents))}"
@@ -29,8 +27,9 @@ def matrix(ctx: PageContext, agents: Sequence[tuple[int, str]], records: Records
     }
 
 
-def _cell(rival: Context, record: MatchRecord | None) -> Context:
-    if record is None:
+def _cell(rival: Context, counts: list[int]) -> Context:
+    record = MatchRecord(*counts)
+    if not record.matches:
         return {"rival": rival}
     return {
         "rival": rival,

@@ -6,14 +6,18 @@ from dataclasses import asdict, fields, replace
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from leaderboard.analysis import variants
 from leaderboard.analysis.agent_matches import Match, Side, agent_matches
 from leaderboard.analysis.breakdown import breakdowns
 from leaderboard.analysis.choose import Needs, recommend
-from leaderboard.analysis.head_to_head import MatchRecord, head_to_head
+from leaderboard.analysis.head_to_head import head_to_head
 from leaderboard.analysis.sensitivity import sensitivity
+from leaderboard.export.blocks import Block, Column
 from leaderboard.export.formats import Rows
 from leaderboard.ratings.paired import PairedTest
+from leaderboard.ratings.results import Ints
 from leaderboard.standings.past import milestone
 from leaderboard.standings.table import Row, Standings, standings
 from leaderboard.views import tabs
@@ -75,15 +79,12 @@ def records(ctx: PageContext) -> Sheet:
     return square([row.agent for row in rated], head_to_head(ctx.board, ctx.query, ids, ids))
 
 
-def square(names: Sequence[str], cells: Sequence[Sequence[MatchRecord | None]]) -> Sheet:
-    """A row for each agent and each rival that it has met."""
-    rows = (
-        dict(zip(_RECORD, (agent, rival, cell.wins, cell.draws, cell.losses), strict=True))
-        for agent, line in zip(names, cells, strict=True)
-        for rival, cell in zip(names, line, strict=True)
-        if cell
-    )
-    return Sheet(_RECORD, rows)
+def square(names: Sequence[str], counts: Ints) -> Sheet:
+    """A row for each agent and each rival that it has met, from their wins, draws and losses."""
+    agent, rival = np.nonzero(counts.any(axis=-1))
+    columns = [Column(names, agent), Column(names, rival)]
+    columns += [Column(np.arange(n.max(initial=0) + 1), n) for n in counts[agent, rival].T]
+    return Sheet(_RECORD, [Block(len(agent), dict(zip(_RECORD, columns, strict=True)))])
 
 
 def comparisons(ctx: PageContext) -> Sheet:

@@ -1,5 +1,6 @@
 """The list of tournaments, and one tournament with its crosstable."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,10 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.functional import SimpleLazyObject
 
 from leaderboard.access import as_asked, tournaments_for
-from leaderboard.analysis.head_to_head import MatchRecord, records_in, totals_in
+from leaderboard.analysis.head_to_head import MatchRecord, Records, records_in, totals_in
+from leaderboard.ratings.results import Ints
 from leaderboard.standings import cache
-from leaderboard.views.matrix import Records, matrix
+from leaderboard.views.matrix import matrix
 from leaderboard.views.page import Context, PageContext, explore
 from leaderboard.views.progress import progress
 from tournaments.models import Tournament
@@ -69,7 +71,7 @@ def crosstable(
     def add_up() -> dict[int, MatchRecord]:
         return totals_in(snapshot, snapshot.in_tournament(tournament.id), weights)
 
-    def records(row_ids: list[int], column_ids: list[int]) -> list[list[MatchRecord | None]]:
+    def records(row_ids: Sequence[int], column_ids: Sequence[int]) -> Ints:
         rows = snapshot.in_tournament(tournament.id, snapshot.pairs_between(row_ids, column_ids))
         return records_in(snapshot, rows, weights, row_ids, column_ids)
 

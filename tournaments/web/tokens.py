@@ -9,8 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from roster.errors import Refused
-from tournaments.models import Token
-from tournaments.scheduling.controls import log
+from tournaments.models import Event, Token
 
 MOST_PER_OWNER = 20
 # The time of last use is written no more often, so that reading stays free of writes.
@@ -24,13 +23,13 @@ def issue(owner: User, name: str) -> str:
         raise Refused(f"You have {MOST_PER_OWNER} tokens, which is the limit. Revoke one first.")
     secret = f"mashq_{secrets.token_urlsafe(32)}"
     Token.objects.create(owner=owner, name=name, digest=_digest(secret))
-    log(owner, f"Made the API token {name}.")
+    Event.objects.create(actor=owner, text=f"Made the API token {name}.")
     return secret
 
 
 @transaction.atomic
 def revoke(token: Token) -> None:
-    log(token.owner, f"Revoked the API token {token}.")
+    Event.objects.create(actor=token.owner, text=f"Revoked the API token {token}.")
     token.delete()
 
 

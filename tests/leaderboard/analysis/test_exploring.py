@@ -107,14 +107,14 @@ def test_the_lead_changes_at_the_break_evens(board):
 def test_an_empty_board_has_nothing_to_explore():
     board = make_board()
     assert sensitivity(board, StandingsQuery()).leads == []
-    assert head_to_head(board, StandingsQuery(), [1], [2]) == [[None]]
+    assert head_to_head(board, StandingsQuery(), [1], [2]).tolist() == [[[0, 0, 0]]]
     assert compare(board, StandingsQuery(), 1, [2]) == []
     assert list(agent_matches(board, StandingsQuery(), 1)) == []
 
 
 def test_a_window_of_the_head_to_head_matrix(board):
     window = head_to_head(board, StandingsQuery(), ids("medium"), ids(*RUNS))
-    assert window == [[MatchRecord(0, 0, 1), None, MatchRecord(1, 0, 0)]]
+    assert window.tolist() == [[[0, 0, 1], [0, 0, 0], [1, 0, 0]]]
 
 
 @pytest.mark.parametrize("sign", [1, -1])

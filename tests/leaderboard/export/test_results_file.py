@@ -4,8 +4,11 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from matches.models import Board, Round, Task, TaskSet, restamp
+from leaderboard.export import results_file
+from matches import scoring
+from matches.models import Board, Round, Scorecard, Task, TaskSet, restamp
 from roster.models import Agent
+from tests.support.boards import add_round, make_board, measures
 from tests.support.mock_endpoint import MockEndpoint, completion, error
 from tests.support.pages import trio
 from tests.support.playing import (
@@ -59,9 +62,12 @@ def assert_copy_is_alike(path, slug):
     run("import_results", path, "--board", slug)
     for view in VIEWS:
         original, copy = (list(standings(b, *view).values()) for b in ("news", slug))
-        assert [pytest.approx(row | {"agent_id": 0}) for row in original] == [
-            row | {"agent_id": 0} for row in copy
-        ]
+        assert [pytest.approx(portable(row)) for row in original] == list(map(portable, copy))
+
+
+def portable(row):
+    """A file does not name its detector, so a copy cannot weigh a lead against its error."""
+    return row | {"agent_id": 0, "certainty": row["certainty"] == "chance"}
 
 
 @pytest.mark.parametrize("played", [{}, {"vision": True}, {"players_per_match": 3}], indirect=True)
@@ -98,3 +104,22 @@ def test_a_round_that_was_missed_and_then_caught_up_on_is_exported_once(tmp_path
     round_ = trio().rounds.get()
     round_.runs.create(agent=Agent.objects.get(name="weak"), state="missed")
     assert_copy_is_alike(tmp_path / "caught-up.jsonl", "copy")
+
+
+@pytest.mark.parametrize("rows_at_once", [1, 5_000])
+def test_each_row_has_its_own_answer_whatever_the_order_of_the_tasks(monkeypatch, rows_at_once):
+    monkeypatch.setattr(results_file, "ROWS_AT_ONCE", rows_at_once)
+    board = make_board()
+    runs = {"a": measures([0.1, 0.2, 0.3], 3), "b": measures([0.4, 0, 0.6], 3, valid=[1, 0, 1])}
+    round_ = add_round(board, runs)
+    round_.task_ids.reverse()
+    round_.save()
+    for card in Scorecard.objects.all():
+        card.measures = scoring.pack(scoring.unpack(card.measures)[::-1])
+        card.save()
+    rows = list(map(json.loads, run("export_results", "--board", "news").splitlines()))
+    assert [row["text"] for row in rows] == [
+        f"Answer of {r['agent']} to {r['task']}." for r in rows
+    ]
+    assert [row["h"] for row in rows] == [0.3, 0.2, 0.1, 0.6, 0, 0.4]
+    assert [row["reason"] for row in rows] == ["", "", "", "", "It is invalid.", ""]
