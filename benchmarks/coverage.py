@@ -32,9 +32,9 @@ def limits(world, weights, tasks, rng, rounds=10_000):
     """What our rating, and a plain Bradley–Terry fit, come to after very many rounds."""
     parts = [round_robin(world.play(500, tasks, rng)) for _ in range(rounds // 500)]
     pairings, field = parts[0]
-    share = sum(part.tally(weights) for part, _ in parts) @ [0, 0.5, 1] / rounds
-    plain = to_elo(field.schedule.fit(pairings.square(share, 1 - share)))
-    return to_elo(elo.fit(pairings, field, share)), plain
+    share = [0, 0.5, 1] @ sum(part.tally(weights) for part, _ in parts) / rounds
+    points = elo.points(pairings, field, share)
+    return to_elo(elo.fit(field, points)), to_elo(field.schedule.fit(points))
 
 
 def simulate(world, weights, tasks, rounds, trials, rng):

@@ -30,7 +30,7 @@ def plain_fit(table):
     np.add.at(points, (right, left), 1 - table[:, 2])
     matches = points + points.T
     schedule = Schedule(matches, np.full((size, size), 1 / size))
-    return to_elo(schedule.fit(points / np.maximum(matches, 1)))
+    return to_elo(schedule.fit(schedule.points(points / np.maximum(matches, 1))))
 
 
 def main():

@@ -45,7 +45,8 @@ def runs_played(measures, weights, places, drop):
 
 def leaders(measures, weights, present=None):
     """Return the agents that the standings rank first."""
-    order = elo.order(*round_robin(measures, present), weights)
+    pairings, field = round_robin(measures, present)
+    order = elo.order(field, elo.points_at(pairings, field, weights))
     return set(np.flatnonzero(order == order.max()))
 
 

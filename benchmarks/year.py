@@ -113,10 +113,10 @@ class Year:
         shares = 0
         for _ in range(rounds // 100):
             pairings, _ = round_robin(world.play(100, TASKS, self.rng))
-            share = pairings.tally(self.board.weights) @ [0, 0.5, 1] / rounds
+            share = [0, 0.5, 1] @ pairings.tally(self.board.weights) / rounds
             shares += pairings.square(share, share)
-        met = snapshot.pairings
-        truth = to_elo(elo.fit(met, snapshot.field(False, False), shares[met.first, met.second]))
+        met, field = snapshot.pairings, snapshot.field(False, False)
+        truth = to_elo(elo.fit(field, elo.points(met, field, shares[met.first, met.second])))
         return [
             row.elo_low <= truth[snapshot.index[agent_id]] <= row.elo_high
             for agent_id, row in self.rows().items()

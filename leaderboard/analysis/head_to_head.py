@@ -39,7 +39,7 @@ def head_to_head(
 ) -> Ints:
     """The `Records` of the whole board."""
     snapshot = cache.snapshot(board, query.cost)
-    pairings, (losses, draws, wins) = snapshot.pairings, snapshot.pairings.tally(query.weights).T
+    pairings, (losses, draws, wins) = snapshot.pairings, snapshot.pairings.tally(query.weights)
     # Agents that are not on the board fall into a spare row and column at the end.
     window = np.ix_(
         *([snapshot.index.get(id_, -1) for id_ in ids] for ids in (row_ids, column_ids))

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.ratings import elo
+from leaderboard.ratings.bradley_terry import to_elo
 from leaderboard.ratings.eligibility import Field
-from leaderboard.ratings.leaders import GRID, Lead, at_ratio, leads
+from leaderboard.ratings.leaders import GRID, Lead, at_ratio, break_evens, leads
+from leaderboard.ratings.sweep import Sweep
 from leaderboard.standings import cache
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import BoardSnapshot
@@ -33,18 +35,22 @@ def sensitivity(board: Board, query: StandingsQuery, group: int = 1) -> Sensitiv
 
 def _sweep(snapshot: BoardSnapshot, field: Field, group: int) -> Sensitivity:
     pairings, ids = snapshot.pairings, np.array(list(snapshot.index), int)
-    ratings = np.array([elo.estimate(pairings, field, at_ratio(ratio)) for ratio in GRID])
+    sweep, ratings = Sweep(pairings, field), np.empty((len(GRID), len(ids)))
+    for step in sorted(range(len(GRID)), key=lambda n: -(n & -n)):  # 16, then 8 and 24, and so on
+        ratings[step] = to_elo(elo.fit(field, sweep.points(at_ratio(GRID[step]))))
     ranks = np.array([field.ranks(rating) for rating in ratings])
     rated, ranked = (who & (field.group == group) for who in (field.rated, field.ranked))
 
     def leaders(weights: Weights) -> tuple[int, ...]:
-        strength = elo.order(pairings, field, weights)[ranked]
+        strength = elo.order(field, sweep.points(weights))[ranked]
         return tuple(ids[ranked][strength == strength.max()].tolist())
 
-    counted = ranked[pairings.first] & ranked[pairings.second]
+    swings = pairings.swings
+    counted = (ranked[pairings.first] & ranked[pairings.second]).take(swings.pairing)
+    ratios = break_evens(swings.h_gap * counted, swings.p_gap)
     return Sensitivity(
         GRID.tolist(),
         dict(zip(ids[rated].tolist(), ratings.T[rated].tolist(), strict=True)),
         dict(zip(ids[ranked].tolist(), ranks.T[ranked].tolist(), strict=True)),
-        leads(pairings.break_evens(counted), leaders) if ranked.any() else [],
+        leads(ratios, leaders) if ranked.any() else [],
     )

@@ -9,7 +9,7 @@ import numpy as np
 from matches.scoring import Floats
 
 ELO_PER_UNIT = 400 / math.log(10)
-# From this many agents up, a few Jacobi sweeps cost less than a factorisation.
+# From this many agents up, a few sweeps cost less than a factorisation.
 SWEEP_FROM = 120
 
 
@@ -25,14 +25,28 @@ class Schedule:
     weight: Floats  # [i, j]: how much its score against j counts in i's rating
     centre: Floats  # row i averages the strengths that are held to 0 in i's group
 
-    def fit(self, scores: Floats) -> Floats:
-        """Find θ by Newton's method, from each agent's score against each other, 0 to 1."""
-        points = np.einsum("ij,ij->i", self.weight, scores)
-        theta = np.log((points + 0.5) / (self.weight.sum(axis=1) - points + 0.5))
+    def points(self, scores: Floats) -> Floats:
+        """Add up each agent's scores against the others, each from 0 to 1."""
+        return np.asarray(np.einsum("ij,ij->i", self.weight, scores))
+
+    @cached_property
+    def most(self) -> Floats:
+        """The points of an agent that wins everything."""
+        return np.asarray(self.weight.sum(axis=1))
+
+    def fit(self, points: Floats) -> Floats:
+        """Find the θ at which those points are expected, by Newton's method."""
+        theta = np.log((points + 0.5) / (self.most - points + 0.5))
+        # The odds against a spread field are shorter than those against its average member.
+        theta -= self.centre @ theta
+        theta /= np.sqrt(np.maximum(1 - math.pi / 8 * (self.centre @ theta**2), 0.4))
         chance, residual = self._residual(theta, points)
+        size = math.inf
         for _ in range(100):
-            step = _solve(self._slope(chance), residual)
-            if np.abs(step).max(initial=0) < 1e-7:
+            if size > 1e-3:  # after a smaller step, the slope is as good as it was
+                slope = self._slope(chance)
+            step = _solve(slope, residual)
+            if (size := np.abs(step).max(initial=0)) < 1e-7:
                 return np.asarray(theta + step)
             before = np.linalg.norm(residual)
             chance, residual = self._residual(theta + step, points)
@@ -49,11 +63,11 @@ class Schedule:
     @cached_property
     def _pull(self) -> Floats:
         """The centring, on the scale of the Laplacian so that sweeps converge."""
-        return np.asarray(self.centre * (1 + self.weight.sum(axis=1, keepdims=True)) / 6)
+        return np.asarray(self.centre * (1 + self.most[:, None]) / 6)
 
     def _residual(self, theta: Floats, points: Floats) -> tuple[Floats, Floats]:
         chance = _chances(theta)
-        return chance, points - np.einsum("ij,ij->i", self.weight, chance) - self._pull @ theta
+        return chance, points - self.points(chance) - self._pull @ theta
 
     def _slope(self, chance: Floats) -> Floats:
         slope = chance - 1
@@ -74,11 +88,22 @@ def _chances(theta: Floats) -> Floats:
 
 
 def _solve(slope: Floats, residual: Floats) -> Floats:
+    """For a large field, generalised conjugate residuals come near enough in a few products."""
     if len(residual) >= SWEEP_FROM:
         step, left, diagonal = np.zeros_like(residual), residual, slope.diagonal().copy()
-        for _ in range(30):
-            step += left / diagonal
-            left = residual - slope @ step
-            if left @ left <= 1e-5 * (residual @ residual):
+        tried: list[tuple[Floats, Floats]] = []  # each move and its effect, which has length 1
+        while len(tried) < 20:
+            if left @ left <= 1e-7 * (residual @ residual):
                 return step
+            move = left / diagonal
+            effect = slope @ move
+            for earlier, its_effect in tried:
+                overlap = effect @ its_effect
+                move, effect = move - overlap * earlier, effect - overlap * its_effect
+            length = math.sqrt(effect @ effect)
+            if not length:
+                break
+            tried.append((move / length, effect / length))
+            share = left @ effect / length**2
+            step, left = step + share * move, left - share * effect
     return np.asarray(np.linalg.solve(slope, residual), float)

@@ -38,7 +38,7 @@ def h_adjustments(results: Results, agent: Ints, size: int) -> Floats:
 
 def _for_unmarked(results: Results) -> Floats:
     """What to add to each run's H for the ease of its unmarked tasks, as its rivals found them."""
-    partly, pairs = results.partly_marked, results.pairs
+    partly, pairs = results.runs.partly_marked, results.pairs
     if not partly.any():
         return np.zeros(len(partly))
     rows = np.stack([pairs.first, pairs.second])[:, partly[pairs.first] != partly[pairs.second]]

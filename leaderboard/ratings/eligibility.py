@@ -103,12 +103,13 @@ def _needed(met: Bools, listed: Bools) -> Bools:
 def reach(links: Bools) -> Bools:
     """Whether a chain of links leads from i to j, or i is j, at [i, j]."""
     reached = links | np.eye(len(links), dtype=bool)
-    while True:
+    while not reached.all():
         steps = reached.astype(np.float32)
         further = steps @ steps > 0
         if np.array_equal(further, reached):
-            return np.asarray(reached)
+            break
         reached = further
+    return np.asarray(reached)
 
 
 def _groups(met: Bools, seniority: Ints) -> Ints:

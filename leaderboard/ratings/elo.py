@@ -30,20 +30,26 @@ class Rating:
     losses: Ints
 
 
-def estimate(pairings: Pairings, field: Field, weights: Weights) -> Floats:
-    """The ratings alone."""
-    return to_elo(fit(pairings, field, _share(pairings, pairings.tally(weights))))
+def points(pairings: Pairings, field: Field, share: Floats) -> Floats:
+    """Add up each agent's shares, given the first agent's share of the points in each pairing."""
+    return field.schedule.points(pairings.square(share, 1 - share))
 
 
-def order(pairings: Pairings, field: Field, weights: Weights) -> Floats:
-    """Numbers that sort a group's ranked agents as their ratings do.
+def points_at(pairings: Pairings, field: Field, weights: Weights) -> Floats:
+    return points(pairings, field, _share(pairings, pairings.tally(weights)))
 
-    Where all have met, total scores do that, and no fit is needed.
+
+def fit(field: Field, totals: Floats) -> Floats:
+    """Find θ from each agent's `points`."""
+    return field.schedule.fit((1 - EARNED) / 2 * field.schedule.most + EARNED * totals)
+
+
+def order(field: Field, totals: Floats) -> Floats:
+    """Numbers that sort a group's ranked agents as their ratings do, from their `points`.
+
+    Where all have met, the points do that, and no fit is needed.
     """
-    if not field.complete:
-        return estimate(pairings, field, weights)
-    share = _share(pairings, pairings.tally(weights))
-    return np.asarray((pairings.square(share, 1 - share) * field.peers).sum(axis=1).round(9))
+    return totals.round(9) if field.complete else to_elo(fit(field, totals))
 
 
 def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
@@ -55,7 +61,8 @@ def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
     pairings = noise.pairings
     tally = pairings.tally(weights)
     chance, sway = noise.rematch(weights)
-    theta, smooth = fit(pairings, field, _share(pairings, tally)), fit(pairings, field, chance)
+    shares = _share(pairings, tally), chance
+    theta, smooth = (fit(field, points(pairings, field, share)) for share in shares)
     sways = EARNED * pairings.square(sway, sway) * field.schedule.weight
     covariance = noise.covariance(sways, field.schedule.slope(smooth))
     variance = np.maximum(covariance.diagonal(), 0)
@@ -71,17 +78,10 @@ def rate(noise: Noise, field: Field, weights: Weights) -> Rating:
 
 
 def _share(pairings: Pairings, tally: Floats) -> Floats:
-    return np.asarray(tally @ [0, 0.5, 1] / pairings.matches)
-
-
-def fit(pairings: Pairings, field: Field, share: Floats) -> Floats:
-    """Find θ from the first agent's share of the points in each pairing."""
-    score = (1 - EARNED) / 2 + EARNED * share
-    return field.schedule.fit(pairings.square(score, 1 - score))
+    return np.asarray(np.array([0, 0.5, 1]) @ tally / pairings.matches)
 
 
 def _record(pairings: Pairings, field: Field, tally: Floats) -> tuple[Ints, Ints, Ints]:
-    losses, draws, wins = tally.T
-    won = pairings.square(wins, losses) * field.met
-    drawn = pairings.square(draws, draws) * field.met
-    return won.sum(axis=1).astype(int), drawn.sum(axis=1).astype(int), won.sum(axis=0).astype(int)
+    counted = tally * field.met[pairings.first, pairings.second]
+    wins, draws, losses = (pairings.by_agent(counted[2 - n], counted[n]) for n in range(3))
+    return wins.astype(int), draws.astype(int), losses.astype(int)

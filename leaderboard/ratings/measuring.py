@@ -65,7 +65,7 @@ def with_runs(results: Results, new: Played) -> Results:
     used = results.pairs.match.max(initial=0) + 1
     batches = _batches(seats.ravel(), np.full(len(seats), 2), runs.tasks)
     parts = [answers.together(rows, used + numbers) for rows, numbers in batches]
-    return replace(joined, pairs=Pairs.stack([joined.pairs, *parts]))
+    return joined.with_pairs(Pairs.stack([_NO_PAIRS, *parts]))
 
 
 def task_gaps(results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
@@ -83,9 +83,9 @@ def task_gaps(results: Results, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     tasks = np.concatenate(parts, axis=1)
     pair, position = tasks[:2].astype(int)
     gaps = tasks[2:]
-    if results.partly_marked.any():
+    if results.runs.partly_marked.any():
         places = answers.starts[np.stack([pairs.first[pair], pairs.second[pair]])] + position
-        marked = ~np.isnan(results.residuals[0, places]).any(axis=0)
+        marked = ~np.isnan(results.residuals[places, 0]).any(axis=0)
         pair, position, gaps = pair[marked], position[marked], gaps[:, marked]
         gaps -= np.stack([np.bincount(pair, gap)[pair] for gap in gaps]) / np.bincount(pair)[pair]
     return pairs.first[pair], position, gaps + np.stack(results.gaps(pairs))[:, pair]
@@ -95,14 +95,14 @@ def _reduced(played: Played, cost: Cost) -> Results:
     """The runs' sums and their answers' residuals, with no pairs yet."""
     count, terms = len(played.id), len(scoring.FIELDS[scoring.COST_COLUMNS[cost]])
     starts = np.cumsum(played.tasks) - played.tasks
-    residuals = np.empty((1 + terms, len(played.measures)))
+    residuals = np.empty((len(played.measures), 1 + terms))
     traits = np.zeros((count, 2, len(scoring.TRAITS))) if played.traits is None else played.traits
     runs = Runs(
         played.id, played.id if played.card is None else played.card,
         np.zeros(count, int) if played.tournament is None else played.tournament,
         played.round, played.agent, played.tasks, played.estimated,
-        np.empty(count, bool), np.empty((count, len(scoring.FIELDS))), np.empty(count),
-        np.empty((count, terms)), traits,
+        np.empty(count, bool), np.empty(count, bool), np.empty((count, len(scoring.FIELDS))),
+        np.empty(count), np.empty((count, terms)), traits,
     )  # fmt: skip
     for batch, _ in _batches(np.arange(count), np.ones(count, int), played.tasks):
         rows = batch[:, 0]
@@ -111,16 +111,17 @@ def _reduced(played: Played, cost: Cost) -> Results:
         h, costs = measures[..., scoring.H], scoring.charged(measures, cost)
         runs.sums[rows] = np.einsum("rtf->rf", measures)
         runs.h_squares[rows] = np.einsum("rt,rt->r", h, h)
-        if np.isnan(runs.h_squares[rows]).any():  # so that a sum over its tasks is still the mean
+        runs.partly_marked[rows] = np.isnan(runs.h_squares[rows])
+        if runs.partly_marked[rows].any():  # so that a sum over its tasks is still the mean
             runs.sums[rows, scoring.H] = scoring.marked_mean(h) * h.shape[1]
             runs.h_squares[rows] = scoring.marked_mean(h * h) * h.shape[1]
         runs.forfeit[rows] = scoring.forfeits(measures)
         runs.charged[rows] = totals = np.einsum("rtc->rc", costs)
         means = totals[:, None] / places.shape[1]
-        residuals[0, places] = h - runs.sums[batch, scoring.H] / h.shape[1]
+        residuals[places, 0] = h - runs.sums[batch, scoring.H] / h.shape[1]
         # An unknown cost has no share in P, and so no residual.
         pulls = np.where(means > 0, (costs - means) / np.where(means > 0, means, 1), 0)
-        residuals[1:, places] = np.moveaxis(pulls, -1, 0)
+        residuals[places, 1:] = pulls
     return Results(runs, _NO_PAIRS, played.measures[:, scoring.SECONDS].copy(), residuals, cost)
 
 
@@ -130,11 +131,15 @@ class _Answers:
     def __init__(self, results: Results) -> None:
         self.tasks, self.charged = results.runs.tasks, results.runs.charged
         self.starts, self.residuals = np.cumsum(self.tasks) - self.tasks, results.residuals
-        if results.partly_marked.any():
-            self.residuals = np.nan_to_num(self.residuals)
+        self.partly_marked = results.runs.partly_marked
 
-    def _places(self, rows: Ints) -> Ints:
-        return np.asarray(self.starts[rows][..., None] + np.arange(self.tasks[rows.flat[0]]))
+    def _series(self, rows: Ints) -> Floats:
+        """The residuals of (groups, runs) rows, as (1 + terms, groups, runs, tasks)."""
+        places = self.starts[rows][..., None] + np.arange(self.tasks[rows.flat[0]])
+        series = np.ascontiguousarray(np.moveaxis(self.residuals.take(places, axis=0), -1, 0))
+        if self.partly_marked[rows].any():
+            np.nan_to_num(series[0], copy=False)
+        return series
 
     def every_two(self, rows: Ints) -> Pairs:
         """The pairs of (rounds, runs) rows, when each pair is a match of its own."""
@@ -142,7 +147,7 @@ class _Answers:
         shares = scoring.cost_shares(np.moveaxis(self.charged[rows[:, sides]], 1, 2))
         # A cost's gap is ±(1 − smaller/larger), so its residuals scale with the smaller share.
         scale = [1, *np.moveaxis(np.minimum(shares[:, :, 0], shares[:, :, 1]), -1, 0)]
-        series = self.residuals.take(self._places(rows), axis=1)
+        series = self._series(rows)
         spread = np.zeros((3, *shares.shape[:2]))
         for i, j in combinations_with_replacement(np.flatnonzero(series.any(axis=(1, 2, 3))), 2):
             repeats = 2 if 0 < i < j else 1
@@ -153,7 +158,7 @@ class _Answers:
     def in_match(self, rows: Ints) -> tuple[Floats, Floats, Floats]:
         """Return the P of (matches, players) rows, and their H and P residuals by task."""
         shares = scoring.cost_shares(self.charged[rows])
-        series = self.residuals.take(self._places(rows), axis=1)
+        series = self._series(rows)
         h, p = series[0], np.zeros_like(series[0])
         for cost, share in zip(series[1:], np.moveaxis(shares, -1, 0), strict=True):
             dearest = cost[np.arange(len(rows)), share.argmax(axis=1), None]

@@ -38,9 +38,10 @@ def snapshot(board: Board, cost: Cost | None = None) -> BoardSnapshot:
         # The stamp is read again, since another thread may have loaded a later state meanwhile.
         if known and (known_stamp == stamp or known_stamp == (stamp := _stamp(board))):
             return known
+        sums = known.pairings.sums if known else None
         del known
         loaded = load(board, cost, _evict(key))
-        made = BoardSnapshot(board, loaded, entrants(board, loaded.results))
+        made = BoardSnapshot(board, loaded, entrants(board, loaded.results), sums)
         with _lock:
             _boards[key] = stamp, made
         return made

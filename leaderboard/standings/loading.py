@@ -28,6 +28,8 @@ class Loaded:
     stamps: dict[int, str]  # of the rounds, as they were before their runs were read
     withdrawn: set[int]
     version: int | None  # the id of the detector version whose scores they are
+    # The agents whose runs or matches may differ from those of the state that it was built on.
+    changed: frozenset[int] | None = None
 
 
 def load(board: Board, cost: Cost, before: Loaded | None = None) -> Loaded:
@@ -40,14 +42,17 @@ def load(board: Board, cost: Cost, before: Loaded | None = None) -> Loaded:
         if len(changed) <= MAX_CHANGED:
             grown, new = _only_grown(before, rounds.filter(id__in=changed))
             kept = np.fromiter(stamps.keys() - (changed - grown), np.int64)
-            results = before.results.of_rounds(kept)
+            runs = before.results.runs
+            results, agents = before.results.of_rounds(kept), runs.agent[~np.isin(runs.round, kept)]
             del before  # so that a large board is not in memory three times
-            results = results.joined(
-                read(version, rounds.filter(id__in=changed - grown), withdrawn, cost)
-            )
+            count = len(results.runs.id)
+            if changed - grown:
+                again = rounds.filter(id__in=changed - grown)
+                results = results.joined(read(version, again, withdrawn, cost))
             if new:
                 results = with_runs(results, _played(version, rounds, withdrawn, Q(id__in=new)))
-            return Loaded(results, stamps, withdrawn, version)
+            touched = frozenset([*agents.tolist(), *results.runs.agent[count:].tolist()])
+            return Loaded(results, stamps, withdrawn, version, touched)
     results = read(version, rounds.filter(id__lte=max(stamps, default=0)), withdrawn, cost)
     return Loaded(results, stamps, withdrawn, version)
 
@@ -59,12 +64,14 @@ def _only_grown(before: Loaded, changed: QuerySet[Round]) -> tuple[set[int], lis
     cards = cards.filter(run__round__in=changed.filter(lineups__isnull=True))
     for round_id, card, run_id in cards.values_list("run__round", "id", "run"):
         now[round_id][card] = run_id
-    grown, new = set(), list[int]()
+    grown, new, pairs = set(), list[int](), len(before.results.pairs.first)
     for round_id, run_of in now.items():
         old = set(runs.card[runs.round == round_id].tolist())
         added = [run_id for card, run_id in run_of.items() if card not in old]
-        # A pair takes several times as long by itself as with the rest of its round.
-        if old <= run_of.keys() and 0 < 8 * len(added) <= len(old) and len(new) < MAX_CHANGED:
+        # A pair takes several times as long by itself as with the rest of its round. But to read
+        # a round again is to copy the whole board.
+        few = 8 * len(added) <= len(old) or 200 * len(added) * len(run_of) <= pairs
+        if old <= run_of.keys() and added and few and len(new) < MAX_CHANGED:
             grown.add(round_id)
             new += added
     return grown, new

@@ -165,11 +165,17 @@ def _measured(results: Results, ids: Ints) -> list[Profile]:
 
 def _slow_seconds(results: Results, agent: Ints, tasks: Ints) -> scoring.Floats:
     """The 95th percentile of each agent's seconds per task."""
-    narrow = agent.astype(np.min_scalar_type(len(tasks)))
-    by_agent = np.argsort(np.repeat(narrow, results.runs.tasks), kind="stable")
-    parts = np.split(results.seconds[by_agent], np.cumsum(tasks))[:-1]
+    parts: list[list[scoring.Floats]] = [[] for _ in tasks]
+    ends = np.cumsum(results.runs.tasks).tolist()
+    for own, start, end in zip(agent.tolist(), [0, *ends], ends, strict=False):
+        parts[own].append(results.seconds[start:end])
     slow = np.full(len(tasks), np.nan)
-    for count in np.unique(tasks[tasks > 0]):  # those with as many tasks are taken together
+    for count in np.unique(tasks[tasks > 0]).tolist():  # those with as many are taken together
         alike = np.flatnonzero(tasks == count)
-        slow[alike] = np.percentile([parts[i] for i in alike], 95, axis=1)
+        seconds = np.concatenate([part for i in alike for part in parts[i]]).reshape(-1, count)
+        # `np.percentile` would take four times as long to find the same two neighbours.
+        place, share = divmod(0.95 * (count - 1), 1)
+        seconds.partition(low := int(place), axis=1)
+        above = seconds[:, min(low + 1, count - 1) :].min(axis=1)
+        slow[alike] = seconds[:, low] + share * (above - seconds[:, low])
     return slow

@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboard.ratings.eligibility import Eligibility, Field, select
 from leaderboard.ratings.noise import Z95, Noise
-from leaderboard.ratings.pairings import Pairings
+from leaderboard.ratings.pairings import BY_QUALITY, Pairings, Sums
 from leaderboard.ratings.results import Ints
 from leaderboard.standings.detector import DetectorFacts
 from leaderboard.standings.loading import Loaded
@@ -21,7 +21,10 @@ from matches.scoring import Floats
 class BoardSnapshot:
     """A board's results at one moment. Agents are numbered by their place in `profiles`."""
 
-    def __init__(self, board: Board, loaded: Loaded, entrants: Entrants) -> None:
+    def __init__(
+        self, board: Board, loaded: Loaded, entrants: Entrants, earlier: Sums | None = None
+    ) -> None:
+        """`earlier` are the sums of the state that `loaded` may have been built on."""
         self.board_id = board.id
         self.detector = DetectorFacts.of(board.detector, board.detector_version, board.kind)
         self._entrants, profiles = entrants, entrants.profiles
@@ -30,7 +33,9 @@ class BoardSnapshot:
         self.withdrawn = loaded.withdrawn
         self.profiles = profiles
         self.index = {profile["agent_id"]: i for i, profile in enumerate(profiles)}
-        self.pairings = Pairings(results, np.array(list(self.index), int))
+        ids, usual = np.array(list(self.index), int), (board.weights, BY_QUALITY)
+        earlier = None if loaded.changed is None else earlier
+        self.pairings = Pairings(results, ids, earlier, loaded.changed or (), usual)
         self.alphabetical = _places(self.column("agent"))
         # Three, so that a flood of cheap results pushes out nothing dearer.
         self.kept = Memo(32)  # what every request needs
@@ -93,7 +98,7 @@ class BoardSnapshot:
         return np.array([profile[name] for profile in self.profiles], dtype)
 
     def _select(self, unverified: bool, retired: bool) -> Field:
-        matches = self.pairings.square(self.pairings.matches, self.pairings.matches).sum(axis=1)
+        matches = self.pairings.by_agent(self.pairings.matches, self.pairings.matches)
         costs = [-self.column(name, float) for name in ("seconds", "reviews", "calls", "tokens")]
         active = ~self.column("retired", bool)
         present = active & ~self._entrants.dead

@@ -11,6 +11,7 @@ from leaderboard.ratings import elo
 from leaderboard.ratings.certainty import Certainty, certainty, error_in_q
 from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.online import Skills
+from leaderboard.ratings.pairings import BY_QUALITY
 from leaderboard.ratings.results import Bools, Ints
 from leaderboard.standings import cache, past, pricing, skill
 from leaderboard.standings.detector import DetectorFacts
@@ -18,11 +19,9 @@ from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.snapshot import BoardSnapshot
 from matches import scoring
 from matches.models import Board
-from matches.scoring import Cost, Floats, Weights
+from matches.scoring import Cost, Floats
 from roster.errors import Refused
 from tournaments.models import Tournament
-
-STATIC = Weights(1, 0)
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ def standings(
     skills = None
     if query.system == "openskill":
         field_ = snapshot.field(query.unverified, query.retired)
-        skills = skill.skills(snapshot, field_, [query.weights, STATIC], wait)
+        skills = skill.skills(snapshot, field_, [query.weights, BY_QUALITY], wait)
     rows, ready = _remembered_rows(snapshot, query, skills), query.system == "elo" or bool(skills)
     table = Standings(board.slug, query, snapshot.results.cost, snapshot.detector, rows, ready)
     if as_of:
@@ -174,7 +173,7 @@ def _rows(
         best, worst = now.rank_range(field_)
         sigma = now.sigma[-1]
     else:
-        order, static_order = rating.elo, _static_elo(snapshot, field_)
+        order, static_order = rating.elo, _static_order(snapshot, field_)
         best, worst = rating.rank_best, rating.rank_worst
         sigma = np.full_like(order, np.nan)
     rank = field_.ranks(order)
@@ -225,10 +224,11 @@ def _margins(field_: Field, rank: Ints, q: Floats, answer_rate: Floats, wanted: 
     return margins
 
 
-def _static_elo(snapshot: BoardSnapshot, field_: Field) -> Floats:
-    return snapshot.kept.get(
-        ("static", field_), lambda: elo.estimate(snapshot.pairings, field_, STATIC)
-    )
+def _static_order(snapshot: BoardSnapshot, field_: Field) -> Floats:
+    def find() -> Floats:
+        return elo.order(field_, elo.points_at(snapshot.pairings, field_, BY_QUALITY))
+
+    return snapshot.kept.get(("static", field_), find)
 
 
 def _known(values: np.ndarray, known: np.ndarray) -> list[Any]:

@@ -7,8 +7,9 @@ from scipy.special import expit
 from leaderboard.ratings.bradley_terry import SWEEP_FROM, Schedule
 
 
-def schedule(weight):
-    return Schedule(weight.astype(float), np.full(weight.shape, 1 / len(weight)))
+def fit(weight, scores):
+    schedule = Schedule(weight.astype(float), np.full(weight.shape, 1 / len(weight)))
+    return schedule.fit(schedule.points(scores))
 
 
 def chain(size):
@@ -20,7 +21,7 @@ def test_the_fit_recovers_the_strengths_behind_exact_scores(seed, size, density)
     rng = np.random.default_rng(seed)
     theta = rng.normal(0, 1.5, size)
     counts = np.triu(rng.integers(1, 50, (size, size)) * (rng.random((size, size)) < density), 1)
-    fitted = schedule(counts + counts.T + chain(size)).fit(expit(np.subtract.outer(theta, theta)))
+    fitted = fit(counts + counts.T + chain(size), expit(np.subtract.outer(theta, theta)))
     assert fitted == pytest.approx(theta - theta.mean(), abs=1e-7)
 
 
@@ -30,11 +31,11 @@ def test_one_sided_results_on_any_schedule_converge(seed, size, density):
     met = np.triu((rng.random((size, size)) < density) | (chain(size) > 0), 1)
     scores = np.where(met, np.where(rng.random(met.shape) < 0.9, 0.95, 0.05), 0)
     scores += np.where(met, 1 - scores, 0).T
-    theta = schedule(met | met.T).fit(scores)
+    theta = fit(met | met.T, scores)
     expected = expit(np.subtract.outer(theta, theta)) * (met | met.T)
     assert expected.sum(axis=1) == pytest.approx(scores.sum(axis=1))
 
 
 def test_a_chain_of_hundreds_stays_finite():
-    theta = schedule(chain(500)).fit(0.95 * np.eye(500, k=1) + 0.05 * np.eye(500, k=-1))
+    theta = fit(chain(500), 0.95 * np.eye(500, k=1) + 0.05 * np.eye(500, k=-1))
     assert -np.diff(theta) == pytest.approx(np.log(19))

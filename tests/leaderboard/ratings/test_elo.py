@@ -49,7 +49,9 @@ def test_intervals_and_ranges_hold_the_rating_and_the_rank(measures, beta):
     assert ((rating.low <= rating.elo) & (rating.elo <= rating.high)).all()
     assert ((rating.rank_best <= ranks) & (ranks <= rating.rank_worst)).all()
     assert (ranks[(rating.losses == 0)] == 1).all() or rating.draws.any()
-    assert (field.ranks(elo.order(pairings, field, Weights(1, beta))) == ranks).all()
+    assert (
+        field.ranks(elo.order(field, elo.points_at(pairings, field, Weights(1, beta)))) == ranks
+    ).all()
     assert rating.elo.mean() == pytest.approx(1000)
 
 

@@ -1,6 +1,7 @@
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,13 +9,14 @@ import pytest
 from benchmarks.ratings_worlds import World
 from leaderboard.analysis.agent_matches import agent_matches
 from leaderboard.ratings import measuring
+from leaderboard.ratings.pairings import Pairings
 from leaderboard.standings import cache, loading
 from leaderboard.standings.background import Background
 from leaderboard.standings.memo import Memo
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
 from matches.models import Round, Run, restamp
-from matches.scoring import TOKENS, USD, Weights
+from matches.scoring import TOKENS, USD, VALID, Weights
 from tests.support.boards import add_round, make_board
 
 
@@ -77,6 +79,64 @@ def test_a_newcomers_runs_alone_are_read_and_give_what_a_fresh_load_does(db, mon
     cache.clear()
     assert rows == [pytest.approx(row) for row in standings(board, query).records()]
     assert [m.run_ids for m in listed] == [m.run_ids for m in agent_matches(board, query, None)]
+
+
+def ragged_board(rng):
+    """Its rounds differ in length, and it has forfeits and a match of many."""
+    board = make_board()
+    for number, tasks in enumerate([5, 2, 5, 7]):
+        runs = World.random(24, rng).play(1, tasks, rng)[0]
+        runs[..., VALID] = rng.random((24, 1)) < 0.9
+        named = {f"agent-{n}": run for n, run in enumerate(runs[: 4 if number == 2 else None])}
+        add_round(board, named, together=number == 2)
+    return board
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_board_that_follows_its_changes_equals_one_loaded_anew(db, seed):
+    rng = np.random.default_rng(seed)
+    board, queries = ragged_board(rng), [StandingsQuery(Weights(1, b)) for b in (0.01, 0.3)]
+    runs = list(Run.objects.order_by("id"))
+    late = [runs[i] for i in rng.choice(len(runs), 6, replace=False)]
+    late += [run for run in runs if run.agent.name == "agent-0" and run not in late]
+    Run.objects.filter(id__in=[run.id for run in late]).update(state="open")
+    for run in [None, None, *late]:
+        if run:
+            run.save()
+        restamp(board.id, [run.round_id] if run else [])
+        followed = [standings(board, query).records() for query in queries]
+        with mock.patch.object(cache, "_boards", {}):
+            anew = [standings(board, query).records() for query in queries]
+        assert followed == [[pytest.approx(row) for row in table] for table in anew]
+
+
+def test_a_new_run_is_added_without_going_through_the_other_pairs(db, monkeypatch):
+    board, seen = ragged_board(np.random.default_rng(0)), []
+    *_, second, last = Run.objects.order_by("id")
+    Run.objects.filter(id__in=[second.id, last.id]).update(state="open")
+    for run in (None, second):
+        if run:
+            run.save()
+        restamp(board.id, [last.round_id])
+        standings(board, StandingsQuery())
+    before = cache.snapshot(board).results
+    kept, total = before.pairs.p.copy(), Pairings.total
+    monkeypatch.setattr(Pairings, "total", lambda p, v: seen.append(len(p.first)) or total(p, v))
+    last.save()
+    restamp(board.id, [last.round_id])
+    standings(board, StandingsQuery())
+    assert set(seen) == {23}
+    assert np.shares_memory(before.pairs.p, cache.snapshot(board).results.pairs.p)
+    assert np.array_equal(before.pairs.p, kept)
+
+
+@pytest.mark.parametrize("rounds", [1, 4, 5])
+def test_the_slow_seconds_are_the_95th_percentile(db, rounds):
+    board = random_board(rounds)
+    for profile in cache.snapshot(board).profiles:
+        answers = board.answers().filter(run__agent=profile["agent_id"])
+        seconds = list(answers.values_list("seconds", flat=True))
+        assert profile["p95_seconds"] == pytest.approx(np.percentile(seconds, 95), rel=1e-12)
 
 
 @pytest.mark.parametrize("rounds", [1, 12])
