@@ -15,7 +15,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
-from matches.scoring import Cost, Weights
+from matches.scoring import Cost, Floats, Weights, pack
 from roster.models import Agent, Endpoint
 
 
@@ -373,6 +373,12 @@ class Scorecard(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "version"], name="one_scorecard")]
+
+    def replace(self, measures: Floats) -> None:
+        """Store it anew with these measures. The caller restamps."""
+        self.delete()
+        self.measures = pack(measures)
+        self.save()
 
 
 class Dispute(models.Model):

@@ -164,9 +164,7 @@ def repack(answer: Answer) -> None:
         measures[position, [scoring.H, scoring.VALID]] = _measured(
             in_force.h, in_force.valid, reason
         )
-        card.delete()
-        card.measures = scoring.pack(measures)
-        card.save()
+        card.replace(measures)
 
 
 def _measured(h: float, valid: bool, reason: str) -> tuple[float, bool]:

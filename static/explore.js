@@ -52,7 +52,7 @@ document.addEventListener("click", (event) => {
 function takeWeights(link) {
   const params = new URLSearchParams(link.search);
   for (const name of ["alpha", "beta"]) params.set(name, document.getElementById(name).value.replace(",", "."));
-  const cost = document.getElementById("cost").value;
+  const cost = link.dataset.cost ?? document.getElementById("cost").value;
   cost ? params.set("cost", cost) : params.delete("cost");
   link.setAttribute("href", link.getAttribute("href").replace(/\?[^#]*/, `?${params}`));
 }

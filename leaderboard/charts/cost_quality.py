@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,12 +20,25 @@ EQUAL_Q_LINES = 5
 WIDE = 20
 
 
+@dataclass(frozen=True, kw_only=True)
+class _ByPlace(Axis):
+    """It stands in for a cost that is 0 for every agent."""
+
+    places: Mapping[int, int]
+
+    def of(self, row: Row) -> float:
+        return self.places[row.agent_id]
+
+
 def cost_quality(shown: Tradeoff, weights: Weights, link: Callable[[int], str]) -> Figure | None:
     rows, frontier, cost = shown.rows, shown.frontier, shown.axis
     if not rows:
         return None
+    if shown.all_free:  # so the marks would hide each other
+        places = {row.agent_id: place for place, row in enumerate(rows, 1)}
+        frontier, cost = [], _ByPlace("", "", "Place in the table", places=places)
     x = [cost.of(row) for row in rows]
-    log = cost.field != "mean_p" and min(x) > 0 and max(x) > WIDE * min(x)
+    log = cost.field != "mean_p" and not shown.all_free and min(x) > 0 and max(x) > WIDE * min(x)
     position = math.log10 if log else float
     x_range = padded(position(min(x)), position(max(x)), 0.08, 0.03 * (log or max(x) or 1))
     y_range = _h_range(rows)
@@ -48,7 +62,7 @@ def cost_quality(shown: Tradeoff, weights: Weights, link: Callable[[int], str]) 
         {"type": "log", "tickformat": ",~r", "dtick": _log_ticks(x_range)} if log else {}
     )
     if shown.all_free:
-        scale = {"tickvals": [0]}
+        scale = {"showticklabels": False, "showgrid": False}
     return figure(
         data,
         [label(row.agent, position(cost.of(row)), _h(row)) for row in notable],

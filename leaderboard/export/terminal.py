@@ -15,7 +15,7 @@ from leaderboard.analysis import variants
 from leaderboard.export.formats import printable, terminal_csv_lines, with_setting
 from leaderboard.ratings.certainty import WORDS
 from leaderboard.standings.query import StandingsQuery
-from leaderboard.standings.table import Row, Standings
+from leaderboard.standings.table import NO_PRICES, Row, Standings
 from matches.models import Board
 from roster.models import RECORDED
 
@@ -59,6 +59,8 @@ def print_variants(board: Board, table: Standings, by: str, format: str, file: I
         print(orjson.dumps(groups, option=orjson.OPT_INDENT_2).decode(), file=file)
     elif format == "csv":
         file.writelines(terminal_csv_lines(variants.COLUMNS, map(asdict, groups)))
+    elif not groups:
+        print(NO_PRICES if table.lacks_prices else "No two agents have met yet.", file=file)
     else:
         figures: dict[str, Any] = _columns(table.query)
         shown = ("Q", "H", "Valid", "Tokens", "Secs", "$/1k")
@@ -137,6 +139,8 @@ def remarks(table: Standings, columns: Columns | None = None) -> Iterator[str]:
             yield "Nobody leads: under half of each agent's answers are valid, which forfeits."
         elif first.rank and any(row.rank and row.group == first.group for row in table.rows[1:]):
             yield f"The lead of {first.agent}: {WORDS[first.certainty].lower()}."
+    if table.lacks_prices:
+        yield f"{NO_PRICES} Or see: mashq standings --board {table.board} --cost mashq"
     if _apart(table):
         yield "Groups have not met, so their ratings cannot be compared."
     if recorded := [row.agent for row in table.rows if row.strategy == RECORDED]:

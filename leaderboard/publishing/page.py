@@ -16,7 +16,7 @@ from django.utils.safestring import mark_safe
 
 from leaderboard.analysis.frontier import AXES, default_axis, tradeoff
 from leaderboard.charts.cost_quality import cost_quality
-from leaderboard.standings.table import Standings, standings
+from leaderboard.standings.table import NO_PRICES, Standings, standings
 from leaderboard.templatetags.figures import weight
 from leaderboard.views import agent, methods
 from leaderboard.views.boards import TABS, Tab, tab_results
@@ -57,6 +57,8 @@ def own_standings(board: Board) -> Standings:
     if board.hidden:
         raise Refused(f"The board {board} is hidden. Show it to visitors before you publish it.")
     table = standings(board, _OnePage.at(board, board.beta).query)
+    if table.lacks_prices:
+        raise Refused(NO_PRICES)
     if all(row.elo is None for row in table.rows):
         raise Refused(f"No two active agents have met on {board}, so it has no standings yet.")
     return table

@@ -23,6 +23,11 @@ from matches.scoring import Cost, Floats
 from roster.errors import Refused
 from tournaments.models import Tournament
 
+NO_PRICES = (
+    "No two agents with known prices have met, so there are no standings in dollars. State "
+    "their input_price and output_price and play the file again, which calls nobody."
+)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -102,6 +107,12 @@ class Standings:
         """Whether agents are ranked, but none has the half of valid answers that a match needs."""
         rates = [row.answer_rate or 0 for row in self.rows if row.rank]
         return bool(rates) and max(rates) < 0.5
+
+    @property
+    def lacks_prices(self) -> bool:
+        """Whether it has no matches because it is in dollars, and agents have no price."""
+        unpriced = any(row.usd is None and row.tasks for row in self.rows)
+        return self.cost == "usd" and unpriced and all(row.elo is None for row in self.rows)
 
     def records(self) -> list[dict[str, Any]]:
         rows = [vars(row).copy() for row in self.rows]

@@ -122,7 +122,10 @@ def tab_results(tab: Tab, ctx: PageContext) -> Context:
     table = standings(ctx.board, query)
     if tab.needs_matches and not _rated(table):
         everyone = StandingsQuery(query.weights, retired=True, cost=query.cost)
-        return {"has_retired": _rated(standings(ctx.board, everyone))}
+        return {
+            "has_retired": _rated(standings(ctx.board, everyone)),
+            "lacks_prices": table.lacks_prices,
+        }
     return {
         "rated": True,
         "priced": table.priced,
@@ -150,7 +153,7 @@ def standings_as_of(request: HttpRequest, slug: str, tournament_id: int) -> Http
 def _past_results(as_of: Tournament, ctx: PageContext) -> Context:
     table = standings(ctx.board, ctx.query, as_of=as_of)
     if all(row.elo is None for row in table.rows):
-        return {"corrections": table.corrections}
+        return {"corrections": table.corrections, "lacks_prices": table.lacks_prices}
     return {
         "rated": True,
         "detector": table.detector,

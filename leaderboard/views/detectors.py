@@ -7,11 +7,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from leaderboard.analysis.detectors import held_versions, leaders, moves
+from leaderboard.analysis.detectors import has_second_opinion, held_versions, leaders, moves
 from leaderboard.standings.table import Standings, standings
 from leaderboard.views.page import Context, PageContext
 from matches.detector_versions import DetectorSpec
 from matches.models import Board, Run
+from roster.errors import Refused
 from tournaments.models import Spend, Tournament
 from tournaments.queue import monitoring
 from tournaments.scheduling import controls, rescoring
@@ -70,6 +71,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         under_way=under_way,
         versions=versions,
         runs=runs,
+        compared=has_second_opinion(board),
         **context,
     )
 
@@ -83,12 +85,14 @@ def act(request: HttpRequest, slug: str, version_id: int) -> HttpResponse:
     work = rescoring.live(board).filter(scored_by=version).first()
     if "stop" in request.POST:
         with reported(request, "Stopped. The scores so far are kept."):
-            if work:
-                controls.cancel(work, admin)
+            if not work:
+                raise Refused("That scoring has already ended.")
+            controls.cancel(work, admin)
         return redirect("manage-detectors", slug)
     with reported(request, "The answers are being scored. No agent is called."):
         budget = valid(BudgetForm(request.POST))["budget"]
         if work and "resume" in request.POST:
+            controls.require_budget_left(work, budget)
             controls.restart(work, rescoring.TIME_ALLOWED, budget)
         else:
             adopt = "adopt" in request.POST
@@ -107,7 +111,9 @@ def _start(request: HttpRequest, board: Board, form: RescoreForm) -> Tournament:
 
 def _estimate(work: Tournament) -> dict[str, object]:
     now = progress_of(work)
-    return {"estimated": True, "answers": now.total - now.answered, "judge": to_rescore(work)}
+    answers, judge = now.total - now.answered, to_rescore(work)
+    short = judge and judge.usd and work.budget and judge.usd > work.budget
+    return {"estimated": True, "answers": answers, "judge": judge, "over_budget": short}
 
 
 def _under_way(work: Tournament) -> Context:

@@ -1,5 +1,6 @@
 """What people made of a board's scores: its two tabs, and the page of one answer."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -47,6 +48,7 @@ def dispute(request: HttpRequest, answer_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             disputes.raise_dispute(found, user_of(request), form.cleaned_data["grounds"])
+            messages.success(request, "The score is disputed. It stands until an admin rules.")
             return redirect("answer", answer_id)
     return _page(request, found, dispute_form=form, form=form)
 
@@ -57,7 +59,8 @@ def rule(request: HttpRequest, answer_id: int) -> HttpResponse:
     found, form = answer_or_404(request, answer_id), RulingForm(request.POST)
     if form.is_valid():
         with refusals_on(form):
-            disputes.rule(found, user_of(request), **form.cleaned_data)
+            ruling = disputes.rule(found, user_of(request), **form.cleaned_data)
+            messages.success(request, f"{ruling.summary}.")
             return redirect("answer", answer_id)
     return _page(request, found, ruling_form=form, form=form)
 

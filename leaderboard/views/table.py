@@ -15,6 +15,8 @@ from leaderboard.views.page import Context, PageContext
 from roster.models import RECORDED
 
 PAGE_SIZE = 25
+MOST_COLUMNS = 15
+_SPARE = ("p95_seconds", "reviews", "calls", "copied", "words", "seconds")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ SCORES = (
 TRAITS = (
     Column(
         "unsupported_rate",
-        "Unsupported",
+        "Unsupp.",
         "Share of valid answers with a statement that the detector finds unsupported.",
         _share,
     ),
@@ -97,19 +99,11 @@ _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
 def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> Context:
     sort = ctx.choice("sort", _SORTS, "rank")
     page = ctx.page(_sorted(_filtered(ctx, rows, frontier), sort), PAGE_SIZE)
-    # Reviews and traits take room, so each shows only where some agent has a figure.
-    traits = [c for c in TRAITS if any(getattr(row, c.field) is not None for row in rows)]
-    costs = [c for c in COSTS if c.field != "reviews" or any(row.reviews for row in rows)]
-    figures = [*SCORES, *costs[:1], *traits, *costs[1:]]
-    columns = [
-        RANK,
-        AGENT,
-        ELO,
-        *[SKILL] * (ctx.query.system == "openskill"),
-        MOVE,
-        RECORD,
-        *figures,
-    ]
+    first = [RANK, AGENT, ELO, *[SKILL] * (ctx.query.system == "openskill"), MOVE, RECORD]
+    known = [*SCORES, *(c for c in (COSTS[0], *TRAITS, *COSTS[1:]) if _has_figures(c, rows))]
+    fitting = _fitting(known, MOST_COLUMNS - len(first), sort.removeprefix("-"))
+    figures = known if ctx.choice("figures", ["all"], "") else fitting
+    columns = [*first, *figures]
     bar = _bar_scale(list(page))
     return {
         "page": page,
@@ -117,9 +111,22 @@ def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> C
         "headings": [_heading(ctx, column, sort) for column in columns],
         "grouped": len({row.group for row in rows if row.elo is not None}) > 1,
         "columns": COLUMNS,
+        "spare": [column.title for column in known if column not in fitting],
         "filters": FILTERS,
         "strategies": sorted({row.strategy for row in rows if row.strategy}),
     }
+
+
+def _has_figures(column: Column, rows: Sequence[Row]) -> bool:
+    values = (getattr(row, column.field) for row in rows)
+    return any(values) if column.field == "reviews" else any(v is not None for v in values)
+
+
+def _fitting(figures: list[Column], room: int, sorted_by: str) -> list[Column]:
+    """Give up spare columns until the table leaves room for names on a laptop's screen."""
+    spare = [c for field in _SPARE for c in figures if c.field == field != sorted_by]
+    given_up = spare[: max(len(figures) - room, 0)]
+    return [column for column in figures if column not in given_up]
 
 
 def _filtered(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> list[Row]:

@@ -31,7 +31,8 @@ def lines(data: bytes, encoding: str = "") -> Iterator[str]:
         line = data.count(b"\n", 0, data.find(error.object[: error.end]) + error.start) + 1
         raise Refused(
             f"Line {line} is not {encoding or 'UTF-8'} text. Save the file as UTF-8 (in Excel, "
-            f'"CSV UTF-8" or .xlsx), or name its encoding: --encoding cp1252, for example.'
+            f'"CSV UTF-8" or .xlsx), or choose its encoding: in the preview, or with a flag '
+            "such as --encoding cp1252."
         ) from None
     except (LookupError, UnicodeError):
         raise Refused(

@@ -1,3 +1,4 @@
+import math
 import re
 import time
 from itertools import combinations
@@ -6,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from leaderboard.views.boards import TABS
-from tests.support.boards import make_board, make_tournament
-from tests.support.pages import agent_id, change_agent, crowd, match_url, trio
+from matches import scoring
+from matches.models import Scorecard
+from tests.support.boards import add_round, make_board, make_tournament, measures
+from tests.support.pages import LEAN, THOROUGH, agent_id, change_agent, crowd, match_url, trio
 from tournaments.models import Tournament
 
 pytestmark = pytest.mark.browser
@@ -201,3 +204,32 @@ def test_every_page_fits_a_phone(page):
         assert page.goto(url).ok
         expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
         assert fits(page), url
+
+
+@pytest.mark.parametrize("page", [DESKTOP], indirect=True)
+def test_long_names_fit_on_a_laptop_and_every_column_is_one_click_away(page):
+    long, board = "claude-sonnet-4-thinking-20250514", make_board()
+    round_ = add_round(board, {long: THOROUGH, "lean": LEAN})
+    traits = scoring.pack([[120, 0.2, 1, 1, 1]] * 4)
+    Scorecard.objects.filter(run__round=round_).update(traits=traits)
+    page.goto("/")
+    assert names(page).first.evaluate("name => name.getClientRects().length") == 1
+    assert page.locator("#standings .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    expect(page.locator("#sort-p95_seconds")).to_have_count(0)
+    page.get_by_label("All columns").check()
+    page.click("#sort-p95_seconds")
+    expect(names(page)).to_have_text(["lean", long])
+    expect(page.get_by_label("All columns")).to_be_checked()
+
+
+def test_a_board_with_no_costs_has_no_negative_ticks_and_dollars_have_a_way_back(page):
+    unknown = dict.fromkeys(("calls", "tokens", "seconds"), math.nan)
+    add_round(make_board(), {"a": measures(1, **unknown), "b": measures(0, **unknown)})
+    page.goto("/")
+    page.wait_for_function(FIRST_IN_CHART, arg="a")
+    assert not any("−" in tick for tick in page.locator(".xtick, .ytick").all_text_contents())
+    page.select_option("#cost", "usd")
+    expect(page.get_by_role("heading", name="No standings in dollars")).to_be_visible()
+    page.get_by_role("link", name="Rank by compute").click()
+    expect(names(page)).to_have_text(["a", "b"])
+    expect(page.locator("#cost option:checked")).to_have_text("Compute")

@@ -6,6 +6,7 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from roster.models import Agent
+from tests.support.boards import make_tournament
 from tests.support.browsing import sign_in
 from tests.support.managing import make_agent
 from tests.support.mock_endpoint import MockEndpoint
@@ -110,3 +111,14 @@ def test_a_set_is_renamed_and_then_deleted(page, board):
     press(page, "Delete…")
     press(page, "Delete the set")
     expect(page.get_by_text("The task set ports is deleted.")).to_be_visible()
+
+
+def test_resume_takes_the_budget_that_is_typed_beside_it(page, board):
+    sign_in(page, User.objects.create(username="admin", is_staff=True))
+    tournament = make_tournament(board, state="paused")
+    page.goto(tournament.get_absolute_url())
+    page.get_by_label("Budget, in dollars").fill("12.5")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("Resumed.", exact=True)).to_be_visible()
+    tournament.refresh_from_db()
+    assert (tournament.budget, tournament.state) == (12.5, "scheduled")

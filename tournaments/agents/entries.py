@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from matches.late_prices import price_earlier_answers
 from roster import keys, submissions
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
@@ -118,6 +119,7 @@ def set_limits(agent: Agent, owner: User, cap: float | None, team: Sequence[Endp
     _require(agent, *ACTIVE)
     submissions.check_cap(cap, team)
     Endpoint.objects.bulk_update(team, _TERMS)
+    price_earlier_answers([Agent.objects.get(id=agent.id)])
     was_capped, agent.spending_cap = capped(agent), cap
     agent.save(update_fields=["spending_cap"])
     if was_capped and not capped(agent):

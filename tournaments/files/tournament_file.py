@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from matches.boards import create_board, set_hidden
 from matches.files import Row
+from matches.late_prices import price_earlier_answers
 from matches.models import Board, TaskSet
 from matches.tasks.importing import free_slug, import_tasks
 from matches.tasks.sets import set_public
@@ -17,6 +18,7 @@ from roster.models import RECORDED, Agent, Endpoint
 from roster.protocols.urls import origin
 from roster.specs import AgentSpec, EndpointSpec, enrol
 from roster.submissions import names_taken
+from roster.targets import price_of
 from tournaments.files.agent_grid import MOST_AGENTS
 from tournaments.files.reader import RULES
 from tournaments.files.series import SeriesFile, bring_up_to_date
@@ -54,7 +56,9 @@ def enter_field(
     board = board or _new_board(spec, task_set)
     if spec.hidden is not None:
         set_hidden(board, spec.hidden)
-    return board, enrol(spec.agents, board.slug), notes
+    agents = enrol(spec.agents, board.slug)
+    price_earlier_answers(agents)
+    return board, agents, notes
 
 
 @transaction.atomic
@@ -70,6 +74,12 @@ def set_up(
     if need_keys and tournament.state in Tournament.LIVE:
         playing = tournament.jobs.exclude(state=Job.State.DONE)
         spec.require_keys(set(playing.values_list("agent__name", flat=True)))
+    if tournament.budget is not None and tournament.state in Tournament.LIVE:
+        unpriced = [agent.name for agent in agents if not all(map(price_of, agent.team))]
+        if unpriced:
+            more = f" and {len(unpriced) - 3:,} more" * (len(unpriced) > 3)
+            names = ", ".join(unpriced[:3]) + more
+            notes = [*notes, f"No price is known for {names}, so the budget may not hold."]
     return tournament, notes
 
 

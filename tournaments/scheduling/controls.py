@@ -33,14 +33,18 @@ def pause(tournament: Tournament, actor: User) -> None:
 def resume(tournament: Tournament, actor: User) -> None:
     """The deadline moves on by the length of the pause."""
     _move(tournament, (State.PAUSED,), State.SCHEDULED, paused_by_admin=False)
-    budget, now = tournament.budget, timezone.now()
-    if budget is not None and limits.budget_used(tournament.id, budget) >= budget:
-        raise Refused(f"It has spent its budget of {dollars(budget)}. Raise the budget first.")
+    require_budget_left(tournament, tournament.budget)
+    now = timezone.now()
     stopped = max(tournament.paused or now, tournament.starts)
     tournament.deadline += max(now, stopped) - stopped
     tournament.paused = None
     tournament.save(update_fields=["deadline", "paused"])
     log(actor, f"Resumed {tournament}.", tournament)
+
+
+def require_budget_left(tournament: Tournament, budget: float | None) -> None:
+    if budget is not None and limits.budget_used(tournament.id, budget) >= budget:
+        raise Refused(f"It has spent its budget of {dollars(budget)}. Raise the budget first.")
 
 
 @transaction.atomic

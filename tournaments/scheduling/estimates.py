@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-from django.db.models import Avg, Count, Max, Sum
-from django.db.models.functions import Length
+from django.db.models import Avg, Count, Max, Q, Sum
+from django.db.models.functions import Coalesce, Length
 
 from matches.models import Answer, Board, Run
 from roster import strategies
@@ -113,7 +113,8 @@ def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[AgentShare]:
     """Estimate so many runs of each agent, on the board's passages and at today's prices."""
     prompt = _prompt_tokens(board.kind, _mean_characters(board))
     done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
-    latest = done.values("agent").annotate(latest=Max("id")).values("latest")
+    alike = Max("id", filter=Q(round__board__kind=board.kind))  # answers differ in length
+    latest = done.values("agent").annotate(latest=Coalesce(alike, Max("id"))).values("latest")
     answers = Answer.objects.filter(run__in=latest).values("run")
     means = answers.annotate(
         tasks=Count("id"),

@@ -22,7 +22,9 @@ class RescoringRunner(JobRunner):
         # Enough answers to keep the detector busy while a part's last ones are scored and saved.
         widest = self.board.judge.concurrency if self.board.judge else 1
         self.lanes.size = 2 * max(widest, ANSWERS_AT_ONCE)
-        parts = await self.services.db(lambda: _parts(self.job.tournament.rescoring))
+        parts = await self.services.db(
+            lambda: _parts(self.job.tournament.rescoring, bool(self.board.judge))
+        )
         for round_id, run_ids, size in parts:
             await self.lanes.take(run_ids[0], size)
             if self.halted:
@@ -47,13 +49,16 @@ class RescoringRunner(JobRunner):
         return Verdict(0.0, failure) if failure else await self.score(case, run_id, task_id)
 
 
-def _parts(rescoring: Rescoring) -> list[tuple[int, list[int], int]]:
-    """Split the unscored runs into (round, runs, answers), so that a part's runs share passages."""
+def _parts(rescoring: Rescoring, judged: bool) -> list[tuple[int, list[int], int]]:
+    """Split the unscored runs into (round, runs, answers), so that a part's runs share passages.
+
+    A judge gets one run at a time, so that a budget which runs short has paid for whole runs.
+    """
     runs = rescoring.unscored().order_by("round", "id").values_list("round", "id", "answered")
     parts = []
     for round_id, group in groupby(runs, itemgetter(0)):
         _, ids, sizes = zip(*group, strict=True)
-        step = max(ANSWERS_AT_ONCE // max(sizes[0], 1), 1)
+        step = 1 if judged else max(ANSWERS_AT_ONCE // max(sizes[0], 1), 1)
         for at in range(0, len(ids), step):
             parts.append((round_id, list(ids[at : at + step]), sum(sizes[at : at + step])))
     return parts

@@ -140,6 +140,12 @@ def test_files_are_uploaded_previewed_and_scored(client, settings, tmp_path):
     chosen = {"board": "logs", "source_column": "body", "detector": "lexical"}
     assert "being scored" in client.post(url, chosen, follow=True).text
     assert scored() == ["good", "sloppy"]
+    assert "Running out of tasks" not in client.get("/manage/").text
+
+    url = client.post("/manage/answers/", {"logs": list(files()), "board": "logs"}).url
+    discarded = client.post(url.partition("?")[0] + "discard/", follow=True)
+    assert discarded.redirect_chain == [("/manage/boards/", 302)]
+    assert "Nothing was imported" in discarded.text
 
 
 @pytest.mark.parametrize("admin", [True, False])

@@ -13,6 +13,7 @@ from matches.rounds import draw_rounds, fresh_tasks
 from matches.tasks.sets import set_public
 from roster.errors import Refused
 from roster.models import Agent, Endpoint
+from tests.support.boards import add_round, make_board, measures
 from tests.support.mock_endpoint import MockEndpoint, error
 from tests.support.pages import text
 from tests.support.playing import (
@@ -327,6 +328,15 @@ def test_a_second_board_draws_unread_tasks_while_there_are_any(played):
     with transaction.atomic():
         drawn = [read.intersection(round_.task_ids) for round_ in draw_rounds(second, 6, seed=0)]
     assert list(map(len, drawn)) == [0, 0, 0, 0, 0, 5]
+
+
+def test_an_estimate_goes_by_a_run_of_the_same_kind(played):
+    played("a", "b")
+    agent = Agent.objects.get(name="a")
+    before = estimate(news(), [agent], 1).tokens
+    facts = make_board("facts", kind="qa")
+    add_round(facts, {"other": measures(1, tokens=3)}).runs.update(agent=agent)
+    assert estimate(news(), [agent], 1).tokens == before
 
 
 def test_an_estimate_follows_longer_passages_and_new_prices(played, tmp_path, mock):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 
 import mashq
 from matches.models import Answer, Board, DetectorVersion, JudgeMarks, Run, Task
@@ -151,7 +152,8 @@ def test_one_unmarked_answer_leaves_only_its_own_matches(file, arbiter, client, 
     assert [task["answers"][1]["h"] for task in tasks].count(None) == 1
     listed = client.get(f"/api/v1/boards/news/matches?agent={sloppy.agent_id}").json()["items"]
     assert {each["result"] for each in listed} == {"loss"}
-    assert "no marks to 1 answer." in text(client.get("/boards/news/"))
+    front = text(client.get("/boards/news/"))
+    assert all(each in front for each in ("no marks to 1 answer.", "The judge is arbiter."))
     gate = mashq.compare("news", "sloppy", "good")
     assert (gate.tasks, gate.h_gap) == (3, pytest.approx(-0.1))
 
@@ -210,6 +212,22 @@ def test_a_second_opinion_is_estimated_keeps_to_its_budget_and_skips_withdrawn_t
     run(*command)
     assert len(arbiter.requests) == 14
     assert int(task.key[1:]) not in set(map(number_in, arbiter.requests))
+
+
+def test_a_second_opinion_that_runs_short_has_whole_runs_and_says_why_it_cannot_go_on(
+    file, arbiter, admin_client
+):
+    play(file(rounds=1, detector="lexical", judge=None))
+    page = "/manage/boards/news/detectors/"
+    assert "See which ranks move" not in text(admin_client.get(page))
+    prices = "--judge-input-price", 10_000, "--judge-output-price", 0
+    with pytest.raises(CommandError, match="reached its budget"):
+        run("rescore", "--board", "news", *flags(arbiter), *prices, "--budget", 6)
+    version = DetectorVersion.objects.get(name="judge")
+    assert version.scorecards.count() == 1
+    act = reverse("act-on-detector", args=["news", version.id])
+    said = text(admin_client.post(act, {"resume": "", "budget": 6}, follow=True))
+    assert "Raise the budget first" in said
 
 
 def test_the_score_command_gives_no_number_for_an_unmarked_answer(tmp_path, arbiter):

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.auth.models import User
 from pydantic import ValidationError
 
-from matches.models import Board, TaskSet
+from matches.models import Board, Task, TaskSet
 from roster.errors import Refused, describe
 from tournaments.files.reader import RULES, BoardRules
 from tournaments.web.forms.detectors import DetectorForm
@@ -46,7 +46,7 @@ class BoardForm(DetectorForm):
     )
 
     def __init__(self, data: Any, previous: Board | None, task_set: str = "") -> None:
-        super().__init__(data, initial=_rules_of(previous) if previous else {"task_set": task_set})
+        super().__init__(data, initial=_rules_of(previous) if previous else _rules_for(task_set))
         self.previous = previous
         if previous and previous.judge:
             self.fields["keep_judge"].label = f"Keep the judge {previous.judge}"
@@ -69,6 +69,13 @@ class BoardForm(DetectorForm):
         spec = self.spec(admin, kept)
         board |= {"judge": spec.judge, "detector_options": spec.options}
         return board | rules.model_dump()
+
+
+def _rules_for(slug: str) -> dict[str, Any]:
+    """A set that is mostly questions is offered a board of questions."""
+    tasks = Task.objects.filter(task_set__slug=slug) if slug.isprintable() else Task.objects.none()
+    asks = 2 * tasks.exclude(question="").count() > tasks.count()
+    return {"task_set": slug} | ({"kind": "qa"} if asks else {})
 
 
 def _rules_of(board: Board) -> dict[str, Any]:

@@ -32,9 +32,9 @@ def _price_field(label: str) -> forms.Field:
 class DetectorForm(PlainForm):
     detector = forms.ChoiceField(
         choices=lambda: [(name, name) for name in detectors.names()],
-        help_text="default runs a small local model; lexical needs none, and is for trying things "
-        "out, not for ranking; reference compares with known answers; "
-        "judge asks a model of your choice.",
+        help_text="default runs on this machine, after a large download; multilingual is for "
+        "documents that are not in English; lexical needs no model, and is for trying things out, "
+        "not for ranking; reference compares with known answers; judge asks a model that you name.",
     )
     judge_protocol = forms.ChoiceField(
         label="Judge's protocol",

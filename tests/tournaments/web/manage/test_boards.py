@@ -97,3 +97,12 @@ def test_a_board_has_one_next_season_whatever_copies_it_has(staff, admin, board)
     with pytest.raises(Refused, match="already has a next season, second"):
         administration.make_board("third", board.task_set, admin, previous=board)
     assert not Board.objects.filter(slug="third").exists()
+
+
+def test_a_set_of_questions_is_offered_a_board_of_questions(staff, task_set):
+    def offered():
+        return staff.get("/manage/new-board/", {"tasks": task_set.slug}).context["form"]["kind"]
+
+    assert offered().value() != "qa"
+    task_set.tasks.update(question="Which harbour?")
+    assert offered().value() == "qa"

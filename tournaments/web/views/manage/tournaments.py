@@ -40,6 +40,10 @@ def act(request: HttpRequest, tournament_id: int, action: Action) -> HttpRespons
     tournament = get_object_or_404(RATED, id=tournament_id)
     if request.method == "POST":
         with reported(request, action.done):
+            if "budget" in request.POST:  # Resume sends the one that is typed beside it
+                amount = valid(BudgetForm(request.POST))["budget"]
+                if amount != tournament.budget:
+                    controls.set_budget(tournament, user_of(request), amount)
             action.do(tournament, user_of(request))
         return redirect(tournament)
     if not action.final:
@@ -52,7 +56,8 @@ def act(request: HttpRequest, tournament_id: int, action: Action) -> HttpRespons
 @require_POST
 def budget(request: HttpRequest, tournament_id: int) -> HttpResponse:
     tournament = get_object_or_404(RATED, id=tournament_id)
-    with reported(request, "The budget is changed."):
+    paused = " It stays paused until you resume it." * (tournament.state == Tournament.State.PAUSED)
+    with reported(request, f"The budget is changed.{paused}"):
         amount = valid(BudgetForm(request.POST))["budget"]
         controls.set_budget(tournament, user_of(request), amount)
     return redirect(tournament)
