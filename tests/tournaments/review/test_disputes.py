@@ -52,8 +52,8 @@ def test_a_dispute_leads_to_a_ruling_that_shows_everywhere_and_can_be_undone(cli
     match = match_url(board.rounds.get(), "careful", "careless")
     assert owner.get(match).text.count("Dispute this score") == 4
     assert row_of(board).mean_h == 0.875
-    press(owner, "dispute", answer.id, grounds="<b>Every word is there.")
-    assert "It stands until an admin rules." in text(owner.get(f"/answers/{answer.id}/"))
+    said = press(owner, "dispute", answer.id, grounds="<b>Every word is there.")
+    assert "It stands until an admin rules." in text(said)
     assert "<b>Every word is there." in text(admin.get("/manage/"))
     assert "Every word" not in client.get(f"/answers/{answer.id}/").text
 
