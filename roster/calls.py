@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -122,6 +122,10 @@ class Reply:
     def without_call(cls, text: str = "", failure: str = "") -> "Reply":
         """Make a reply that took no call, and so costs nothing."""
         return cls(text, Usage(), 0.0, calls=0, failure=failure)
+
+
+Bill = Callable[[Reply], None]
+"""Is told of spending that no reply carries: a probe of ours, or a call that was cancelled."""
 
 
 class Stalled(Exception):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
-from roster.calls import Prompt, Reply, Target
+from roster.calls import Bill, Prompt, Reply, Target
 from roster.local.hub import Progress
 from roster.protocols import a2a, anthropic, mashq, openai, retries
 from roster.protocols.local import LocalClient
@@ -52,10 +52,10 @@ class Caller:
         """Download and load a local model now rather than on the first call, or raise Stalled."""
         self._endpoint.prepare(progress)
 
-    async def ask(self, prompt: Prompt) -> Reply:
+    async def ask(self, prompt: Prompt, bill: Bill = lambda _: None) -> Reply:
         """Return an answer or a non-answer, with its cost. Raise Stalled if neither is fair."""
         if prompt.chat is None:
-            return await self._endpoint.ask(prompt)
+            return await self._endpoint.ask(prompt, bill)
         if prompt.chat.get("tools") and not self._takes_tools:
             return Reply.without_call(failure="This endpoint takes no tools.")
-        return replace(await self._endpoint.ask(prompt), request=prompt.digest)
+        return replace(await self._endpoint.ask(prompt, bill), request=prompt.digest)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
-from roster.calls import Prompt, Reply, Stalled, Target
+from roster.calls import Bill, Prompt, Reply, Stalled, Target
 from roster.local import chat
 from roster.local.hub import ModelUnavailable, Progress, explained
 from roster.protocols.failures import Failure
@@ -29,7 +29,7 @@ class LocalClient:
     async def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
-    async def ask(self, prompt: Prompt) -> Reply:
+    async def ask(self, prompt: Prompt, bill: Bill) -> Reply:
         repo, stop = self._repo(), threading.Event()
         try:
             with _stalling():

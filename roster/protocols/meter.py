@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from roster.calls import Prompt, Target, Usage
+from roster.calls import Bill, Prompt, Target, Usage
 from roster.protocols.providers import is_known_provider
 from roster.protocols.wire import Completion, Counts
 
@@ -21,12 +21,13 @@ def is_metered(target: Target) -> bool:
 class Attempts:
     """The attempts at one prompt: when each began and ended, and how the failed ones failed."""
 
+    bill: Bill
     spans: list[tuple[float, float]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     turned_away: float = 0.0
     """The seconds of the attempts that met a rate limit or an overloaded server."""
     abandoned: int = 0
-    """How many attempts timed out. The endpoint probably finished them, and billed for them."""
+    """How many attempts timed out or were cancelled. The endpoint probably billed for them."""
 
     def seconds(self, metered: bool) -> float:
         """Return the time to charge. A self-reported endpoint could work while it seems to fail."""

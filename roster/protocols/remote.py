@@ -4,9 +4,10 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
-from roster.calls import Prompt, Reply, Stalled, Target, Usage
+from roster.calls import Bill, Prompt, Reply, Stalled, Target, Usage
 from roster.local.hub import Progress
 from roster.protocols import chat
 from roster.protocols.failures import Failure
@@ -49,21 +50,29 @@ class RemoteClient:
     async def close(self) -> None:
         await self._http.close()
 
-    async def ask(self, prompt: Prompt) -> Reply:
+    async def ask(self, prompt: Prompt, bill: Bill) -> Reply:
         if self._flaw:
             raise Stalled(self._flaw, needs_owner=True)
-        attempts = Attempts()
+        attempts = Attempts(bill)
         try:
             reply = await self._answer(prompt, attempts)
         except Stalled as stalled:
             failed = Reply("", Usage(), 0.0, calls=0, errors=tuple(attempts.errors))
             stalled.attempts = self._with_abandoned(failed, prompt, attempts.abandoned)
             raise
+        except asyncio.CancelledError:
+            self._bill_abandoned(prompt, attempts)
+            raise
+        if not attempts.abandoned:
+            self._usual_output = reply.usage.output or self._usual_output
         return self._with_abandoned(reply, prompt, attempts.abandoned)
+
+    def _bill_abandoned(self, prompt: Prompt, attempts: Attempts) -> None:
+        if attempts.abandoned:
+            attempts.bill(self._with_abandoned(Reply.without_call(), prompt, attempts.abandoned))
 
     def _with_abandoned(self, reply: Reply, prompt: Prompt, count: int) -> Reply:
         if not count:
-            self._usual_output = reply.usage.output or self._usual_output
             return reply
         usage = with_abandoned(reply.usage, prompt, count, self._usual_output)
         billed = reply.billed_usd and reply.billed_usd * (1 + count)
@@ -107,12 +116,20 @@ class RemoteClient:
         return outcome
 
     async def _require_life(self, prompt: Prompt, attempts: Attempts) -> None:
-        if not await self._health.is_up_since(attempts.spans[-1][1], prompt, self._probe):
+        probe = partial(self._probe, Attempts(attempts.bill))
+        if not await self._health.is_up_since(attempts.spans[-1][1], prompt, probe):
             raise Stalled(_gave_up(attempts))
 
-    async def _probe(self, prompt: Prompt, timeout: float) -> bool:
-        """Ask a question of our own, for which the agent is not charged."""
-        return isinstance(await self._attempt(prompt, Attempts(), timeout), Completion)
+    async def _probe(self, attempts: Attempts, prompt: Prompt, timeout: float) -> bool:
+        """Ask a question of our own. It costs money, but is no part of any answer's costs."""
+        try:
+            outcome = await self._attempt(prompt, attempts, timeout)
+        finally:
+            self._bill_abandoned(prompt, attempts)
+        if isinstance(outcome, Completion):
+            reply = self._reply(prompt, attempts, outcome)
+            attempts.bill(replace(reply, failure="", errors=(), warnings=()))
+        return isinstance(outcome, Completion)
 
     async def _attempt(
         self, prompt: Prompt, attempts: Attempts, timeout: float | None = None
@@ -142,7 +159,11 @@ class RemoteClient:
     async def _send(self, prompt: Prompt, attempts: Attempts, timeout: float) -> Completion | Fault:
         await self._health.cooled()
         sent = perf_counter()
-        outcome = await self._exchange_within(prompt, timeout)
+        try:
+            outcome = await self._exchange_within(prompt, timeout)
+        except asyncio.CancelledError:
+            attempts.abandoned += 1
+            raise
         received = perf_counter()
         attempts.spans.append((sent, received))
         if isinstance(outcome, Completion):

@@ -77,11 +77,16 @@ def undisturbed(tmp_path_factory):
 
 @pytest.fixture
 def ends_well(site, gate, undisturbed):
-    def check(*, repeats, **rules):
+    def check(*, repeats, cancelled=0, **rules):
+        """Of the repeated calls, the ledger has those that a living worker `cancelled`."""
         gate.open()
         site.finish()
         results, calls = undisturbed(**rules)
-        assert site.results() == results
+        found = site.results()
+        if cancelled:
+            assert found["spend"][0][0] == calls + cancelled
+            found["spend"] = results["spend"]
+        assert found == results
         assert calls <= len(gate.requests) <= calls + repeats
 
     return check

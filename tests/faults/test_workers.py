@@ -45,7 +45,7 @@ def test_a_worker_told_to_stop_gives_its_jobs_back(site, gate, ends_well):
     worker.wait(60)
     assert site.job_states() == {"waiting"}
     site.worker()
-    ends_well(repeats=IN_FLIGHT)
+    ends_well(repeats=IN_FLIGHT, cancelled=IN_FLIGHT)
     assert "Traceback" not in site.log
 
 
@@ -73,7 +73,7 @@ def test_a_standstill_is_not_charged_to_the_agents(site, gate, ends_well):
     gate.open()
     eventually(lambda: site.column(f"SELECT now() > '{frozen_at}'::timestamptz + '6 s'")[0])
     worker.send_signal(signal.SIGCONT)
-    ends_well(repeats=IN_FLIGHT)
+    ends_well(repeats=IN_FLIGHT, cancelled=IN_FLIGHT)
     assert site.column("SELECT max(seconds) FROM matches_answer")[0] < 6
 
 

@@ -119,7 +119,7 @@ def test_calls_share_one_small_probe():
 
 
 def test_back_off_is_free_only_when_metered():
-    attempts = Attempts([(10, 11), (15, 17)])
+    attempts = Attempts(print, [(10, 11), (15, 17)])
     assert (attempts.seconds(metered=True), attempts.seconds(metered=False)) == (3, 7)
 
 

@@ -166,6 +166,9 @@ class Job(models.Model):
     # When each call that a stall cut short was first tried, if the endpoint reports its own costs.
     first_tries = models.JSONField(default=dict, blank=True)
 
+    # The dollars that its worker expects a run to cost, so that other workers leave enough for it.
+    usd_a_run = models.FloatField(default=0, db_default=0)
+
     worker = models.CharField(max_length=100, blank=True)
     lease_ends = models.DateTimeField(null=True, blank=True)
     # Raised by every claim. A write that carries an older number is refused.

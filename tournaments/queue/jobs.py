@@ -104,6 +104,7 @@ def claim(worker: str, most: int, wanted: Q) -> list[Job]:
             since=timezone.now(),
             status="",
             worker=worker,
+            usd_a_run=0,
             attempt=F("attempt") + 1,
             lease_ends=_lease_end(),
         )

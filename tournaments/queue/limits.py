@@ -1,13 +1,14 @@
 """Whether a job may go on: its lease, its tournament's state and budget, its agent's cap."""
 
 import enum
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Min, Q, Sum
 from django.utils import timezone
 
+from matches.models import Board, Run
 from roster.models import Agent
 from roster.wording import dollars
 from tournaments.models import Event, Job, Spend, Tournament
@@ -16,6 +17,8 @@ from tournaments.site import notices
 
 Limit = tuple[str, int]
 """A budget, a cap or an owner's share of a budget: "tournament", "agent" or "share", and an id."""
+Position = tuple[float, int]
+"""A run's place in the order in which a short budget is spent: its round, and then its id."""
 OWNER_SHARE = 0.5
 """A price that an owner states may be wrong, so it can use only this much of a shared budget."""
 
@@ -35,6 +38,13 @@ class Terms(NamedTuple):
     agent_id: int
     agent_state: str
     cap: float | None
+
+
+class Elsewhere(NamedTuple):
+    """Other workers' part of what is left of a budget, and what their runs need, in order."""
+
+    dollars: float = 0
+    needs: Sequence[tuple[Position, float]] = ()
 
 
 def still_held(leases: Collection[Lease]) -> dict[Lease, Terms]:
@@ -90,11 +100,14 @@ def _is_shared(tournament_id: int) -> bool:
     return Job.objects.filter(tournament=tournament_id).count() > 1
 
 
-def dollars_left(worker: str) -> dict[Limit, float]:
-    """Return a worker's part of each limit on its jobs. Workers share one by number of jobs."""
+def dollars_left(worker: str) -> tuple[dict[Limit, float], dict[int, Elsewhere]]:
+    """Return a worker's part of each limit on its jobs, and by tournament, the others' part.
+
+    Workers share a limit by their number of jobs.
+    """
     running = Job.objects.filter(state=Job.State.RUNNING)
     own = Count("id", filter=Q(worker=worker))
-    left = {}
+    left, elsewhere = {}, {}
     for holder, field in (("tournament", "tournament__budget"), ("agent", "agent__spending_cap")):
         limited = running.exclude(**{field: None}).values_list(holder, field)
         for id_, most, jobs, mine in limited.annotate(jobs=Count("id"), mine=own).filter(
@@ -104,7 +117,29 @@ def dollars_left(worker: str) -> dict[Limit, float]:
             left[holder, id_] = (most - used) * mine / jobs
             if holder == "tournament" and _is_shared(id_):
                 left["share", id_] = OWNER_SHARE * most
-    return left
+            if holder == "tournament" and mine < jobs:
+                theirs = (most - used) * (jobs - mine) / jobs
+                elsewhere[id_] = Elsewhere(theirs, _needs_of_others(id_, worker))
+    return left, elsewhere
+
+
+def _needs_of_others(tournament_id: int, worker: str) -> list[tuple[Position, float]]:
+    """Sum up by round what the unfinished runs that other workers are playing will cost."""
+    board = Board.objects.get(tournaments=tournament_id)
+    playing = Job.objects.filter(tournament=tournament_id, state=Job.State.RUNNING, usd_a_run__gt=0)
+    due = Q(job__through_round=None) | Q(round__lte=F("job__through_round"))
+    runs = Run.objects.filter(due, job__in=playing.exclude(worker=worker), state=Run.State.OPEN)
+    need = Sum(F("job__usd_a_run") * (board.tasks_per_match - F("answered")))
+    rounds = runs.values_list("round").annotate(Min("id"), need=need).order_by("round")
+    return [
+        (position_of(board, round_id, run_id), usd / board.tasks_per_match)
+        for round_id, run_id, usd in rounds
+    ]
+
+
+def position_of(board: Board, round_id: int, run_id: int) -> Position:
+    # With vision on, a run cannot end without its rivals, so a round's runs have one place.
+    return round_id, run_id if board.vision == "off" else 0
 
 
 def spent_by(agent_id: int) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from roster.calls import Prompt, Usage
 from roster.prices import TYPICAL_CALL, Tariff
-from tournaments.queue.limits import Limit
+from tournaments.queue.limits import Elsewhere, Limit
 from tournaments.worker.connections import EndpointConfig, Slots
 from tournaments.worker.run_order import RunOrder
 
@@ -21,10 +21,12 @@ class Budgets:
         self._dearest: defaultdict[tuple[int, Tariff], float] = defaultdict(float)
         self._orders: dict[int, RunOrder] = {}
 
-    def update(self, left: Mapping[Limit, float]) -> None:
+    def update(self, left: Mapping[Limit, float], elsewhere: Mapping[int, Elsewhere]) -> None:
         for limit in {*self._left, *left}:
             self._left[limit].resize(left.get(limit, math.inf))
-        for order in self._orders.values():
+        for tournament_id in {*self._orders, *elsewhere}:
+            order = self.run_order(tournament_id)
+            order.elsewhere = elsewhere.get(tournament_id, Elsewhere())
             order.reconsider()
 
     def run_order(self, tournament_id: int) -> RunOrder:
@@ -48,12 +50,13 @@ class Budgets:
     def left(self, limits: Sequence[Limit]) -> list[Slots]:
         return [self._left[limit] for limit in limits]
 
-    def charge(self, limits: Sequence[Limit], config: EndpointConfig, usd: float | None) -> None:
-        if usd:
-            priced = config.endpoint_id, config.tariff
-            self._dearest[priced] = max(usd, self._dearest[priced])
-            for limit in limits:
-                self._left[limit].size -= usd
+    def note_reply(self, config: EndpointConfig, usd: float) -> None:
+        priced = config.endpoint_id, config.tariff
+        self._dearest[priced] = max(usd, self._dearest[priced])
+
+    def spend(self, limits: Sequence[Limit], usd: float) -> None:
+        for limit in limits:
+            self._left[limit].size -= usd
 
 
 def _input_tokens(prompt: Prompt) -> int:

@@ -15,13 +15,13 @@ from roster.models import Endpoint
 from roster.prices import TYPICAL_CALL
 from roster.strategies.seat import Rules, Vision
 from tournaments.queue.jobs import RIVAL_STALLED
+from tournaments.queue.limits import position_of
 from tournaments.worker import records
 from tournaments.worker.connections import Connection
 from tournaments.worker.journal import Asking, RunFinished
 from tournaments.worker.leased_job import LeasedJob
 from tournaments.worker.metered_judge import MeteredJudge, too_many_unmarked
 from tournaments.worker.run_backend import Parked, WorkerBackend
-from tournaments.worker.run_order import Position
 
 
 class JobRunner(LeasedJob):
@@ -79,9 +79,7 @@ class JobRunner(LeasedJob):
             group.create_task(self._play_run(run))
 
     def _staked(self, runs: list[OpenRun]) -> AbstractContextManager[None]:
-        # With vision on, a run cannot end without its rivals, so a round's runs have one place.
-        apart = self.board.vision == "off"
-        positions: dict[int, Position] = {run.id: (run.round_id, run.id * apart) for run in runs}
+        positions = {run.id: position_of(self.board, run.round_id, run.id) for run in runs}
         prices = filter(None, (each.config.tariff.now() for each in self.connections))
         usd = max((price.dollars(TYPICAL_CALL) for price in prices), default=0.0)
         calls = self.board.tasks_per_match * self._strategy.calls_per_task

@@ -69,8 +69,8 @@ class JudgeCalled:
 
 
 @dataclass(frozen=True, slots=True)
-class CallStalled:
-    """A call that left no step, but whose attempts go in the ledger."""
+class Billed:
+    """A call for the ledger that left no step: it stalled, was cancelled or was a probe."""
 
     lease: Lease
     config: EndpointConfig
@@ -78,7 +78,7 @@ class CallStalled:
     judge: bool
 
 
-Entry = Asking | CallStalled | StepTaken | JudgeCalled
+Entry = Asking | Billed | StepTaken | JudgeCalled
 Result = RunFinished | RunsScored
 
 
@@ -90,7 +90,7 @@ def commit(entries: Sequence[Entry]) -> list[Instruction]:
     _save_steps([entry for entry in kept if isinstance(entry, StepTaken)])
     _save_marks([entry for entry in kept if isinstance(entry, JudgeCalled)])
     for entry in kept:
-        if isinstance(entry, CallStalled):
+        if isinstance(entry, Billed):
             ledger.add([(entry.lease.job_id, entry.config, entry.call)], judge=entry.judge)
     return _instructions(entries, held)
 

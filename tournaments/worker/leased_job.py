@@ -7,14 +7,14 @@ from contextlib import ExitStack, asynccontextmanager
 from matches.cases import Case, Verdict
 from matches.detectors.errors import DetectorError, JudgeError
 from matches.referee.steps import Called
-from roster.calls import Prompt, Stalled
+from roster.calls import Prompt, Reply, Stalled
 from roster.local.hub import ModelUnavailable
 from tournaments.models import Job
 from tournaments.queue.jobs import Lease, Stall
 from tournaments.queue.limits import Instruction
 from tournaments.worker import records
 from tournaments.worker.connections import Connection, Slots
-from tournaments.worker.journal import CallStalled, Entry, Result
+from tournaments.worker.journal import Asking, Billed, Entry, Result
 from tournaments.worker.run_order import BudgetClaim
 from tournaments.worker.services import Services
 
@@ -55,6 +55,13 @@ class LeasedJob:
             self.stall = _stall_from(cause, self.job)
         self.halted = True
 
+    def report(self) -> records.JobProgress:
+        """Take a copy of its progress, for the database thread."""
+        # A job that has set a run aside claims nothing, or other workers would wait for that run.
+        claims = self.claim.positions and not (self.stall or self.halted)
+        usd_a_run = self.claim.per_run if claims else 0.0
+        return records.JobProgress(self.progress.status, self.progress.answered.copy(), usd_a_run)
+
     def heed(self, instruction: Instruction) -> None:
         if instruction in _STALLS and not self.halted:
             self.stall = _STALLS[instruction]
@@ -63,16 +70,14 @@ class LeasedJob:
     @asynccontextmanager
     async def turn(
         self, connection: Connection, prompt: Prompt, run_id: int
-    ) -> AsyncIterator[Callable[[float | None], None]]:
-        """Wait until a call may start. Yields the function to tell what it cost, once it is saved.
+    ) -> AsyncIterator["Turn"]:
+        """Wait until a call may start. Its slot is held until the block ends.
 
-        The slot is held until then, so a crash loses only the calls in flight.
+        So save the reply within the block, and a crash loses only the calls in flight.
         """
-        budgets, job = self.services.budgets, self.job
-        limits = [("agent", job.agent_id)] * (connection is not self.judge)
-        limits.append(("tournament", job.tournament_id))
+        budgets, turn = self.services.budgets, Turn(self, connection, prompt, run_id)
         if connection is not self.judge:
-            if budgets.is_over_share(job.tournament_id, connection.config, prompt):
+            if budgets.is_over_share(self.job.tournament_id, connection.config, prompt):
                 self.heed(Instruction.OVER_SHARE)
             while not (self.halted or self.claim.may_spend_on(run_id)):
                 await self.claim.order.changed()
@@ -80,27 +85,20 @@ class LeasedJob:
             await connection.slots.take(run_id)
             taken.callback(connection.slots.give_back)
             if usd := budgets.likely_cost(connection.config, prompt):
-                for dollars in budgets.left(limits):
+                for dollars in budgets.left(turn.limits):
                     await dollars.take(run_id, usd)
                     taken.callback(dollars.give_back, usd)
                     self.halted |= dollars.size <= 0
             await self.services.pace()
             if self.halted:
                 raise Halted
-
-            def charge(usd: float | None) -> None:
-                budgets.charge(limits, connection.config, usd)
-                self.claim.charge(run_id, usd or 0.0)
-
             try:
-                yield charge
+                yield turn
             except (Stalled, JudgeError) as error:
                 stalled = error if isinstance(error, Stalled) else error.__context__
-                if isinstance(stalled, Stalled) and (reply := stalled.attempts):
-                    config, judge = connection.config, connection is self.judge
-                    call = Called(0, reply, config.tariff.dollars(reply) if reply.calls else None)
-                    await self.write(CallStalled(self.lease, config, call, judge))
-                    charge(call.usd)
+                if isinstance(stalled, Stalled) and stalled.attempts:
+                    turn.bill(stalled.attempts)
+                    await self.write(Asking(self.lease))
                 raise
 
     async def write(self, entry: Entry | Result) -> None:
@@ -111,6 +109,39 @@ class LeasedJob:
         self.heed(instruction)
         if instruction is Instruction.LOST:
             raise Halted
+
+
+class Turn:
+    """One call that may start, and the budgets that pay for it."""
+
+    def __init__(
+        self, leased: LeasedJob, connection: Connection, prompt: Prompt, run_id: int
+    ) -> None:
+        self._leased = leased
+        self._connection = connection
+        self._prompt = prompt
+        self._run_id = run_id
+        self._judge = connection is leased.judge
+        self.limits = [("agent", leased.job.agent_id)] * (not self._judge)
+        self.limits.append(("tournament", leased.job.tournament_id))
+
+    def ask(self) -> Awaitable[Reply]:
+        return self._connection.caller.ask(self._prompt, self.bill)
+
+    def charge(self, usd: float | None) -> None:
+        """Take a reply's cost from the budgets, once its step is saved."""
+        if usd:
+            budgets = self._leased.services.budgets
+            budgets.note_reply(self._connection.config, usd)
+            budgets.spend(self.limits, usd)
+        self._leased.claim.charge(self._run_id, usd or 0.0)
+
+    def bill(self, reply: Reply) -> None:
+        """Put in the ledger what no step holds. It does not wait, so a cancelled call can do it."""
+        services, config = self._leased.services, self._connection.config
+        usd = config.tariff.dollars(reply) if reply.calls else None
+        services.journal(Billed(self._leased.lease, config, Called(0, reply, usd), self._judge))
+        services.budgets.spend(self.limits, usd or 0.0)
 
 
 def _stall_from(error: Exception, job: Job) -> Stall:

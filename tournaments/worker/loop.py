@@ -155,7 +155,7 @@ class Worker:
         self._job_ended.set()
 
     async def _heartbeat(self) -> None:
-        notes = {runner.lease: runner.progress.copy() for runner in self._runners}
+        notes = {runner.lease: runner.report() for runner in self._runners}
         if notes:
             await self._services.read_limits(self.name)
             instructions = await self._services.db(_beat, self.name, notes)

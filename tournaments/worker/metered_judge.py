@@ -62,12 +62,12 @@ class MeteredJudge:
         self, ballot: Ballot, digest: str, run_id: int, task_id: int, prompt: Prompt
     ) -> Reply:
         leased, connection = self._leased, self._connection
-        async with leased.turn(connection, prompt, run_id) as charge:
+        async with leased.turn(connection, prompt, run_id) as turn:
             if task_id in leased.services.withdrawn:
                 raise _Withdrawn
             try:
                 with self._judge.stalls_explained():
-                    reply = await connection.caller.ask(prompt)
+                    reply = await turn.ask()
             except JudgeError as error:
                 leased.halt(error)  # before the slot goes to the next call
                 raise
@@ -75,7 +75,7 @@ class MeteredJudge:
             with suppress(ValueError):
                 marks = ballot.read(reply.text)
             await leased.write(JudgeCalled(leased.lease, connection.config, call, digest, marks))
-            charge(call.usd)
+            turn.charge(call.usd)
         return reply
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from operator import attrgetter
 
 from matches.bulk import select, update
@@ -23,13 +23,11 @@ _CHANGEABLE = ("id", "sealed_key", "input_price", "output_price", "concurrency")
 
 @dataclass(slots=True)
 class JobProgress:
-    """A job's progress is only shown on pages, so it is written with the heartbeat."""
+    """What pages and other workers know of a job in play. It is written with the heartbeat."""
 
     status: str = ""
     answered: Counter[int] = field(default_factory=Counter)
-
-    def copy(self) -> "JobProgress":
-        return replace(self, answered=self.answered.copy())
+    usd_a_run: float = 0.0
 
     def downloading(self, what: str, done: int, total: int) -> None:
         self.status = f"Downloading {what}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
@@ -74,9 +72,8 @@ def open_runs(job: Job) -> list[OpenRun]:
 
 def note_progress(by_job: Mapping[int, JobProgress]) -> None:
     """Write the progress of jobs whose leases are locked."""
-    for id_, status in select(Job, ("id", "status"), "id", by_job):
-        if status != (now := by_job[id_].status[:300]):
-            Job.objects.filter(id=id_).update(status=now)
+    update(Job, "status", [(each.status[:300], id_) for id_, each in by_job.items()])
+    update(Job, "usd_a_run", [(each.usd_a_run, id_) for id_, each in by_job.items()])
     note_answered({run: n for each in by_job.values() for run, n in each.answered.items()})
 
 

@@ -15,7 +15,7 @@ from roster.strategies.seat import Snapshot
 from tournaments.worker import records
 from tournaments.worker.connections import Connection
 from tournaments.worker.journal import StepTaken
-from tournaments.worker.leased_job import Halted, LeasedJob
+from tournaments.worker.leased_job import Halted, LeasedJob, Turn
 from tournaments.worker.rivals import Behind
 
 LONGEST_POLL = 0.5
@@ -38,12 +38,12 @@ class WorkerBackend:
     ) -> Called:
         leased = self._leased
         connection = leased.connections[member]
-        async with leased.turn(connection, prompt, self._run.id) as charge:
+        async with leased.turn(connection, prompt, self._run.id) as turn:
             try:
                 if self._run.task_ids[place[0]] in leased.services.withdrawn:
                     step = Called(member, NOT_SENT, 0.0, overlapped)
                 else:
-                    reply = await self._ask(connection, place, prompt, optional)
+                    reply = await self._ask(turn, connection, place, optional)
                     step = Called(
                         member, reply, connection.config.tariff.dollars(reply), overlapped
                     )
@@ -51,7 +51,7 @@ class WorkerBackend:
                 if step.reply.uncounted and (agent := leased.job.agent).metered:
                     agent.metered = False
                     await leased.services.db(records.note_uncounted, agent, connection.config)
-                charge(step.usd)
+                turn.charge(step.usd)
             except Exception as error:
                 # A team may have another member to turn to. If not, the failure halts the job.
                 if not (isinstance(error, Stalled) and len(leased.connections) > 1):
@@ -91,13 +91,11 @@ class WorkerBackend:
         self._answered.add(position)
         self._leased.progress.answered[self._run.id] = len(self._answered)
 
-    async def _ask(
-        self, connection: Connection, place: Place, prompt: Prompt, optional: bool
-    ) -> Reply:
+    async def _ask(self, turn: Turn, connection: Connection, place: Place, optional: bool) -> Reply:
         first_tries, key = self._leased.job.first_tries, f"{self._run.id} {place}"
         began = time.time()
         try:
-            reply = await connection.caller.ask(prompt)
+            reply = await turn.ask()
         except Stalled as error:
             if optional:
                 failed = error.attempts or NOT_SENT

@@ -7,20 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tournaments.queue.limits import Elsewhere, Position
 from tournaments.worker.connections import Slots
-
-Position = tuple[float, int]
-"""A run's place in the order: its round, and then its id."""
 
 _EVERY_RUN: Position = (math.inf, 0)
 _MARGIN = 1.1
 
 
 class RunOrder:
-    """Decides how far down one tournament's runs this worker's dollars reach."""
+    """Decides how far down one tournament's runs its dollars reach, whichever workers play them."""
 
     def __init__(self, dollars: Slots) -> None:
         self.claims: list[BudgetClaim] = []
+        self.elsewhere = Elsewhere()
         self._dollars = dollars
         self._last: Position | None = None
         self._left_then = math.inf
@@ -28,7 +27,7 @@ class RunOrder:
 
     def reaches(self, position: Position) -> bool:
         """Return whether a run may spend. The first always may, so the budget does get used."""
-        if (left := self._dollars.size) == math.inf:
+        if (left := self._dollars.size + self.elsewhere.dollars) == math.inf:
             return True
         if self._last is None or left * _MARGIN < self._left_then:
             self._last, self._left_then = self._last_affordable(left), left
@@ -50,10 +49,12 @@ class RunOrder:
                 future.set_result(None)
 
     def _last_affordable(self, left: float) -> Position:
-        if sum(claim.per_run * len(claim.positions) for claim in self.claims) * _MARGIN <= left:
+        theirs = self.elsewhere.needs
+        ours = sum(claim.per_run * len(claim.positions) for claim in self.claims)
+        if (ours + sum(usd for _, usd in theirs)) * _MARGIN <= left:
             return _EVERY_RUN
         last = None
-        for position, needed in heapq.merge(*(claim.needs() for claim in self.claims)):
+        for position, needed in heapq.merge(theirs, *(claim.needs() for claim in self.claims)):
             left -= needed * _MARGIN
             if last and left < 0:
                 break

@@ -51,8 +51,8 @@ class Services:
     async def read_limits(self, worker: str) -> None:
         """Learn which tasks are withdrawn, and how many dollars are left."""
         tasks = Task.objects.filter(withdrawn=True).values_list("id", flat=True)
-        self.withdrawn, left = await self.db(lambda: (set(tasks), dollars_left(worker)))
-        self.budgets.update(left)
+        self.withdrawn, money = await self.db(lambda: (set(tasks), dollars_left(worker)))
+        self.budgets.update(*money)
 
     def batcher_for(self, detector: Detector) -> ScoringBatcher:
         if (key := (detector.name, detector.version)) not in self._batchers:

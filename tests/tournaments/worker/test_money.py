@@ -1,23 +1,28 @@
 """What is billed, and where the money goes when it is short or when terms change during play."""
 
 import asyncio
+import threading
 from collections import Counter
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError
+from django.db.models import Q
 
-from matches.models import Run
+from matches.models import Answer, Run
 from roster.keys import seal
 from roster.models import Agent, Endpoint
 from tests.support.mock_endpoint import MockEndpoint, completion, error, move
 from tests.support.playing import number_in, play, summary, write_tournament
+from tests.support.processes import eventually
 from tournaments.agents import entries
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Job, Spend, Tournament
 from tournaments.queue import limits
+from tournaments.queue.monitoring import total_spend
 from tournaments.scheduling.progress import progress_of
-from tournaments.worker.loop import work
+from tournaments.worker.loop import Worker, work
+from tournaments.worker.services import Services
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("impatient")]
 A_CENT_A_CALL = {"input_price": 10, "output_price": 40}
@@ -75,6 +80,25 @@ def test_a_short_budget_finishes_whole_rounds_first(tmp_path, mock):
     assert done_by_round()[:2] == [3, 3] and limits.spent() == pytest.approx(0.3, abs=0.011)
 
 
+def test_a_short_budget_finishes_whole_rounds_across_workers(tmp_path, mock):
+    mock.latency |= {"slow": 0.3}
+    agents = field(mock, ["fast", "slow"], concurrency=2, **A_CENT_A_CALL)
+    path = write_tournament(tmp_path, agents, rounds=8, budget=0.42)  # five rounds cost $0.40
+    tournament = set_up(TournamentFile.read(path), tmp_path)[0]
+    Tournament.objects.update(state="running")
+
+    def play_only(name):
+        worker = Worker(Services(), lambda: Q(agent__name=name), takes_checks=False)
+        worker.work(until=lambda _: not progress_of(tournament).playing)
+
+    other = threading.Thread(target=play_only, args=["slow"], daemon=True)
+    other.start()
+    eventually(Job.objects.filter(usd_a_run__gt=0).exists)
+    play_only("fast")
+    other.join()
+    assert done_by_round() == [2] * 5 and limits.spent() == pytest.approx(0.42, abs=0.011)
+
+
 def test_a_budget_too_short_for_one_round_still_buys_matches(tmp_path, mock):
     agents = field(mock, [f"m{n}" for n in range(45)], **A_CENT_A_CALL)
     with pytest.raises(CommandError, match="reached its budget"):
@@ -100,9 +124,28 @@ def test_calls_that_time_out_are_counted(tmp_path, mock, hangs_for_probes):
         tmp_path,
     )[0]
     assert play_on(tournament, mock)["a"].state == ("stalled" if hangs_for_probes else "done")
-    sent = sum(body["model"] == "a" and number_in(body) is not None for body in mock.requests)
-    spend = Spend.objects.get(job__agent__name="a")
-    assert spend.calls == spend.failed_attempts == sent >= 4 and spend.usd > 0.01 * sent
+    sent = Counter(body["max_tokens"] > 16 for body in mock.requests if body["model"] == "a")
+    tasks, probes = sent[True], sent[False]
+    spend = total_spend(Spend.objects.filter(job__agent__name="a"))
+    assert spend["failures"] == tasks >= 4 and spend["call_count"] == tasks + probes > tasks
+    assert spend["dollars"] > 0.01 * tasks
+
+
+def test_a_probe_is_in_the_ledger_but_in_no_answer(tmp_path, mock):
+    answer = mock.respond
+    mock.respond = lambda body: error(400) if len(mock.requests) == 1 else answer(body)
+    play(write_tournament(tmp_path, field(mock, "ab", model="m", concurrency=1, **A_CENT_A_CALL)))
+    assert len(mock.requests) == 17 and limits.spent() == pytest.approx(0.16)
+    assert sum(Answer.objects.values_list("usd", flat=True)) == pytest.approx(0.15)
+
+
+def test_calls_in_flight_when_play_is_stopped_are_in_the_ledger(tmp_path, mock):
+    mock.respond = lambda body: asyncio.Event().wait()
+    path = write_tournament(tmp_path, field(mock, "ab", concurrency=3, **A_CENT_A_CALL))
+    set_up(TournamentFile.read(path), tmp_path)
+    work(until=lambda: len(mock.requests) == 6)
+    spend = total_spend(Spend.objects.all())
+    assert (spend["call_count"], spend["failures"]) == (6, 0) and spend["dollars"] > 0.06
 
 
 @pytest.mark.parametrize(("price", "called"), [(1e6, False), (500, True)])
