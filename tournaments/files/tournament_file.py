@@ -24,7 +24,7 @@ from tournaments.files.reader import RULES
 from tournaments.files.series import SeriesFile, bring_up_to_date
 from tournaments.files.tasks import file_named, import_file, set_named
 from tournaments.models import Job, Tournament
-from tournaments.queue.jobs import lock_play
+from tournaments.queue import jobs, periodic, postgres
 
 
 class TournamentFile(SeriesFile):
@@ -45,9 +45,11 @@ def enter_field(
     spec: TournamentFile, folder: Path, rows: Iterable[Row] | None = None
 ) -> tuple[Board, list[Agent], list[str]]:
     """Store the file's board and agents. Returns them, with notes on the tasks left out."""
-    board = Board.objects.select_for_update().filter(slug=spec.board).first()
+    # A frozen worker may hold these locks, with no other process there to take them from it.
+    with periodic.repeating([postgres.evict]):
+        if board := Board.objects.select_for_update().filter(slug=spec.board).first():
+            jobs.lock_play(board.id)
     if board:
-        lock_play(board.id)
         _check_rules(spec, board)
     _check_names(spec)
     task_set, notes = _task_set(spec, folder, board, rows)
