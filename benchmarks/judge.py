@@ -1,6 +1,6 @@
 """Replays recorded answers and a judge's recorded verdicts through `mashq play`, on loopback.
 
-python -m benchmarks.judge DATA [--concurrency 16 64] [--home FOLDER]
+python -m benchmarks.judge DATA [--concurrency 16 64] [--rounds 4] [--home FOLDER]
 
 DATA is the folder that docs/accuracy.md describes.
 It tests the path from a judge's reply to the standings, and says nothing of any judge's accuracy.
@@ -17,14 +17,19 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.detector_accuracy import judged_rows
-from benchmarks.replay import Recorded, mashq
+from benchmarks.replay import TASKS, Recorded, letters, mashq
 from matches import detectors
 from matches.detectors.llm_judge import JudgeEndpoint
 from matches.judging import screened
 from scripts.labelled import read_labelled
 
 JUDGE_SECONDS = 0.5
-ROUNDS = 4
+
+
+def _key(material):
+    """An import tidies a passage's spaces, so the judge does not see it as it was recorded."""
+    sent = json.loads(material)
+    return letters(sent["passage"]), " ".join(sent["answer"].values())
 
 
 class Replay(Recorded):
@@ -33,7 +38,8 @@ class Replay(Recorded):
     def __init__(self, rows):
         super().__init__(rows)
         judge = detectors.get("judge", JudgeEndpoint("judge", target=None))
-        self.labels = {judge.ballot(screened(row.case)[0]).material: row.label for row in rows}
+        ballots = (judge.ballot(screened(row.case)[0]) for row in rows)
+        self.labels = {_key(b.material): row.label for b, row in zip(ballots, rows, strict=True)}
         self.reset()
 
     def reset(self):
@@ -46,12 +52,12 @@ class Replay(Recorded):
         self.asked[material] += 1
         self.times.append(time.perf_counter())
         await asyncio.sleep(JUDGE_SECONDS)
-        return instructions.splitlines()[-1].replace("?", str(100 * self.labels[material]))
+        return instructions.splitlines()[-1].replace("?", str(100 * self.labels[_key(material)]))
 
 
-async def measure(home, replay, url, concurrency):
+async def measure(home, replay, url, concurrency, rounds):
     replay.reset()
-    keys = f'detector = "judge"\nrounds = {ROUNDS}\n[judge]\nurl = "{url}"\nmodel = "judge"\n'
+    keys = f'detector = "judge"\nrounds = {rounds}\n[judge]\nurl = "{url}"\nmodel = "judge"\n'
     keys += f"concurrency = {concurrency}\ninput_price = 1\noutput_price = 4\n"
     file = replay.tournament_file(home, url, keys, replay.models)
     estimate = (await mashq(home, "play", file, "--estimate")).decode().splitlines()
@@ -80,6 +86,7 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--concurrency", type=int, nargs="+", default=[16, 64])
+    parser.add_argument("--rounds", type=int, default=4, help=f"of {TASKS} passages")
     parser.add_argument("--home", type=Path, help="keep each run's home in this folder")
     args = parser.parse_args()
     replay = Replay(judged_rows(read_labelled(args.data), "summary"))
@@ -87,7 +94,7 @@ async def main():
         with tempfile.TemporaryDirectory() as scratch:
             for concurrency in args.concurrency:
                 (home := (args.home or Path(scratch)) / str(concurrency)).mkdir(parents=True)
-                await measure(home, replay, url, concurrency)
+                await measure(home, replay, url, concurrency, args.rounds)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ COSTS = (
     Column("seconds", "Seconds", "Mean time per task spent waiting on endpoints.", duration),
     Column("p95_seconds", "p95 s", "95% of tasks took no more seconds than this.", duration),
 )
-COLUMNS = (RANK, AGENT, ELO, SKILL, MOVE, RECORD, *SCORES, *TRAITS, *COSTS)
+COLUMNS = (RANK, AGENT, ELO, SKILL, *SCORES, *TRAITS, *COSTS, MOVE, RECORD)
 FILTERS = {
     "all": "All agents",
     "ranked": "Ranked",
@@ -99,11 +99,12 @@ _SORTS = [sign + column.field for column in COLUMNS for sign in ("", "-")]
 def table(ctx: PageContext, rows: Sequence[Row], frontier: Collection[int]) -> Context:
     sort = ctx.choice("sort", _SORTS, "rank")
     page = ctx.page(_sorted(_filtered(ctx, rows, frontier), sort), PAGE_SIZE)
-    first = [RANK, AGENT, ELO, *[SKILL] * (ctx.query.system == "openskill"), MOVE, RECORD]
+    first = [RANK, AGENT, ELO, *[SKILL] * (ctx.query.system == "openskill")]
+    last = [MOVE, RECORD]
     known = [*SCORES, *(c for c in (COSTS[0], *TRAITS, *COSTS[1:]) if _has_figures(c, rows))]
-    fitting = _fitting(known, MOST_COLUMNS - len(first), sort.removeprefix("-"))
+    fitting = _fitting(known, MOST_COLUMNS - len(first) - len(last), sort.removeprefix("-"))
     figures = known if ctx.choice("figures", ["all"], "") else fitting
-    columns = [*first, *figures]
+    columns = [*first, *figures, *last]
     bar = _bar_scale(list(page))
     return {
         "page": page,
@@ -187,11 +188,11 @@ def _bar_scale(rows: Sequence[Row]) -> Callable[[float], str]:
 
 def _line(row: Row, figures: list[Column], scale: Callable[[float], str]) -> Context:
     marks = {"low": row.elo_low, "elo": row.elo, "high": row.elo_high}
-    record = f"{row.wins}–{row.draws}–{row.losses}"
-    cells = [record, *(column.write(getattr(row, column.field)) for column in figures)]
+    cells = [column.write(getattr(row, column.field)) for column in figures]
     return {
         "row": row,
         "group": row.group,
+        "record": f"{row.wins}–{row.draws}–{row.losses}",
         "marked": row.provisional
         or row.estimated
         or row.retired

@@ -233,3 +233,13 @@ def test_a_board_with_no_costs_has_no_negative_ticks_and_dollars_have_a_way_back
     page.get_by_role("link", name="Rank by compute").click()
     expect(names(page)).to_have_text(["a", "b"])
     expect(page.locator("#cost option:checked")).to_have_text("Compute")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_on_a_phone_a_long_name_leaves_its_figures_in_view(page):
+    board = make_board()
+    add_round(board, {"claude-3-7-sonnet-thinking-20250219": THOROUGH, "lean": LEAN})
+    change_agent(board, "lean", prompt_name="short")
+    for path, figure in (("", "#sort-mean_h"), ("variants/", "td a:text('0.900')")):
+        page.goto(f"/boards/news/{path}")
+        assert boxes(page, figure)[-1]["right"] < PHONE["viewport"]["width"] - 16

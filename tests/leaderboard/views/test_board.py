@@ -64,7 +64,7 @@ def test_the_order_follows_beta(client):
 
 def test_a_row_shows_each_measure(client):
     trio()
-    assert "= 2–0–0 0.860 0.900 4.00 100% $4.00 4 400 3 4.00 4.00" in text(client.get(URL))
+    assert "0.860 0.900 4.00 100% $4.00 4 400 3 4.00 4.00 = 2–0–0" in text(client.get(URL))
     assert "100% unknown 1 150 0 1.00 1.00" in text(client.get(URL))
 
 
