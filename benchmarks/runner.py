@@ -44,16 +44,40 @@ class Timing:
         )
 
 
+@dataclass(frozen=True)
+class Load:
+    """A tournament of mock agents, each on an endpoint of its own."""
+
+    agents: int
+    in_flight: int
+    """The limit of each agent's endpoint."""
+    latency: int
+    """In milliseconds."""
+    detector: str
+    answers: int
+    tasks_per_match: int = 20
+
+    @property
+    def rounds(self) -> int:
+        return max(1, self.answers // (self.agents * self.tasks_per_match))
+
+    def write(self, source: Path, url: str, folder: Path) -> Path:
+        endpoint.write_tasks(source, folder / "tasks.jsonl", self.rounds * self.tasks_per_match + 3)
+        with source.open() as rows:
+            kind = "qa" if "question" in json.loads(rows.readline()) else "summary"
+        text = f'board = "b"\ntasks = "tasks.jsonl"\nrounds = {self.rounds}\n'
+        text += f'tasks_per_match = {self.tasks_per_match}\ndetector = "{self.detector}"\n'
+        text += f'kind = "{kind}"\n'
+        for n in range(self.agents):
+            text += f'[[agents]]\nname = "agent {n}"\nurl = "{url}"\n'
+            text += f'model = "{self.latency}-{n}"\nconcurrency = {self.in_flight}\n'
+        (folder / "t.toml").write_text(text)
+        return folder / "t.toml"
+
+
 class Bench:
     def __init__(self, source: Path, url: str, root: Path) -> None:
         self.source, self.url, self.root = source, url, root
-        with source.open() as rows:
-            self.kind = "qa" if "question" in json.loads(rows.readline()) else "summary"
-
-    def folder(self, tasks: int) -> Path:
-        folder = Path(tempfile.mkdtemp(dir=self.root))
-        endpoint.write_tasks(self.source, folder / "tasks.jsonl", tasks)
-        return folder
 
     def time(self, command: list[str], folder: Path) -> Timing:
         began = time.perf_counter()
@@ -66,17 +90,10 @@ class Bench:
         output, tally = (folder / "stdout").read_text(), endpoint.take_tally(self.url)
         return Timing(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output, tally)
 
-    def tournament(
-        self, agents: int, rounds: int, tasks: int, latency: int, each: int, detector="lexical"
-    ) -> Path:
-        """A folder with a tournament file, and a home that is already migrated."""
-        folder = self.folder(rounds * tasks + 3)
-        text = f'board = "b"\ntasks = "tasks.jsonl"\nrounds = {rounds}\n'
-        text += f'tasks_per_match = {tasks}\ndetector = "{detector}"\nkind = "{self.kind}"\n'
-        for n in range(agents):
-            text += f'[[agents]]\nname = "agent {n}"\nurl = "{self.url}"\n'
-            text += f'model = "{latency}-{n}"\nconcurrency = {each}\n'
-        (folder / "t.toml").write_text(text)
+    def tournament(self, load: Load) -> Path:
+        """Make a folder with a tournament file, and a home that is already migrated."""
+        folder = Path(tempfile.mkdtemp(dir=self.root))
+        load.write(self.source, self.url, folder)
         subprocess.run(
             [*MASHQ, "showmigrations"], env=_env(folder), capture_output=True, check=True
         )
@@ -88,7 +105,8 @@ class Bench:
     def peer(
         self, make: Callable[..., list[str]], program: str, answers: int, latency: int
     ) -> Timing:
-        folder = self.folder(answers)
+        folder = Path(tempfile.mkdtemp(dir=self.root))
+        endpoint.write_tasks(self.source, folder / "tasks.jsonl", answers)
         return self.time(make(program, folder, self.url, f"{latency}-peer", IN_FLIGHT), folder)
 
 
@@ -103,8 +121,8 @@ def peers(bench: Bench, options: argparse.Namespace) -> None:
     """
 
     def ours(agents: int, answers: int) -> Timing:
-        rounds = answers // (25 * agents)
-        return bench.play(bench.tournament(agents, rounds, 25, 0, IN_FLIGHT // agents))
+        load = Load(agents, IN_FLIGHT // agents, 0, options.detector, answers, 25)
+        return bench.play(bench.tournament(load))
 
     runs = {f"mashq, {agents} agents": partial(ours, agents) for agents in options.agents}
     for name, make, program in (
@@ -122,9 +140,8 @@ def peers(bench: Bench, options: argparse.Namespace) -> None:
 
 
 def latency(bench: Bench, options: argparse.Namespace) -> None:
-    for detector, rounds, tasks in (("lexical", 80, 25), ("default", 6, 4)):
-        each = 32 if detector == "lexical" else 2
-        found = bench.play(bench.tournament(4, rounds, tasks, 200, each, detector))
+    for load in (Load(4, 32, 200, "lexical", 8000, 25), Load(4, 2, 200, "default", 96, 4)):
+        found, detector, each = bench.play(bench.tournament(load)), load.detector, load.in_flight
         charged = statistics.mean(row["seconds"] for row in json.loads(found.output)["standings"])
         tally = found.tally
         share = tally["calls"] / tally["seconds"] / (4 * each / 0.2)
@@ -136,7 +153,7 @@ def latency(bench: Bench, options: argparse.Namespace) -> None:
 
 def scale(bench: Bench, options: argparse.Namespace) -> None:
     for agents, rounds in ((100, 2), (100, 20)):
-        folder = bench.tournament(agents, rounds, 20, 0, 8)
+        folder = bench.tournament(Load(agents, 8, 0, "lexical", agents * rounds * 20))
         serve = [sys.executable, "-m", "mashq.server.process", "127.0.0.1", str(SITE_PORT), "{}"]
         with (
             subprocess.Popen(serve, env=_env(folder), stdin=subprocess.PIPE),
@@ -169,6 +186,7 @@ def main() -> None:
     parser.add_argument("--inspect", help="Inspect AI's command, from another environment")
     parser.add_argument("--lm-eval", help="lm-eval's command, from another environment")
     parser.add_argument("--answers", type=int, default=50_000, help="how many `peers` times")
+    parser.add_argument("--detector", default="lexical", help="for `peers`")
     parser.add_argument("--agents", type=int, nargs="*", default=[2, 8], help="for `peers`")
     options = parser.parse_args()
     with endpoint.serving(options.source) as url, tempfile.TemporaryDirectory() as root:

@@ -9,6 +9,8 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
+from roster.local import cpu
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "mashq.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # they would import every page
 if not settings.REDIS_URL:
@@ -58,6 +60,8 @@ def _on_worker_init(sender: Any, **_: Any) -> None:
     if not plays:
         # It scores one batch at a time, and those that it held would wait while others are idle.
         sender.concurrency = sender.prefetch_multiplier = 1
+        # Scorers in containers cannot see each other, and would all fight for every core.
+        cpu.share_machine()
     _report_as("worker" if plays else "scorer")
 
 

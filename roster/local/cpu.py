@@ -28,6 +28,12 @@ def turn() -> Iterator[None]:
             _moved.notify_all()
 
 
+def share_machine() -> None:
+    """Have models keep to one core, unless this process has a CPU quota or MASHQ_THREADS."""
+    if _quota() == math.inf and not os.environ.get("MASHQ_THREADS", "").strip():
+        os.environ["MASHQ_THREADS"] = "1"
+
+
 def threads() -> int:
     """How many threads a model should use: MASHQ_THREADS, or else the usable cores."""
     if chosen := os.environ.get("MASHQ_THREADS", "").strip():

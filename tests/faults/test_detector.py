@@ -1,19 +1,12 @@
-import os
-
 import pytest
 
-from tests.support.processes import MANAGE, eventually
+from tests.support.processes import eventually
 
 
 @pytest.fixture
 def breaker(site):
     """Installs the plug-in for the site's processes, and returns the file that breaks it."""
-    package = site.folder / "brittle-1.0.dist-info"
-    package.mkdir()
-    (package / "METADATA").write_text("Name: brittle\nVersion: 1.0\n")
-    points = "[mashq.detectors]\nbrittle = tests.support.brittle_detector:Brittle\n"
-    (package / "entry_points.txt").write_text(points)
-    site.env["PYTHONPATH"] = os.pathsep.join(map(str, [site.folder, MANAGE.parent]))
+    site.install_detector("brittle", "tests.support.brittle_detector:Brittle")
     site.env["BRITTLE_WHILE"] = str(site.folder / "broken")
     return site.folder / "broken"
 

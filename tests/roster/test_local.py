@@ -126,3 +126,6 @@ def test_threads_keep_to_a_containers_quota(monkeypatch, tmp_path, files, thread
     monkeypatch.setattr(cpu, "CGROUP", tmp_path)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     assert cpu.threads() == threads
+    monkeypatch.setenv("MASHQ_THREADS", "")
+    cpu.share_machine()
+    assert cpu.threads() == (1 if threads == 8 else threads)

@@ -1,5 +1,6 @@
 """A site made of real processes, and a view of its database from outside."""
 
+import os
 import signal
 import sqlite3
 import sys
@@ -59,6 +60,14 @@ class Site(ExitStack):
         done = mashq(self.env, *args)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def install_detector(self, name, target):
+        """Make a class in this checkout a plug-in for the site's processes."""
+        package = self.folder / f"{name}-1.0.dist-info"
+        package.mkdir()
+        (package / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+        (package / "entry_points.txt").write_text(f"[mashq.detectors]\n{name} = {target}\n")
+        self.env["PYTHONPATH"] = os.pathsep.join(map(str, [self.folder, MANAGE.parent]))
 
     def web(self):
         port = free_port()

@@ -7,6 +7,7 @@ import logging
 import secrets
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 
 import redis
@@ -21,6 +22,7 @@ from matches.detectors import Detector, Progress
 from matches.detectors.errors import DetectorError
 from roster.local.hub import ModelUnavailable
 from tournaments.worker.scorers import Scored, score_batch
+from tournaments.worker.scoring_process import collect_garbage_seldom
 from tournaments.worker.threads import unattended
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,11 @@ class Batch(BaseModel):
     version: str
     cases: list[Case]
     reply_to: str
+
+    @property
+    def answered_key(self) -> str:
+        """It is set in Redis once the sender has its reply, so that scorers skip other copies."""
+        return f"{self.reply_to}-answered"
 
 
 class BatchResult(BaseModel):
@@ -75,6 +82,9 @@ class QueueScorer:
         while (left := give_up - time.monotonic()) > 0 and not self._closed.is_set():
             try:
                 if result := self._ask(batch, min(wait, left)):
+                    if wait > settings.SCORING_SECONDS:
+                        with suppress(redis.RedisError):
+                            _redis().set(batch.answered_key, 1, ex=PATIENCE_SECONDS)
                     return result
                 wait *= 2
             except (redis.RedisError, OperationalError) as error:
@@ -96,6 +106,9 @@ class QueueScorer:
 def serve(message: object) -> None:
     """Score a batch on a scoring worker, and send the result back."""
     batch = Batch.model_validate(message)
+    if _redis().exists(batch.answered_key):
+        return  # it was only slow in the queue, and scoring it twice would make the queue slower
+    collect_garbage_seldom()
     try:
         verdicts, seconds = _score(batch)
         result = BatchResult(verdicts=verdicts, seconds=seconds)
