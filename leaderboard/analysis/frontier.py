@@ -49,6 +49,9 @@ def default_axis(rows: Sequence[Row]) -> str:
 
 def tradeoff(rows: Sequence[Row], axis: Axis) -> Tradeoff:
     known = [r for r in rows if r.mean_h is not None and getattr(r, axis.field) is not None]
+    if axis.field == "mean_p" and any(row.mean_p for row in known):
+        # Where nothing of its costs was recorded, an agent's P is 0, but it is not free.
+        known = [r for r in known if r.mean_p or (r.calls, r.tokens, r.seconds) != (None,) * 3]
     best = frontier([row for row in known if row.rank], axis.field)
     return Tradeoff(axis, known, best, len(rows) - len(known))
 

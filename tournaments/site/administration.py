@@ -38,6 +38,8 @@ def make_board(
             raise Refused(f"The board {previous} already has a next season, {following}.")
         if not previous.closed:
             close_board(previous, actor)
+        if rules.get("vision", "off") == "off":
+            rules["catch_up_budget"] = previous.catch_up_budget
     board = create_board(slug, task_set, judge=judge, **rules)
     log(actor, f"Made the board {board}{f', the season after {previous}' if previous else ''}.")
     return board

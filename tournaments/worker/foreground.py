@@ -61,4 +61,6 @@ def require_finished(tournament: Tournament) -> None:
         raise Refused(f"An admin paused {tournament}. Resume it on its page, then run this again.")
     if tournament.state != Tournament.State.FINISHED:
         last = tournament.events.order_by("id").last()
+        if last and tournament.state == Tournament.State.PAUSED:  # which only a budget does
+            raise Refused(f"{last.text} Raise the budget and run this again. Nothing is lost.")
         raise Refused(f"{tournament} is {tournament.state}. {last.text if last else AGAIN}")

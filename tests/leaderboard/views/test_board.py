@@ -278,3 +278,11 @@ def test_where_every_agent_forfeits_nobody_leads(client):
         words in page.text + printed
         for words in ("sure lead:", "is first", "lead of mute", "lead of dumb")
     )
+
+
+def test_an_agent_with_no_recorded_cost_is_not_drawn_as_free(client):
+    unknown = dict.fromkeys(("calls", "tokens", "seconds"), float("nan"))
+    add_round(trio(), {"logged": measures(1, **unknown), "noted": measures(0.5, **unknown)})
+    response = client.get(URL, {"axis": "p", "show": "frontier"})
+    assert listed(response) == ["thorough", "lean"]
+    assert "2 left out: cost unknown" in text(response)

@@ -234,3 +234,7 @@ def test_retiring_takes_every_version_unless_one_is_named(owner):
     press(owner, third, "retire")
     assert set(Agent.objects.values_list("state", flat=True)) == {"retired"}
     assert key_of(first) == ""
+
+
+def test_the_form_links_to_the_schema_of_the_turn_protocol(admin_client):
+    assert 'href="/protocol/schema.json"' in admin_client.get("/agents/new/").text

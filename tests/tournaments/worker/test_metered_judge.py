@@ -82,7 +82,7 @@ def test_its_calls_are_estimated_and_billed_to_the_tournament_alone(file, arbite
 
 def test_it_keeps_to_the_budget_and_no_answer_is_paid_for_twice(file, arbiter):
     names = "good", "twin", "sloppy"
-    with pytest.raises(CommandError, match="reached its budget"):
+    with pytest.raises(CommandError, match=r"^Paused .* budget of \$5.00. Raise the budget and"):
         play(file(names, budget=5))
     assert len(arbiter.requests) == 5
     play(file(names, budget=100))

@@ -63,8 +63,10 @@ def test_the_next_season_closes_the_last_and_keeps_its_rules_and_agents(staff, a
     veteran = make_agent("veteran", scope="news")
     make_agent("stranger", scope="elsewhere")
     recurrences.repeat(board, admin, cron="0 9 * * *", zone="UTC", rounds=1)
+    Board.objects.update(catch_up_budget=2)
     submit(staff, "/manage/boards/news/next/", slug="news-2")
     season = Board.objects.get(previous=board, previous__closed=True, tasks_per_match=4)
+    assert season.catch_up_budget == 2
     assert board.recurrences.get().next_at is None
     assert list(round_robin.eligible(season)) == [veteran]
     successor = make_agent("veteran", scope="news-2")

@@ -76,11 +76,14 @@ def test_fields_of_another_choice_of_time_are_ignored(staff):
 
 
 def test_a_recurrence_shows_its_times_is_made_once_and_can_be_stopped(staff):
-    estimate = submit(staff, URL, when="cron", cron="0 9 * * mon", zone="Asia/Tokyo", rounds=1)
+    estimate = submit(
+        staff, URL, when="cron", cron="0 9 * * mon", zone="Asia/Tokyo", rounds=1, settle=1
+    )
     times = "Mon 4 Jan 2027, 09:00 JST · Mon 11 Jan 2027, 09:00 JST"
     assert times in text(estimate)
     confirm(staff, estimate)
     assert times in text(staff.get(confirm(staff, estimate).url))
+    assert "until 1 place is settled" in text(staff.get("/manage/recurrences/"))
     recurrence = Recurrence.objects.get(next_at=datetime(2027, 1, 4, tzinfo=UTC))
     assert "Nothing recurs" in text(press(staff, "stop-recurrence", recurrence.id))
     assert len(logged()) == 2
