@@ -1,6 +1,6 @@
-"""Times every URL and command on a small site and a large one, and prints Markdown tables.
+"""Times pages, forms, API routes, functions and commands on a small site and a large one.
 
-python -m benchmarks.site FOLDER [requests] [commands] [load] [--postgres URL]
+python -m benchmarks.site FOLDER [requests] [commands] [load] [--sizes SIZE] [--postgres URL]
 
 The sites are seeded once, into FOLDER and into databases on that local server. Each part works on
 a copy, so that every run finds the same data.
@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -51,7 +53,8 @@ class Site:
         try:
             with tempfile.TemporaryDirectory() as home:
                 shutil.copytree(self.home, home, dirs_exist_ok=True)
-                yield self._env(home, name)
+                _module("site_seeding", env := self._env(home, name))
+                yield env
         finally:
             self._administer(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -62,7 +65,8 @@ class Site:
 
     def _env(self, home, database):
         url = f"{self.server.rpartition('/')[0]}/{database}" if self.server else ""
-        return os.environ | {"MASHQ_HOME": str(home), "DATABASE_URL": url}
+        own = {"MASHQ_HOME": str(home), "DATABASE_URL": url, "MASHQ_ENDPOINT_HOSTS": "127.0.0.1"}
+        return os.environ | own
 
 
 def _module(name, env, *arguments):
@@ -82,39 +86,35 @@ def _print_table(heads, rows):
     print()
 
 
-def _ratio(times):
-    """`times` are small and large by turns. The worst of the databases counts."""
-    return f"{max(large / small for small, large in zip(times[::2], times[1::2], strict=True)):.1f}"
+def requests(sites, options, url):
+    counts = list(map(str, options.rows))
+    found = list(_on_each(sites, lambda env: json.loads(_module("site_requests", env, *counts))))
+    rows = [[label, *(_cell(*each[label]) for each in found)] for label in found[0]]
+    _print_table(["First / again, ms (queries)", *map(str, sites)], rows)
 
 
-def requests(sites, folder, url):
-    found = list(_on_each(sites, lambda env: json.loads(_module("site_requests", env))))
-    rows = []
-    for label in found[0]:
-        times = [each[label] for each in found]
-        cells = [f"{cold:,.0f} / {warm:,.1f}" for cold, warm in times]
-        rows.append([label, *cells, _ratio([warm for _, warm in times])])
-    _print_table(["Cold / warm, ms", *map(str, sites), "Large ÷ small, warm"], rows)
+def _cell(first, again, queries):
+    return f"{first:,.0f} / {again:,.0f}" + (f" ({queries})" if queries else "")
 
 
-def commands(sites, folder, url):
-    found = list(_on_each(sites, lambda env: site_commands.time_commands(env, folder, url)))
-    rows = []
-    for command in found[0]:
-        times = [each[command] for each in found]
-        rows.append([f"`{command}`", *(f"{ms:,.0f}" for ms in times), _ratio(times)])
-    _print_table(["Command, ms", *map(str, sites), "Large ÷ small"], rows)
+def commands(sites, options, url):
+    work = partial(site_commands.time_commands, folder=options.folder, url=url, counts=options.rows)
+    found = list(_on_each(sites, work))
+    rows = [[f"`{name}`", *(f"{each[name]:,.0f}" for each in found)] for name in found[0]]
+    _print_table(["Command, ms", *map(str, sites)], rows)
 
 
-def load(sites, folder, url):
-    rows = []
+def load(sites, options, url):
+    rows, folder = [], options.folder
     for site in sites:
         floods = [] if site.server else site_load.FLOODS
         with site.copy() as env:
             for asked, got, note in site_load.rows(env, folder, url, IN_FLIGHT[site.size], floods):
-                figures = (f"{each:,.0f}" for each in (got.rate, got.median, got.failed))
+                figures = (f"{each:,.0f}" for each in astuple(got))
                 rows.append([str(site), asked, *figures, note])
-    _print_table(["Site", "Request", "A second", "Median, ms", "Errors", "Note"], rows)
+    _print_table(
+        ["Site", "Request", "A second", "Median, ms", "Slowest, ms", "Errors", "Note"], rows
+    )
 
 
 def main():
@@ -123,14 +123,18 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--postgres", help="the URL of a database on a server of this machine")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--rows", nargs="*", type=int, default=site_commands.ROWS, help="of files")
     options = parser.parse_args()
     servers = dict.fromkeys([None, options.postgres])
-    sites = [Site(options.folder.resolve(), size, server) for server in servers for size in SIZES]
+    sites = [
+        Site(options.folder.resolve(), size, server) for server in servers for size in options.sizes
+    ]
     for site in sites:
         site.seed()
     with endpoint.serving(site_commands.write_summaries(options.folder)) as url:
         for name in options.parts or parts:
-            parts[name](sites, options.folder, url)
+            parts[name](sites, options, url)
             print(f"Load average after it: {os.getloadavg()[0]:.1f}\n")
 
 

@@ -1,32 +1,69 @@
-"""Times whole commands on a seeded site, in CPU milliseconds of their own process."""
+"""Times whole commands on a seeded site, in CPU milliseconds of their processes."""
 
 import json
 import os
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 MASHQ = [sys.executable, str(ROOT / "manage.py")]
 PASSAGES = ROOT / "matches" / "tasks" / "starter" / "news.jsonl"
+ROWS = (1_000, 100_000)
+AGENTS = 10  # in a file of answers
 COMMANDS = [
     "--help",
     "standings --board main",
     "standings --board main --format json",
+    "compare --board main --agent agent-001 --against agent-002",
     "export_tasks main",
     "export_results --board main",
-    "import_tasks summaries.jsonl --name added",
-    "import_results results.jsonl --board imported",
+    "export_results --board main --format csv",
+    "publish --board main published",
+    "review --board main --draw 100",
+    "export_labels --board main --blank",
     "play side.toml",
     "rotate_keys",
+]
+# These make boards and sets of their own, so the size of the site should not matter.
+WITH_ROWS = [
+    "import_tasks tasks-{0}.jsonl --name added-{0}",
+    "import_results results-{0}.jsonl --board results-{0}",
+    "import_answers answers-{0}.jsonl --board answers-{0} --detector lexical",
+    "rescore --board answers-{0} --detector lexical --into again-{0}",
+    "score answers-{0}.jsonl --detector lexical",
 ]
 
 
 def write_summaries(folder):
     """For the mock endpoint: each starter passage, with its own first sentence as the summary."""
-    texts = [json.loads(line)["text"] for line in PASSAGES.read_text().splitlines()]
-    rows = ({"text": text, "summaries": {"lead": text.split(". ")[0] + "."}} for text in texts)
+    rows = ({"text": text, "summaries": {"lead": text.split(". ")[0] + "."}} for text in _texts())
     return _write_lines(folder / "summaries.jsonl", rows)
+
+
+def _texts():
+    return [json.loads(line)["text"] for line in PASSAGES.read_text().splitlines()]
+
+
+def task_rows(count):
+    for n, text in zip(range(count), cycle(_texts())):
+        yield {"id": n, "text": f"Report {n}. {text}"}
+
+
+def answer_rows(count):
+    """Each agent answers with another sentence of the passage."""
+    for task in task_rows(count // AGENTS):
+        sentences = task["text"].split(". ")[1:]
+        for n, sentence in zip(range(AGENTS), cycle(sentences)):
+            answer = f"It says that {sentence.rstrip('.')}."
+            yield {"agent": f"a{n}", "source": task["text"], "answer": answer, "tokens": 90 + n}
+
+
+def _result_rows(count):
+    costs = {"calls": 1, "tokens": 100, "reviews": 0, "seconds": 1}
+    for n in range(count):
+        yield {"round": 1, "agent": f"a{n % AGENTS}", "task": n // AGENTS, "h": n % 7 / 7} | costs
 
 
 def write_tournament(path, url, latencies, rules, concurrency=8):
@@ -39,13 +76,16 @@ def write_tournament(path, url, latencies, rules, concurrency=8):
     path.write_text("".join([*lines, *agents]))
 
 
-def time_commands(env, folder, url):
-    costs = {"calls": 1, "tokens": 100, "reviews": 0, "seconds": 1}
-    answers = [{"agent": agent, "task": task} for agent in "ab" for task in range(20)]
-    _write_lines(folder / "results.jsonl", ({"round": 1, "h": 0.5} | a | costs for a in answers))
+def time_commands(env, folder, url, counts):
+    commands = list(COMMANDS)
+    for count in counts:
+        files = {"tasks": task_rows, "answers": answer_rows, "results": _result_rows}
+        for name, rows in files.items():
+            _write_lines(folder / f"{name}-{count}.jsonl", rows(count))
+        commands += [command.format(count) for command in WITH_ROWS]
     rules = {"board": "side", "tasks": "main", "detector": "lexical", "rounds": 1}
     write_tournament(folder / "side.toml", url, [0, 0], rules)
-    return {command: _milliseconds(command, env, folder) for command in COMMANDS}
+    return {command: _milliseconds(command, env, folder) for command in commands}
 
 
 def _write_lines(path, rows):

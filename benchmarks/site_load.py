@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -29,16 +30,20 @@ _MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000}
 class Load:
     rate: float
     median: float
+    slowest: float
     failed: int
 
     @classmethod
     def of(cls, wrk):
         report = wrk.communicate()[0]
-        number, unit = re.search(r"50%\s+([\d.]+)(\w+)", report).groups()
+        times = (
+            re.search(before + r"\s+([\d.]+)(\w+)", report).groups()
+            for before in ("50%", r"Latency\s+\S+\s+\S+")
+        )
         faults = " ".join(re.findall(r"(?:Socket errors|3xx responses):(.*)", report))
         return cls(
             float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1]),
-            float(number) * _MILLISECONDS[unit],
+            *(float(number) * _MILLISECONDS[unit] for number, unit in times),
             sum(map(int, re.findall(r"\d+", faults))),
         )
 
@@ -57,11 +62,8 @@ def rows(env, folder, endpoint_url, concurrency, floods):
             yield f"`{path}`", load, f"{load.rate / trivial.rate:.0%} of trivial"
         for path in DOWNLOADS if floods else []:
             with _unread(site, path):
-                yield (
-                    f"`/` while {STALLED} clients leave `{path}` unread",
-                    Load.of(_wrk(site + "/", 4)),
-                    "",
-                )
+                load, remark = Load.of(_wrk(site + "/", 4)), _download(site + DOWNLOADS[0])
+            yield f"`/` while {STALLED} clients leave `{path}` unread", load, remark
         for path in floods:
             flood = _wrk(site + path, 64, "--script", folder / "flood.lua")
             load = Load.of(_wrk(site + "/", 4))
@@ -78,6 +80,14 @@ def _unread(site, path):
             )
             client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         yield
+
+
+def _download(url):
+    began, size = time.monotonic(), 0
+    with urllib.request.urlopen(url, timeout=60) as response:
+        while piece := response.read(2**20):
+            size += len(piece)
+    return f"then {size / 1e6:,.0f} MB of results in {time.monotonic() - began:.1f} s"
 
 
 def _wrk(url, connections, *options):

@@ -1,6 +1,8 @@
 """Fills MASHQ_HOME with a site in mid-season: a board, its history, and a tournament in play.
 
 python -m benchmarks.site_seeding AGENTS TASKS_PER_ROUND
+
+Without arguments, it brings a site that an earlier version seeded up to date.
 """
 
 import sys
@@ -18,7 +20,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from mashq.database import prepare
-from matches.models import Task
+from matches import detectors
+from matches.models import DetectorVersion, Task
 from matches.rounds import recount
 from matches.tasks import starter
 from roster.models import Agent, Endpoint, Member
@@ -86,6 +89,9 @@ def _add_records(tournament, field, endpoints, when):
 
 if __name__ == "__main__":
     prepare(migrate=True)
-    seed_site(*map(int, sys.argv[1:]))
+    if sys.argv[1:]:
+        seed_site(*map(int, sys.argv[1:]))
+    # The scores are simulated, so they pass for those of today's detector.
+    DetectorVersion.objects.update(version=detectors.get("lexical").version)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
