@@ -1,4 +1,4 @@
-"""Limits the slow requests in progress, so that threads are always left for the quick ones."""
+"""Limits the slow requests in progress, so that turns are always left for the quick ones."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,10 +13,10 @@ from django.http import (
     StreamingHttpResponse,
 )
 
-from mashq.server.process import THREADS
+from mashq.server.process import DOWNLOADS, TURNS
 
-MAX_REQUESTS = THREADS * 2 // 3
-MAX_WAITING = THREADS // 6  # of requests that wait long: for a client to read, or for OpenSkill
+MAX_REQUESTS = TURNS * 2 // 3
+MAX_WAITING = TURNS // 6  # of requests that wait for OpenSkill
 # More requests at work would finish no sooner, and would keep the interpreter from cached pages.
 MAX_AT_WORK = 2
 BUSY = "The site is busy with other settings and downloads. Ask again in a second."
@@ -25,12 +25,13 @@ _RESULTS_PATH = re.compile(r"/\Z|(/api/v1)?/(boards|tournaments|matches|experime
 
 
 class Middleware:
-    """Answers 429 at once when a limit is reached. A page without a query is never refused."""
+    """Answers 429 when a limit is reached. A page without a query is never refused."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self._get_response = get_response
         self._requests = Semaphore(MAX_REQUESTS)
         self._waiting = Semaphore(MAX_WAITING)
+        self._downloads = Semaphore(DOWNLOADS)
         self._at_work = Semaphore(MAX_AT_WORK)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
@@ -49,9 +50,9 @@ class Middleware:
         finally:
             limit.release()
         if isinstance(response, StreamingHttpResponse):
-            if not self._waiting.acquire(blocking=False):
+            if not self._downloads.acquire(blocking=False):
                 return _refusal(request)
-            response.streaming_content = _Stream(iter(response), self._waiting.release)
+            response.streaming_content = _Stream(iter(response), self._downloads.release)
         return response
 
 

@@ -21,8 +21,12 @@ from roster.errors import Refused
 
 PROCESSES = int(os.environ.get("MASHQ_WEB_PROCESSES") or 1)
 _CONNECTIONS = Env().int("MASHQ_WEB_CONNECTIONS", 48)
-THREADS = min(24, max(6, _CONNECTIONS // PROCESSES)) if os.environ.get("DATABASE_URL") else 24
-"""The threads of each web process. Most only wait, and each holds at most one connection."""
+TURNS = min(24, max(6, _CONNECTIONS // PROCESSES)) if os.environ.get("DATABASE_URL") else 24
+"""The requests that a web process serves at once. Most only wait, and each has one connection."""
+DOWNLOADS = 64
+"""The results files that it sends at once besides, each from a thread of its own."""
+PAUSED = 128
+"""The refusals that it holds back for a moment, likewise."""
 ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
 """With an arena for each thread, glibc would keep a large board's scratch space many times."""
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -97,7 +101,7 @@ def _serve(address: str, port: int, logging: dict[str, Any]) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=PROCESSES,
-        blocking_threads=THREADS,
+        blocking_threads=TURNS + DOWNLOADS + PAUSED,
         websockets=False,
         log_level=LogLevels.error,
         log_dictconfig=logging,

@@ -10,7 +10,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.test import RequestFactory
 
 from mashq.server import admission, page_cache
-from mashq.server.process import THREADS
+from mashq.server.process import DOWNLOADS, TURNS
 from matches.models import Board
 from tests.support.boards import add_round
 from tests.support.pages import HTMX, LEAN, WEAK, trio
@@ -116,7 +116,7 @@ class Site:
 
 @pytest.fixture
 def site(monkeypatch):
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(TURNS) as pool:
         made = Site(pool)
         monkeypatch.setattr(page_cache, "read_stamps", made.read_stamps)
         yield made
@@ -185,11 +185,11 @@ def test_identical_requests_share_a_response_unless_it_is_older_than_they_are(si
 @pytest.mark.parametrize("path", [f"{PAGE}?held=1&beta=", "/tournaments/1/crosstable.csv?held="])
 def test_a_flood_is_refused_while_plain_pages_are_made_anew(site, path):
     path, query = path.split("?")
-    flood = [site.pool.submit(site.get, f"{query}{n}", path) for n in range(THREADS)]
+    flood = [site.pool.submit(site.get, f"{query}{n}", path) for n in range(TURNS)]
     refused = Semaphore(0)
     for each in flood:
         each.add_done_callback(lambda _: refused.release())
-    assert all(refused.acquire(timeout=60) for _ in range(THREADS - admission.MAX_REQUESTS))
+    assert all(refused.acquire(timeout=60) for _ in range(TURNS - admission.MAX_REQUESTS))
     site.stamp = "second"
     assert site.get().text == site.get("next=/", "/accounts/login/").text == "second"
     excess = [site.get("beta=99", Cookie="sessionid=x"), site.get("", f"{PAGE}standings.csv")]
@@ -201,13 +201,11 @@ def test_a_flood_is_refused_while_plain_pages_are_made_anew(site, path):
 
 def test_a_stream_keeps_its_place_until_it_is_closed_even_unread(site, db):
     site.respond = StreamingHttpResponse
-    *streams, excess = (
-        site.get("", "/boards/news/r.jsonl") for _ in range(admission.MAX_WAITING + 1)
-    )
+    *streams, excess = (site.get("", "/boards/news/r.jsonl") for _ in range(DOWNLOADS + 1))
     assert ({each.status_code for each in streams}, excess.status_code) == ({200}, 429)
     streams[0].close()
     assert site.get("", "/boards/news/r.jsonl").getvalue() == b"first"
 
 
-def test_the_limits_leave_threads_for_cached_pages():
-    assert admission.MAX_REQUESTS + admission.MAX_WAITING < THREADS
+def test_the_limits_leave_turns_for_cached_pages():
+    assert admission.MAX_REQUESTS + admission.MAX_WAITING < TURNS
