@@ -102,7 +102,8 @@ def download(board: Board, format: Literal["zip", "html"]) -> HttpResponse:
 
 
 def _zipped(files: Files) -> bytes:
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
         for name, content in files.items():
             with archive.open(name, "w") as file:
                 file.writelines(content)

@@ -117,14 +117,13 @@ def _other_costs(ctx: PageContext, table: Standings) -> list[Context]:
 def _agents(shared: Context, table: Standings) -> list[str]:
     agents = Agent.objects.select_related("owner").prefetch_related("members__endpoint")
     found = agents.in_bulk([row.agent_id for row in table.rows])
+    about = agent.described([found[row.agent_id] for row in table.rows], insider=False)
     return [
         render_to_string(
             "leaderboard/published/agent.html",
-            shared
-            | agent.described(found[row.agent_id], insider=False)
-            | {"row": row, "field": agent.field_size(row, table.rows)},
+            shared | each | {"row": row, "field": agent.field_size(row, table.rows)},
         )
-        for row in table.rows
+        for row, each in zip(table.rows, about, strict=True)
     ]
 
 

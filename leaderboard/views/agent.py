@@ -32,22 +32,28 @@ def agent(request: HttpRequest, slug: str, agent_id: int) -> HttpResponse:
         "leaderboard/parts/agent.html",
         partial(_results, found),
         name=profile["agent"],
-        **described(found, insider=insider),
+        **described([found], insider=insider)[0],
     )
 
 
-def described(agent: Agent, *, insider: bool) -> Context:
-    """Say what an agent is made of. Only an insider is shown its addresses and prompts."""
-    return {
-        "agent": agent,
-        "insider": insider,
-        "call_settings": agent.settings_for(insider=insider),
-        "answerers": public_answerers(agent),
-        # Text options can hold a prompt, which is its owner's to publish.
-        "options": {
-            k: v for k, v in agent.chosen_options.items() if insider or isinstance(v, int | float)
-        },
-    }
+def described(agents: Sequence[Agent], *, insider: bool) -> list[Context]:
+    """Say what each agent is made of. Only an insider is shown its addresses and prompts."""
+    answerers = public_answerers(agents)
+    return [
+        {
+            "agent": agent,
+            "insider": insider,
+            "call_settings": agent.settings_for(insider=insider),
+            "answerers": answerers.get(agent.id, []),
+            # Text options can hold a prompt, which is its owner's to publish.
+            "options": {
+                name: value
+                for name, value in agent.chosen_options.items()
+                if insider or isinstance(value, int | float)
+            },
+        }
+        for agent in agents
+    ]
 
 
 def field_size(row: Row, rows: Sequence[Row]) -> int:

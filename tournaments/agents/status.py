@@ -1,6 +1,7 @@
 """Where an agent stands: what it waits for, what it has spent, and which models answered."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -116,25 +117,25 @@ def silent_endpoints(job: Job) -> list[tuple[int, Endpoint, str]]:
     return [(n, each, errors.get(each.id, "")) for n, each in team if each.id not in answered]
 
 
-def _answerers(spend: QuerySet[Spend]) -> list[list[Answerer]]:
-    """List each endpoint's models, earliest first. A second one is a change of model."""
-    named = spend.exclude(model="").values_list("endpoint", "model")
+def _answerers(spend: QuerySet[Spend]) -> dict[int, list[list[Answerer]]]:
+    """By agent, list each endpoint's models, earliest first. A second one is a change of model."""
+    named = spend.exclude(model="").values_list("job__agent", "endpoint", "model")
     spans = named.annotate(Min("day"), Max("day"), order=Min("id")).order_by("order")
-    by_endpoint = defaultdict(list)
-    for endpoint_id, model, first, last, _ in spans:
-        by_endpoint[endpoint_id].append(Answerer(model, first, last))
-    return list(by_endpoint.values())
+    found = defaultdict[int, dict[int, list[Answerer]]](dict)
+    for agent_id, endpoint_id, model, first, last, _ in spans:
+        found[agent_id].setdefault(endpoint_id, []).append(Answerer(model, first, last))
+    return {agent_id: list(by_endpoint.values()) for agent_id, by_endpoint in found.items()}
 
 
 def own_answerers(agent: Agent) -> list[list[Answerer]]:
-    return _answerers(Spend.objects.filter(job__agent=agent, endpoint__in=agent.team))
+    spend = Spend.objects.filter(job__agent=agent, endpoint__in=agent.team)
+    return _answerers(spend).get(agent.id, [])
 
 
-def public_answerers(agent: Agent) -> list[list[Answerer]]:
+def public_answerers(agents: Iterable[Agent]) -> dict[int, list[list[Answerer]]]:
     public = Tournament.objects.filter(purpose=Purpose.RATED, board__hidden=False)
-    return _answerers(
-        Spend.objects.filter(job__agent=agent, judge=False, job__tournament__in=public)
-    )
+    spend = Spend.objects.filter(job__agent__in=agents, judge=False, job__tournament__in=public)
+    return _answerers(spend)
 
 
 def forecast(agent: Agent) -> Forecast | None:
