@@ -12,6 +12,12 @@ MASHQ = [sys.executable, str(ROOT / "manage.py")]
 PASSAGES = ROOT / "matches" / "tasks" / "starter" / "news.jsonl"
 ROWS = (1_000, 100_000)
 AGENTS = 10  # in a file of answers
+SUMMARY = (
+    "According to report {}, Skarvholm Coastal Lines has ordered five electric ferries, for 190 "
+    "million crowns, from the Brannovik shipyard. The yard will take on {} more workers and bring "
+    "a closed slipway back into use. Delivery starts next October. The union is pleased, although "
+    "pay for night shifts is not yet agreed."
+)
 COMMANDS = [
     "--help",
     "standings --board main",
@@ -52,12 +58,16 @@ def task_rows(count):
 
 
 def answer_rows(count):
-    """Each agent answers with another sentence of the passage."""
-    for task in task_rows(count // AGENTS):
-        sentences = task["text"].split(". ")[1:]
-        for n, sentence in zip(range(AGENTS), cycle(sentences)):
-            answer = f"It says that {sentence.rstrip('.')}."
-            yield {"agent": f"a{n}", "source": task["text"], "answer": answer, "tokens": 90 + n}
+    """Summaries of one starter passage, numbered so that no two passages or answers are alike."""
+    passage = next(text for text in _texts() if "Brannovik" in text)
+    for n in range(count):
+        task, agent = divmod(n, AGENTS)
+        yield {
+            "agent": f"a{agent}",
+            "source": f"Report {task}. {passage}",
+            "answer": SUMMARY.format(task, 80 + agent),
+            "tokens": 90 + agent,
+        }
 
 
 def _result_rows(count):

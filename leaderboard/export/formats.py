@@ -54,7 +54,7 @@ def with_setting(
     columns: Sequence[str], rows: Iterable[R], weights: Weights, cost: Cost
 ) -> tuple[list[str], Iterable[R]]:
     """Add the setting to every row, since a CSV file has no other place for it."""
-    setting = {"alpha": weights.alpha, "beta": weights.beta, "cost": cost}
+    setting: dict[str, Any] = {"alpha": weights.alpha, "beta": weights.beta, "cost": cost}
     return [*columns, *setting], (row | setting for row in rows)
 
 

@@ -165,7 +165,8 @@ class _RoundRows:
             rows = self._round.board.answers().filter(run__in=faulty, valid=False)
             invalid = rows.values_list("run", "task", "reason")
         reasons = self._laid_out(run_ids, invalid, blank="")
-        return {"reason": np.where(texts.astype(bool), reasons, None), "text": texts}
+        reasons[~texts.astype(bool)] = None
+        return {"reason": reasons, "text": texts}
 
     def _laid_out(
         self, run_ids: Ints, rows: Iterable[tuple[int, int, object]], blank: object = None

@@ -164,7 +164,8 @@ class Pairings:
             for end, weights in zip(ends, (BY_QUALITY, BY_COST), strict=True):
                 end[at] = 2 * scoring.result(gaps[0, at], gaps[1, at], *forfeits, weights)
         rows = np.flatnonzero(ends[0] != ends[1])
-        swings = Swings(*(column.take(rows) for column in (self.of_pair, *gaps, *ends)))
+        columns: list[np.ndarray] = [self.of_pair, *gaps, *ends]
+        swings = Swings(*(column.take(rows) for column in columns))
         everyone = self._counts(self.of_pair, ends[0])
         return (everyone - self._counts(swings.pairing, swings.by_quality)).astype(float), swings
 

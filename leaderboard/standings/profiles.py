@@ -58,12 +58,11 @@ def entrants(board: Board, results: Results, *only: Q) -> Entrants:
 def identities(board: Board) -> list[Profile]:
     """Who the board's entrants are, without reading their results."""
     runs = _due(board)
-    if board.second_opinion:
-        runs = runs.scored(board.ranked_by_id)
-    return _identities(runs.values("agent"))
+    counted = runs.scored(board.ranked_by_id) if board.second_opinion else runs
+    return _identities(counted.values("agent"))
 
 
-def _identities(ids: Iterable[object]) -> list[Profile]:
+def _identities(ids: Iterable[Any]) -> list[Profile]:
     agents = Agent.objects.filter(id__in=ids).order_by("id")
     fields = ("name", "id", "version", "model", "strategy", "metered", "verified", "state")
     rows = list(agents.values_list(*fields, named=True))
