@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from leaderboard.views.boards import TABS
 from matches import scoring
-from matches.models import Scorecard
+from matches.cases import Verdict
+from matches.models import Run, Scorecard
+from matches.runs import store_scores
 from tests.support.boards import add_round, make_board, make_tournament, measures
 from tests.support.pages import LEAN, THOROUGH, agent_id, change_agent, crowd, match_url, trio
 from tournaments.models import Tournament
@@ -240,6 +242,15 @@ def test_on_a_phone_a_long_name_leaves_its_figures_in_view(page):
     board = make_board()
     add_round(board, {"claude-3-7-sonnet-thinking-20250219": THOROUGH, "lean": LEAN})
     change_agent(board, "lean", prompt_name="short")
-    for path, figure in (("", "#sort-mean_h"), ("variants/", "td a:text('0.900')")):
+    runs = {run.id: run.round.task_ids for run in Run.objects.all()}
+    verdicts = {run: dict.fromkeys(tasks, Verdict(0.5)) for run, tasks in runs.items()}
+    store_scores(board.versions.create(name="other"), verdicts)
+    figures = {
+        "": "#sort-mean_h",
+        "variants/": "td a:text('0.900')",
+        "detectors/": "#moves td:nth-child(4)",
+    }
+    for path, figure in figures.items():
         page.goto(f"/boards/news/{path}")
         assert boxes(page, figure)[-1]["right"] < PHONE["viewport"]["width"] - 16
+        assert boxes(page, "#results tbody th")[-1]["width"] > 110

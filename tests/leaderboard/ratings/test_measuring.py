@@ -64,3 +64,17 @@ def test_task_gaps_average_to_the_pairs_and_square_to_its_spread(seed, tasks):
 def test_a_match_with_a_run_missing_does_not_count():
     pairs = measure(one_round(random_runs(0, 3, 2)), {0: [[0, 1, 99], [2, 1], [0], []]}).pairs
     assert (pairs.first.tolist(), pairs.second.tolist()) == ([1], [2])
+
+
+@given(st.integers(0, 999), st.integers(2, 5), st.integers(2, 9))
+def test_a_pair_is_compared_on_the_tasks_that_are_marked_on_both_sides(seed, agents, tasks):
+    runs = random_runs(seed, agents, tasks)
+    h = runs[..., scoring.H]
+    h[:, 1:][np.random.default_rng(seed).random((agents, tasks - 1)) < 0.3] = np.nan
+    results = measure(one_round(runs), {})
+    pairs = results.pairs
+    gaps = h[pairs.first] - h[pairs.second]
+    assert results.h == pytest.approx(np.nanmean(h, axis=1))
+    assert results.gaps(pairs)[0] == pytest.approx(np.nanmean(gaps, axis=1), abs=1e-12)
+    assert task_gaps(results, pairs)[2][0] == pytest.approx(gaps[~np.isnan(gaps)], abs=1e-12)
+    assert np.isfinite(pairs.spread).all()
