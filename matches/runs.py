@@ -106,7 +106,7 @@ def finish_runs(board: Board, finished: Sequence[tuple[OpenRun, Sequence[TaskRes
 def _end_if_open(run: OpenRun, results: Sequence[TaskResult]) -> bool:
     estimated = any(step.reply.estimated for each in results for step in each.paid)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    totals = [len(results), as_json(_usage(run, results)), estimated, now]
+    totals: list[int | str | None] = [len(results), as_json(_usage(run, results)), estimated, now]
     with connection.cursor() as cursor:
         cursor.execute(
             f"UPDATE {Run._meta.db_table} "

@@ -5,7 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from matches.bulk import select, update
+from django import db
+
+from matches.bulk import update
 from matches.detector_versions import detector_of
 from matches.detectors import Detector
 from matches.detectors.ballots import Marks
@@ -79,8 +81,9 @@ def note_progress(by_job: Mapping[int, JobProgress]) -> None:
 
 def note_answered(by_run: Mapping[int, int]) -> None:
     """A resumed run counts its answers again from 0, so a count is only ever raised."""
-    stored = select(Run, ("id", "answered"), "id", by_run)
-    update(Run, "answered", [(by_run[id_], id_) for id_, count in stored if count < by_run[id_]])
+    sql = f"UPDATE {Run._meta.db_table} SET answered = %s WHERE id = %s AND answered < %s"
+    with db.connection.cursor() as cursor:
+        cursor.executemany(sql, [(count, run_id, count) for run_id, count in by_run.items()])
 
 
 def note_quirks(connections: list[Connection]) -> None:
