@@ -112,17 +112,15 @@ def requests(slug):
         return cpu_ms(partial(ask, 0.01, "/"))
 
     board = Board.objects.get(slug=slug)
-    last = Run.objects.filter(round__board=board).latest("id")
-    after = {"a new run": Run.objects.filter(id=last.id), "a newcomer": last.agent.runs.all()}
+    newcomer = Run.objects.filter(round__board=board).latest("id").agent.runs.all()
     figures = {
         "API, first request": cpu_ms(partial(ask, 0.01)),
         "API, new β": median(cpu_ms(partial(ask, beta)) for beta in BETAS),
         "API, same β": median(cpu_ms(partial(ask, BETAS[-1])) for _ in range(5)),
         "fragment, new β": median(cpu_ms(partial(fragment, 1.1 * beta)) for beta in BETAS),
         "front page, from cold": median(front_page_from_cold() for _ in range(5)),
+        "front page, after a newcomer": median(front_page_after(newcomer) for _ in range(5)),
     }
-    for name, runs in after.items():
-        figures[f"front page, after {name}"] = median(front_page_after(runs) for _ in range(5))
     figures["peak memory, MB"] = _peak_megabytes()
     in_dollars = median(cpu_ms(partial(ask, beta, cost="usd")) for beta in BETAS)
     return figures | {"API, new β in dollars": in_dollars}

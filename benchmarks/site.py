@@ -25,7 +25,7 @@ from benchmarks import endpoint, site_commands, site_load
 # Agents, and tasks in each of 8 rounds.
 SIZES = {"small": ("20", "20"), "large": ("500", "250")}
 # Of each agent in play under load, so that the long runs of the large site also finish often.
-IN_FLIGHT = {"small": 8, "large": 16}
+IN_FLIGHT = {"small": 8, "large": 32}
 
 
 class Site:
