@@ -1,6 +1,6 @@
 """OpenSkill: μ and σ updated pair by pair, so the order of play is part of the rating."""
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -13,7 +13,6 @@ from leaderboard.ratings.results import Ints
 from matches.scoring import Floats, Weights
 
 _RANKS = ([1.0, 0.0], [0.0, 0.0], [0.0, 1.0])
-# Between this many games other threads get a turn, which they would otherwise wait 5 ms for.
 _GAMES_AT_ONCE = 16
 
 
@@ -63,8 +62,8 @@ def games(pairings: Pairings, order: Ints, checkpoints: list[int], weights: Weig
     return np.split(table, np.searchsorted(rounds, checkpoints, side="right"))
 
 
-def rate(pieces: list[Ints], field: Field) -> Skills:
-    """Play the `games`, noting everyone's rating after each piece."""
+def rate(pieces: list[Ints], field: Field, pause: Callable[[], None] = lambda: None) -> Skills:
+    """Play the `games`, noting everyone's rating after each piece. Every few, call `pause`."""
     from openskill.models import BradleyTerryFull  # slow to import, and needed only here
 
     model = BradleyTerryFull(tau=0)
@@ -75,7 +74,7 @@ def rate(pieces: list[Ints], field: Field) -> Skills:
     for piece in pieces:
         seen[piece[:, :2]] = True
         for begin in range(0, len(piece), _GAMES_AT_ONCE):
-            time.sleep(0)
+            pause()
             for a, b, outcome in piece[begin : begin + _GAMES_AT_ONCE].tolist():
                 after = model.rate([teams[a], teams[b]], ranks=_RANKS[outcome])
                 if counts[a][b]:

@@ -1,6 +1,7 @@
 """OpenSkill ratings of a board: remembered, and on a large board worked out in the background."""
 
 import weakref
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
 
@@ -12,6 +13,7 @@ from leaderboard.ratings.eligibility import Field
 from leaderboard.ratings.online import Skills
 from leaderboard.ratings.results import Ints
 from leaderboard.standings.background import Background
+from leaderboard.standings.precedence import give_way
 from leaderboard.standings.snapshot import BoardSnapshot
 from matches.models import Purpose, Round
 from matches.scoring import Weights
@@ -32,16 +34,16 @@ def skills(
     # Held weakly, so that work which outlasts its request keeps no outdated board in memory.
     alive = weakref.ref(snapshot)
 
-    def rate(weights: Weights) -> Skills:
-        return online.rate(_games(alive(), field, rounds, weights), field)
+    def work(pause: Callable[[], None]) -> list[Skills]:
+        def rate(weights: Weights) -> Skills:
+            return online.rate(_games(alive(), field, rounds, weights), field, pause)
 
-    def work() -> list[Skills]:
         return [memo.get((field, weights), partial(rate, weights)) for weights in settings]
 
     known = all((field, weights) in memo for weights in settings)
     if known or wait is None or len(snapshot.results.pairs.first) <= INLINE_PAIRS:
-        return work()
-    return _background.run((field, *settings), work, wait)
+        return work(lambda: None)
+    return _background.run((field, *settings), partial(work, give_way), wait)
 
 
 def _games(

@@ -13,6 +13,7 @@ from django.http import (
     StreamingHttpResponse,
 )
 
+from leaderboard.standings.precedence import give_way, going_first
 from mashq.server.process import DOWNLOADS, TURNS
 
 MAX_REQUESTS = TURNS * 2 // 3
@@ -36,8 +37,11 @@ class Middleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         is_file = request.path_info.endswith((".csv", ".json", ".jsonl"))
-        if not ((request.GET or is_file) and _RESULTS_PATH.match(request.path_info)):
+        if not _RESULTS_PATH.match(request.path_info):
             return self._get_response(request)
+        if not (request.GET or is_file):
+            with going_first():
+                return self._get_response(request)
         # A page shows Elo in the meantime, but a file or the API waits for OpenSkill.
         is_data = is_file or request.path_info.startswith("/api/")
         waits = is_data and request.GET.get("system") == "openskill"
@@ -46,6 +50,7 @@ class Middleware:
             return _refusal(request)
         try:
             with nullcontext() if waits else self._at_work:
+                give_way()
                 response = self._get_response(request)
         finally:
             limit.release()

@@ -9,6 +9,7 @@ from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.test import RequestFactory
 
+from leaderboard.standings import precedence
 from mashq.server import admission, page_cache
 from mashq.server.process import DOWNLOADS, TURNS
 from matches.models import Board
@@ -197,6 +198,17 @@ def test_a_flood_is_refused_while_plain_pages_are_made_anew(site, path):
     site.go.set()
     assert sum(each.result().status_code == 200 for each in flood) == admission.MAX_REQUESTS
     assert site.get("beta=99").status_code == 200
+
+
+def test_a_slow_request_lets_a_plain_page_go_first(site, monkeypatch):
+    monkeypatch.setattr(precedence, "LONGEST_WAIT", 60)
+    site.respond = lambda text: site.entered.release() or (site.go.wait(60) and HttpResponse(text))
+    plain = site.start("")
+    assert site.entered.acquire(timeout=60)
+    slow = site.start("beta=1")
+    assert not site.entered.acquire(timeout=0.2)
+    site.go.set()
+    assert plain.result().text == slow.result().text == "first"
 
 
 def test_a_stream_keeps_its_place_until_it_is_closed_even_unread(site, db):
