@@ -24,7 +24,7 @@ LONGEST_SECONDS = 600
 LOADS = {
     # A worker plays at most 100 jobs at once, so these are too many for one.
     "endpoints": Load(200, 1, 1000, "lexical", 8000),
-    "model": Load(4, 8, 0, "default", 200, tasks_per_match=5),
+    "model": Load(4, 8, 0, "default", 600, tasks_per_match=5),
     "service": Load(4, 8, 0, "service", 1600),
     "processors": Load(8, 16, 0, "lexical", 32_000),
 }
