@@ -34,7 +34,9 @@ class Column:
         """Where numbers mostly repeat the one before, each repeat is held, and so written, once."""
         bits = numbers.view(np.uint64)
         new = np.concatenate([[True], bits[1:] != bits[:-1]])
-        return cls(numbers[new], np.cumsum(new) - 1) if 2 * new.sum() < len(new) else cls(numbers)
+        if 2 * len(starts := np.flatnonzero(new)) >= len(new):
+            return cls(numbers)
+        return cls(numbers[starts], np.arange(len(starts)).repeat(np.diff(starts, append=len(new))))
 
     @classmethod
     def of_flags(cls, numbers: Floats) -> "Column":

@@ -87,10 +87,10 @@ def _json_cells(block: Block, name: str, values: Values) -> tuple[str, list[str]
     """A block's first column must not be optional, since it opens the object."""
     key = f"{'{' if name == next(iter(block.columns)) else ','}{_dumps(name)}:"
     if isinstance(values, np.ndarray):
-        cells = _dumps(values)[1:-1].split(",")
+        cells = (dumped := _dumps(values))[1:-1].split(",")
     else:  # a comma may be part of a string, but a line break never is
-        cells = _dumps(values, orjson.OPT_INDENT_2)[4:-2].split(",\n  ")
-    if name in block.optional and "null" in cells:
+        cells = (dumped := _dumps(values, orjson.OPT_INDENT_2))[4:-2].split(",\n  ")
+    if name in block.optional and "null" in dumped:
         return "", ["" if cell == "null" else key + cell for cell in cells]
     return key, cells
 

@@ -99,6 +99,9 @@ def _of_seat(seat: _Seat, agent: Profile, scored: bool) -> dict[str, Any]:
 class _RoundRows:
     def __init__(self, round_: Round, tournament: str, withdrawn: set[int], shown: bool) -> None:
         self._round, self._tournament, self._shown = round_, tournament, shown
+        cards = Scorecard.objects.filter(version=round_.board.ranked_by_id)
+        self._cards = cards.values_list("run", "measures", "traits")
+        self._texts = Answer.objects.order_by("run", "task").values_list("text")
         self._positions = {id_: position for position, id_ in enumerate(round_.task_ids)}
         self._by_id = np.argsort(round_.task_ids)
         counted = {id_: n for id_, n in self._positions.items() if id_ not in withdrawn}
@@ -145,8 +148,7 @@ class _RoundRows:
         names, width = (*scoring.FIELDS, *scoring.TRAITS), len(scoring.FIELDS)
         numbers = np.full((len(names), len(run_ids), len(self._positions)), np.nan)
         scored = np.zeros(len(run_ids), bool)
-        cards = Scorecard.objects.filter(run__in=done, version=self._round.board.ranked_by_id)
-        for run_id, measures, traits in cards.values_list("run", "measures", "traits"):
+        for run_id, measures, traits in self._cards.filter(run__in=done):
             run = run_ids.searchsorted(run_id)
             scored[run], numbers[:width, run] = True, scoring.unpack(measures).T
             if traits:
@@ -156,14 +158,14 @@ class _RoundRows:
     def _words(self, run_ids: Ints, scored: Bools, valid: Floats) -> dict[str, np.ndarray]:
         """The texts, and the reason beside each. Only an invalid answer's score is read for it."""
         # A scored run has an answer to every task, so their order says which is which.
-        answers = Answer.objects.filter(run__in=run_ids[scored].tolist()).order_by("run", "task")
+        rows = self._texts.filter(run__in=run_ids[scored].tolist()).iterator(ROWS_AT_ONCE)
         texts = self._laid_out(run_ids, ())
-        if found := [text or None for (text,) in answers.values_list("text")]:
+        if found := [text or None for (text,) in rows]:
             texts[np.ix_(scored, self._by_id)] = np.array(found, object).reshape(scored.sum(), -1)
         invalid: Iterable[tuple[int, int, str]] = ()
         if faulty := run_ids[(valid == 0).any(axis=1)].tolist():
-            rows = self._round.board.answers().filter(run__in=faulty, valid=False)
-            invalid = rows.values_list("run", "task", "reason")
+            answers = self._round.board.answers().filter(run__in=faulty, valid=False)
+            invalid = answers.values_list("run", "task", "reason")
         reasons = self._laid_out(run_ids, invalid, blank="")
         reasons[~texts.astype(bool)] = None
         return {"reason": reasons, "text": texts}
