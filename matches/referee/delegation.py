@@ -43,6 +43,9 @@ class Delegation:
                 await asyncio.wait(
                     ends, timeout=most_idle - self._idle, return_when="FIRST_COMPLETED"
                 )
+        except asyncio.CancelledError:
+            await self._cancel_calls()
+            raise
         finally:
             finished = not work.cancel()
         self._clock += self._idle
@@ -56,6 +59,13 @@ class Delegation:
         draft = work.result() if finished else hung
         own_seconds = max(0.0, self._clock - sum(map(_longest, in_groups(self.used))))
         return Returned(draft.text, draft.failure, own_seconds, tuple(sorted(self.used)))
+
+    async def _cancel_calls(self) -> None:
+        """End the calls in flight now, while they can still be billed."""
+        self._asked = MOST_CALLS
+        for call in self._in_flight:
+            call.cancel()
+        await asyncio.gather(*self._in_flight, return_exceptions=True)
 
     @property
     def _idle(self) -> float:

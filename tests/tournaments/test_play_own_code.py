@@ -1,5 +1,6 @@
 """A file that names the operator's own code."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from roster.models import Agent
 from tests.support import submitting
 from tests.support.mock_endpoint import MockEndpoint
 from tests.support.playing import play, summariser, write_tournament
+from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Spend
 from tournaments.web import tokens
+from tournaments.worker.loop import work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_agent.py"
@@ -59,10 +62,17 @@ def test_an_edit_makes_a_version_but_a_comment_or_a_move_does_not(tmp_path, mock
 
 
 def test_its_calls_count_towards_the_budget_and_it_resumes(tmp_path, mock):
-    with pytest.raises(CommandError, match="paused"):
+    with pytest.raises(CommandError, match="reached its budget"):
         play(file(tmp_path, mock, budget=0.15))
     assert play(file(tmp_path, mock, budget=10))["mine"]["answer_rate"] == 1
     assert len(mock.requests) == 4 * 3
+
+
+def test_its_call_in_flight_when_play_is_stopped_is_in_the_ledger(tmp_path, mock):
+    mock.respond = lambda body: asyncio.Event().wait()
+    set_up(TournamentFile.read(file(tmp_path, mock)), tmp_path)
+    work(until=lambda: len(mock.requests) == 2)
+    assert Spend.objects.get(job__agent__name="mine").calls == 1
 
 
 def test_no_submission_can_name_code(client):
