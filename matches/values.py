@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from text_to_num import alpha2digit
 
-_POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SHORT_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
+_SMALL = {"zero": "0", "one": "1", "two": "2", "first": "1st", "second": "2nd", "third": "3rd"}
+_SMALL_NUMBER = re.compile(rf"\b(?<!-)(?a:{'|'.join(_SMALL)})\b(?![-'’])", re.IGNORECASE)
+"""The library leaves these as words where they stand alone."""
+_AND_A_HALF = re.compile(r"\b([\w-]{1,20}?)(?:[ -]and[ -]a[ -]half| 1/2)\b")
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(
     rf"""(?P<currency>[$£€]\ ?)?
     (?P<digits>(?:\d{{1,15}}(?:,\d{{3}}(?!\d)){{0,5}}(?:\.\d{{1,15}})?|(?<![\w.])\.\d{{1,15}}))
-    (?:[ -]?(?P<scale>{"|".join(_POWERS)}|bn)\b|(?P<letter>{"|".join(_SHORT_POWERS)})\b)?""",
+    (?:[ -]?(?P<scale>{"|".join(POWERS)}|bn)\b|(?P<letter>{"|".join(_SHORT_POWERS)})\b)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -42,8 +46,24 @@ def figures(text: str) -> list[Number]:
 
 def numbers(text: str, least_spelled: int = 0) -> list[Number]:
     """The figures, then the numbers in English words, apart from those under `least_spelled`."""
-    rest = _FIGURE.sub(",", text).encode(errors="replace").decode()
-    return figures(text) + figures(alpha2digit(rest, "en", least_spelled))
+    text = with_halves(text.encode(errors="replace").decode())
+    rest = _FIGURE.sub(",", text)
+    return figures(text) + [n for n in figures(in_digits(rest)) if n.value >= least_spelled]
+
+
+def in_digits(text: str) -> str:
+    """Write the numbers that are in English words as digits."""
+    return _SMALL_NUMBER.sub(lambda found: _SMALL[found[0].lower()], alpha2digit(text, "en"))
+
+
+def with_halves(text: str) -> str:
+    """Write "three and a half" and "3 1/2" as 3.5."""
+
+    def replace(found: re.Match[str]) -> str:
+        whole = in_digits(found[1])
+        return f"{whole}.5" if whole.isdecimal() else found[0]
+
+    return _AND_A_HALF.sub(replace, text) if "half" in text or "1/2" in text else text
 
 
 def spellings(text: str) -> dict[Decimal, str]:
@@ -72,7 +92,7 @@ def _number(found: re.Match[str]) -> Number:
     scale = (found["scale"] or found["letter"] or "").lower()
     if scale in ("m", "b") and not found["currency"]:
         scale = ""  # "100m" may be a distance, and "12B" a flat.
-    power = (_POWERS | _SHORT_POWERS).get(scale, 0)
+    power = (POWERS | _SHORT_POWERS).get(scale, 0)
     last_place = int(digits.normalize().as_tuple().exponent) + power
     is_year = len(written) == 4 and written[:2] in ("18", "19", "20") and not found["currency"]
     rounded = "." in written or (last_place >= 2 and not is_year)

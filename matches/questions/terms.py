@@ -9,10 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dateutil import parser
-from text_to_num import alpha2digit
 
 from matches.text import FRAMING, FUNCTION_WORDS, plain, root, sentence_spans, stems
-from matches.values import figures
+from matches.values import figures, in_digits, with_halves
 
 _CALENDAR = parser.parserinfo()
 _UNITS = {
@@ -40,7 +39,6 @@ _VALUE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NOTHING = re.compile(r"^\W*(?:none|nobody|no one|nothing)\W*$", re.IGNORECASE)
-_AND_A_HALF = re.compile(r"\b([\w-]{1,20}) and a half\b")
 _VULGAR = re.compile(r"(\d*) ?([¼-¾⅐-⅞])")
 _DASH = re.compile("[‐-―−]")
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b\.?")
@@ -119,15 +117,10 @@ def content_stems(text: str) -> set[str]:
 def terms(text: str) -> tuple[Term, ...]:
     text = _VULGAR.sub(lambda m: f"{int(m[1][:15] or 0) + unicodedata.numeric(m[2]):.3g}", text)
     text = _NOTHING.sub("0", text.replace("below zero", "below"))
-    text = _AND_A_HALF.sub(_with_half, text)
+    text = with_halves(text)
     text = _DASH.sub("-", plain(text)).replace("n't", " not").replace("*", "")
     text = _DOTTED.sub(lambda found: found[0].replace(".", ""), text)
     return tuple(_read(_SHORT_YEARS.sub(r"\1\2-\1\3", text), spelled=True))
-
-
-def _with_half(found: re.Match[str]) -> str:
-    whole = alpha2digit(found[1], "en", 0)
-    return f"{whole}.5" if whole.isdecimal() else found[0]
 
 
 def _read(text: str, *, spelled: bool) -> Iterator[Term]:
@@ -135,7 +128,7 @@ def _read(text: str, *, spelled: bool) -> Iterator[Term]:
     done = 0
     for found in (*_VALUE.finditer(text), None):
         gap = text[done : found.start() if found else None]
-        yield from _read(alpha2digit(gap, "en", 0), spelled=False) if spelled else _words(gap)
+        yield from _read(in_digits(gap), spelled=False) if spelled else _words(gap)
         if found:
             yield from _value(found)
             done = found.end()
