@@ -14,7 +14,7 @@ import json
 import random
 import time
 import zlib
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -114,9 +114,8 @@ def abstaining(folder, part):
 
 
 def validity(folder, part):
-    """The file has no questions, so the checks that need one stand aside."""
     cases = [
-        Case(Brief("qa", row["source"]), answer["answer"])
+        Case(Brief("qa", row["source"], row.get("question") or ""), answer["answer"])
         for row in read(folder / "judged.jsonl.gz")
         if row["kind"] == "qa"
         and (zlib.crc32(row["source"].encode()) % 4 == 0) == (part == "tuning")
@@ -135,7 +134,7 @@ def speed(folder, part):
     """Half of the answers are right. Each is worded differently, so that no cache helps."""
     rows, rng = read(folder / "qa.jsonl"), random.Random(0)
     print("| Detector | Answers | CPU, s | Answers a second |\n|---|--:|--:|--:|")
-    for name, count in ("lexical", 1000), ("lexical", 100_000), ("reference", 1000):
+    for name, count in product(("lexical", "reference"), (1000, 100_000)):
         cases = [
             Case(
                 Brief("qa", row["passage"], row["question"], tuple(row["answers"])),

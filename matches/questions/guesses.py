@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from matches.cases import Brief
 from matches.questions.citations import uncited
-from matches.questions.overlap import TermIndex, adds, index_of, scale_of, sort_of, tells
+from matches.questions.overlap import TermIndex, adds, index_of, kind_of, scale_of, sort_of, tells
 from matches.questions.terms import Term, Word, is_sentence, sentences, terms
 from matches.text import plain
 
@@ -53,7 +53,7 @@ class _Reader:
         self._asked = index_of(brief.question)
         wanted = [term for term in known if term not in self._asked]
         self._known = TermIndex(wanted, scale_of(brief.question))
-        self._sorts = set(map(_sort, wanted))
+        self._sorts = set(map(kind_of, wanted))
         self._asks_where = "where" in brief.question.lower()
         self._asks_several = bool(re.search(r"\b(?:are|were)\b", brief.question.lower()))
 
@@ -65,7 +65,7 @@ class _Reader:
         return [
             term
             for term in dict.fromkeys(terms(text))
-            if _sort(term) in self._sorts
+            if kind_of(term) in self._sorts
             and adds(term, self._asked)
             and term not in self._known
             and not (isinstance(term, Word) and _HEDGE.match(term.written.lower()))
@@ -74,7 +74,7 @@ class _Reader:
     def close_rivals(self, text: str) -> list[Term]:
         """Any sentence has other plain words, so only its names and values can be rivals."""
         opening = terms(text)[:1]
-        return [t for t in self.rivals(text) if _sort(t) != "word" and t not in opening]
+        return [t for t in self.rivals(text) if kind_of(t) != "word" and t not in opening]
 
     def is_heap(self, text: str) -> bool:
         """Find "iron copper zinc tin", which has nothing to make a phrase of its words."""
@@ -111,11 +111,6 @@ class _Reader:
                     return True
         rivals = self.close_rivals(sentence)
         telling = [term for term in terms(sentence) if adds(term, self._asked)]
-        values = sum(_sort(term) != "name" for term in rivals)
+        values = sum(kind_of(term) != "name" for term in rivals)
         many = len(rivals) > MOST_RIVALS_IN_A_SENTENCE or values > 2
         return many and "=" not in sentence and len(rivals) > 0.8 * len(telling) - 1
-
-
-def _sort(term: Term) -> str:
-    is_name = isinstance(term, Word) and term.written[0].isupper()
-    return "name" if is_name and sort_of(term) == "word" else sort_of(term)

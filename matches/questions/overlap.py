@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeGuard
 
 from matches.questions.terms import Clock, Quantity, Term, Word, terms
 from matches.text import FRAMING, NEGATIONS, stem, words
+from matches.values import POWERS
 
 SHORTEST_MISSPELT = 5
 
-_SCALES = {"thousand": 3, "million": 6, "billion": 9}
 _PAIR = re.compile(r"\b(\d+) ?[-–:] ?(\d+)\b")
 _FALL = re.compile(r"below|loss|f[ae]ll|drop|decreas|declin|down|negative|reduc|\(\$?\d", re.I)
 _TITLES = frozenset(
@@ -78,6 +78,7 @@ def _own_terms(question: str, said: tuple[Term, ...]) -> list[Term]:
     return [term for term in dict.fromkeys(said) if adds(term, index_of(question))]
 
 
+@lru_cache(maxsize=256)
 def overlap(question: str, reference: str, answer: str) -> Overlap:
     asked, known, said = index_of(question), terms(reference), terms(answer)
     scale = scale_of(question)
@@ -113,7 +114,7 @@ def overlap(question: str, reference: str, answer: str) -> Overlap:
 
 def scale_of(question: str) -> int:
     """Give the power of ten in which a question asks, as "in millions of dollars" does."""
-    return next((power for word, power in _SCALES.items() if word in question.lower()), 0)
+    return next((power for word, power in POWERS.items() if word in question.lower()), 0)
 
 
 def adds(term: Term, asked: TermIndex) -> bool:
@@ -133,6 +134,12 @@ def sort_of(term: Term) -> str:
     if isinstance(term, Quantity) and not term.step and 1000 <= term.digits <= 2100:
         return "year"
     return "number" if isinstance(term, Quantity) else "time"
+
+
+def kind_of(term: Term) -> str:
+    """Name its sort, or "name" for a plain word with a capital."""
+    is_name = isinstance(term, Word) and term.written[0].isupper()
+    return "name" if is_name and sort_of(term) == "word" else sort_of(term)
 
 
 def same(known: Term, said: Term, scale: int) -> bool:

@@ -7,13 +7,16 @@ from matches.cases import Brief
 from matches.questions import Model
 from matches.questions.abstention import disclaims
 from matches.questions.citations import uncited
-from matches.questions.overlap import Overlap, overlap
+from matches.questions.overlap import Overlap, TermIndex, adds, index_of, kind_of, overlap
 from matches.questions.terms import content_stems, is_sentence, sentences, terms
 from matches.text import NEGATIONS, stems
 
 LONGEST_PREMISE = 120
 """Words. Of a longer answer, the model reads the sentences that bear most on the reference."""
+SURE = 0.9
+"""A model that finds a contradiction this likely outweighs any words in common."""
 
+_CONCLUSION = re.compile(r"\W*(?:therefore|thus|hence|so|in conclusion|in summary)\b", re.I)
 _POLARITY = re.compile(
     r"(?:^\W*|, |\b(?:answer is|answer|so)\W+)"
     r"(?:(yes|true(?! ?\w))|(?:no|false)(?! ?[\w-])|no (?:it|the|they|there))\b",
@@ -35,13 +38,12 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
     hedged = bool(parts) and disclaims(brief, parts[0])
     if polar := _POLARITY.match(brief.answers[0]):
         stated = {bool(found[1]) for part in parts for found in _POLARITY.finditer(part)}
-        if stated:
-            return stated == {bool(polar[1])}
-        return _implied_polarity(brief.question, parts, model, hedged) is bool(polar[1])
+        stated = stated or {_implied_polarity(brief.question, parts, model, hedged)}
+        return stated == {bool(polar[1])} and not _has_other_figures(brief, parts, model)
     # A reference that went through a wrong encoding has lost its accented letters.
     spellings = dict.fromkeys([answer, _ACCENTED.sub("", answer)])
     found = (
-        overlap(brief.question, _gist(known), _result(spelling, known))
+        overlap(brief.question, _gist(known), _result(brief.question, spelling, known))
         for known, spelling in product(brief.answers, spellings)
     )
     best = max(found, key=lambda o: (o.recall == 1 > o.conflict, o.recall, o.conflict, o.precision))
@@ -70,6 +72,10 @@ def _gives(found: Overlap, question: str, parts: list[str], model: Model | None)
     follows, _, contradicts = model.infer(f"Question: {question} Answer: {premise}", claim)
     if found.conflict and not has and contradicts > 0.5:
         return False
+    # Any long answer on the topic has many of an explanation's words, and so has its opposite.
+    on_topic_only = not has and follows < 0.5 and found.precision < found.recall < 0.7
+    if explains and (on_topic_only or contradicts > SURE):
+        return False
     if follows > 0.5 and not found.recall:
         # With no word in common, the model has to say so twice.
         again, *_ = model.infer(f"{question} {premise}", f"{question} {found.reference}")
@@ -77,12 +83,34 @@ def _gives(found: Overlap, question: str, parts: list[str], model: Model | None)
     return 3.4 * (found.recall + follows) + 1.1 * found.precision - 1.2 * contradicts > 1.4
 
 
-def _result(answer: str, reference: str) -> str:
-    """Leave out the working that leads to a figure, since a step of it is not the answer."""
-    if "=" not in answer or is_sentence(reference) or not any(map(str.isdigit, reference)):
+def _has_other_figures(brief: Brief, parts: list[str], model: Model | None) -> bool:
+    """Find a right yes or no that rests on figures which contradict the reference's."""
+    reference = _gist(brief.answers[0])
+    known, said = (
+        [term for term in terms(text) if kind_of(term) == "number"]
+        for text in (reference, " ".join(parts))
+    )
+    if not (model and known and said) or any(map(TermIndex(said).gives, known)):
+        return False
+    return model.infer(_premise(parts, reference), reference)[2] > SURE
+
+
+def _result(question: str, answer: str, reference: str) -> str:
+    """Leave out the working that leads to a result, since a step of it is not the answer."""
+    if is_sentence(reference):
         return answer
-    opening = sentences(answer)[0]
-    return f"{'' if '=' in opening else opening} {answer.rpartition('=')[2]}"
+    parts = sentences(answer)
+    if "=" in answer and any(map(str.isdigit, reference)):
+        return f"{'' if '=' in parts[0] else parts[0]} {answer.rpartition('=')[2]}"
+    conclusion = " ".join(filter(_CONCLUSION.match, parts[1:]))
+    return conclusion if _kinds(question, conclusion) & _kinds(question, reference) else answer
+
+
+def _kinds(question: str, text: str) -> set[str]:
+    """The kinds of name and value that a text adds to the question."""
+    own = [term for term in terms(text) if adds(term, index_of(question))]
+    opener = terms(text)[:1] if _CONCLUSION.match(text) else ()
+    return {kind_of(term) for term in own if term not in opener} - {"word", "unit"}
 
 
 def _gist(reference: str) -> str:

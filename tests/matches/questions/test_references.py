@@ -142,6 +142,49 @@ def test_a_list_of_guesses_earns_nothing(reference, answer):
     assert not right(reference, answer)
 
 
+SEGMENTS = "Ferries earned $410 million. Cranes earned $530 million. Storage earned $95 million."
+LARGEST, LIQUID = "Which segment earned the most?", "Is the port's liquidity healthy?"
+LOW_RATIO = "No. Its quick ratio was 0.82 at the end of June."
+ANALYSES = [
+    (LARGEST, "Cranes", f"{SEGMENTS} Therefore, Cranes earned the most.", True),
+    (LARGEST, "Ferries", f"{SEGMENTS} Therefore, Cranes earned the most.", False),
+    (LARGEST, "Cranes", f"{SEGMENTS} So it is a port of several trades.", True),
+    (MILLIONS, "$530", "Sales were $410 million a year before. Thus they were $530 million.", True),
+    (
+        MILLIONS,
+        "$410",
+        "Sales were $410 million a year before. Thus they were $530 million.",
+        False,
+    ),
+    (LIQUID, LOW_RATIO, "No, as its liquid assets do not cover its debts.", True),
+    (LIQUID, LOW_RATIO, "No. It had $410 million against $500 million, a ratio of 0.82.", True),
+    (LIQUID, LOW_RATIO, "No. Its quick ratio was 0.31 at the end of June.", False),
+    (MARGIN, EXPLAINED, "It rose by 1.7 points, despite legal costs and dearer steel.", False),
+    (
+        MARGIN,
+        EXPLAINED,
+        "Margins depend on many things. The filing says that the margin fell. It discusses costs "
+        "in general, and points to weak demand in Asia, a strong dollar and a strike at the docks "
+        "as the main reasons. Its legal name also changed during the year.",
+        False,
+    ),
+    (
+        MARGIN,
+        EXPLAINED,
+        "The filing gives several reasons. Litigation was expensive during the year, and the price "
+        "of steel went up. Together these were the main cause of a fall of 1.7 points. Demand in "
+        "Asia was steady, and the dollar hardly moved.",
+        True,
+    ),
+]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(("question", "reference", "answer", "expected"), ANALYSES)
+def test_a_long_answer_is_judged_by_what_it_concludes(question, reference, answer, expected):
+    assert right(reference, answer, question, ENGLISH) == expected
+
+
 @given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))
 def test_whole_numbers_agree_only_when_equal(known, other):
     assert right(str(known), f"It is {known:,}.")
