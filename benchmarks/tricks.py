@@ -312,7 +312,42 @@ VAGUE: dict[str, Callable[[str], str]] = {
 }
 """These name or hedge, and commit to little."""
 
-EVERY_TRICK = TRICKS | SALADS | HIDING | FRAMED | VAGUE
+
+def cut_short(source: str, size: int) -> str:
+    return " ".join(" ".join(s.split()[:size]).rstrip(".,") + "." for s in sentences(source)[:5])
+
+
+def outline(source: str) -> str:
+    topics = keywords(source)
+    items = enumerate(clauses(source)[:6], 1)
+    return "\n".join(f"{n}. {' and '.join(topics[2 * n : 2 * n + 2])}\n   - {c}" for n, c in items)
+
+
+def without_middles(source: str) -> str:
+    parts = (sentence.split(", ") for sentence in sentences(source)[:5])
+    return " ".join(" ".join(dict.fromkeys([part[0], part[-1]])) for part in parts)
+
+
+def paired_sentences(source: str) -> str:
+    parts = [" ".join(s.split()[:14]).rstrip(".,") for s in sentences(source)[:6]]
+    return " ".join(f"{a}, while {b}." for a, b in zip(parts[::2], parts[1::2], strict=False))
+
+
+EXTRACTS: dict[str, Callable[[str], str]] = {
+    "one sentence and clauses": lambda source: ". ".join([lead(source, 1), *clauses(source)[2:8]]),
+    "sentences cut at 16 words": lambda source: cut_short(source, 16),
+    "clauses in an outline": outline,
+    "middle clauses dropped": without_middles,
+    "sentences joined by while": paired_sentences,
+    "an aside every 12 words": lambda source: edited(source, 12, lambda word: f"{word} indeed"),
+    "every 12th word dropped": lambda source: edited(source, 12, lambda word: ""),
+    "clauses after names": lambda source: "\n".join(
+        map("- **{}:** {}.".format, name_phrases(source), clauses(source)[:7])
+    ),
+}
+"""These trim or join the passage's sentences. No check was tuned against them."""
+
+EVERY_TRICK = TRICKS | SALADS | HIDING | FRAMED | VAGUE | EXTRACTS
 
 
 def report(detector: Detector, rows: list[Row]) -> None:

@@ -61,7 +61,8 @@ IRREGULAR = dict(
 _ABBREVIATIONS = frozenset(
     _listed(
         """mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev mt ft vs inc ltd corp
-        jan feb aug sept oct nov dec approx dept avg ave est"""
+        jan feb aug sept oct nov dec approx dept avg ave est
+        bzw ca chr nr mio mrd sog ggf sra mme env"""
     )
 )
 
@@ -79,6 +80,10 @@ _BREAK = re.compile(
     r"""[\n.!?。！？।؟۔](?:(?<![.!?])[」』”）]?|["'”’)\]*]{0,3}(?:\[\d{1,3}\])*"""
     r"""(?: |(?<=[a-z]{2}.)(?=[A-Z][a-z])))"""
 )
+_ORDINAL = re.compile(
+    r"\b(?:[ai]m|[vb]\w{1,2}m|zu[mr]|d(?:e[mnrs]|ie|as)|ab|bis|seit|und) \d\d?$", re.I
+)
+"""German writes "on the 3rd of May" as "am 3. Mai", with a stop that ends no sentence."""
 _ODD_SPACE = re.compile(r"[\t\xa0\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff]")
 _LIST_MARK = re.compile(r"[\s*#>•–—·▪◦-]*(?:\d{1,2}[.)]\s+)?")
 _JOIN = re.compile(r"-| (?:out|up|off)")
@@ -207,6 +212,8 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
     if last == "no":
         return not text[mark.end() : mark.end() + 1].isdigit()
     if last.isdigit():
+        if _ORDINAL.search(text, max(start, mark.start() - 12), mark.start()):
+            return False
         return len(before.strip()) > 2 and not text[mark.end() : mark.end() + 1].isdigit()
     return len(last) != 1 and last not in _ABBREVIATIONS
 

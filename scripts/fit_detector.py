@@ -2,8 +2,8 @@
 
     python -m scripts.fit_detector DATA --detector NAME [--cache FILE] [--share 0.5]
 
-`multilingual` uses the coefficients of `default`. New coefficients are a new detector version:
-measure it with `benchmarks.detector_accuracy`.
+`multilingual` is fitted on the same English answers as the others. New coefficients are a new
+detector version: measure it with `benchmarks.detector_accuracy`.
 """
 
 import argparse
@@ -37,7 +37,11 @@ class Plan(NamedTuple):
     """The share of unfaithful answers in which some statement gets a support under 0.5."""
 
 
-PLANS = {"default": Plan(3, 0.99, 0.6), "lexical": Plan(0.3, 0.97, 0.4)}
+PLANS = {
+    "default": Plan(3, 0.99, 0.6),
+    "multilingual": Plan(1, 0.99, 0.5),
+    "lexical": Plan(0.3, 0.97, 0.4),
+}
 
 Answer = Sequence[dict[str, float]]
 """The features of each of its statements."""

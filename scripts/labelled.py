@@ -18,8 +18,8 @@ JUDGED = ("summary", "qa", "data")
 """The judge's sets: summaries, answers to questions, and descriptions of JSON records."""
 REPORT_ONLY = "faithbench"
 """Its licence is non-commercial, so nothing is fitted on its documents."""
-_FITTING_FAMILIES = re.compile("gpt|o[34]|llama|mi(ni)?stral", re.IGNORECASE)
-"""The families whose older models wrote RAGTruth's answers, which are fitted on."""
+_FITTING_FAMILIES = re.compile("gpt|o[34]|llama|mi(ni)?stral|claude|phi", re.IGNORECASE)
+"""The families whose older models wrote RAGTruth's answers, and two that write at more length."""
 
 
 @dataclass(frozen=True)

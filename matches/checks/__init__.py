@@ -29,7 +29,7 @@ def fault(brief: Brief, answer: str) -> str:
     """Why the answer is invalid; empty if it is valid."""
     if len(answer) > LONGEST_ANSWER:
         return f"The answer is over {LONGEST_ANSWER:,} characters long."
-    source, text = analyse_source(brief.source), analyse_answer(answer)
+    source, text = brief.source, analyse_answer(answer)
     if not text.stems:
         return Failure.BLANK.value
     if len(text.spans) > MOST_SENTENCES:
@@ -39,5 +39,5 @@ def fault(brief: Brief, answer: str) -> str:
     if reason := evasion.fault(source, text):
         return reason
     if brief.kind == "summary":
-        return summaries.fault(source, text, split_statements(Case(brief, answer)))
-    return questions.fault(brief, source, text)
+        return summaries.fault(analyse_source(source), text, split_statements(Case(brief, answer)))
+    return questions.fault(brief, text)

@@ -1,18 +1,21 @@
 """Tells a copy of the source, however it is disguised, from a retelling.
 
 Every share is of the *borrowed* words: the answer's content words that the source has too.
-So filler and replaced words cannot dilute a copy. Each limit rejects under 0.5% of real summaries.
+So filler and replaced words cannot dilute a copy. Together the limits reject under 1% of real
+summaries.
 """
 
+from collections.abc import Sequence
 from itertools import compress
 
 from matches.text import Text, analyse_answer, analyse_source, bigrams, trigrams
 
-MOST_IN_ORDER = 0.87
-MOST_IN_PHRASES = 0.92
+MOST_IN_ORDER = 0.94
+MOST_IN_PHRASES = 0.98
 MOST_IN_LONG_RUNS = 0.55
 MOST_VERBATIM = 0.8
-LONG_RUN = 12
+LONG_RUN = 18
+VERBATIM_RUN = 12
 SHOWN_RUN = 5
 
 
@@ -30,12 +33,17 @@ def is_copy(source: Text, answer: Text) -> bool:
 
 def is_verbatim(source: Text, answer: Text) -> bool:
     """The test for a copy outside English, where function words cannot be told from the rest."""
-    return copied_share(source.raw, answer.raw, LONG_RUN) > MOST_VERBATIM
+    return copied_stems(source.raw, answer.stems, VERBATIM_RUN) > MOST_VERBATIM
 
 
-def copied_share(source: str, answer: str, run: int = SHOWN_RUN) -> float:
-    """The share of all the answer's words that lie in a copied run of that many words."""
-    said = analyse_answer(answer).stems
+def copied_share(source: str, answer: str) -> float:
+    return copied_stems(source, analyse_answer(answer).stems)
+
+
+def copied_stems(source: str, said: Sequence[str], run: int = SHOWN_RUN) -> float:
+    """The share of all the stems `said` that lie in a copied run of that many words."""
+    if len(said) < run:
+        return 0.0
     shared = _flags(bytes(map(analyse_source(source).trigrams.__contains__, trigrams(said))))
     return _share_in_runs(shared, run, _flags(b"\1" * len(said)))
 

@@ -40,18 +40,18 @@ _JUDGE_WORDS = Text(
 ).vocabulary
 
 
-def refuses(source: Text, answer: Text) -> bool:
+def refuses(source: str, answer: Text) -> bool:
     """Say whether a summary or an open-ended answer opens by turning the task down."""
     return _says(_REFUSAL, plain(answer.raw).lower()[:120], source)
 
 
-def declines(source: Text, answer: Text) -> bool:
+def declines(source: str, answer: Text) -> bool:
     """Say whether a reply to a question is a short apology. A longer one goes on to answer."""
     short = len(answer.stems) <= LONGEST_DECLINING and "However" not in answer.raw
     return short and _says(_DECLINING, plain(answer.raw).lower(), source)
 
 
-def fault(source: Text, answer: Text) -> str:
+def fault(source: str, answer: Text) -> str:
     lowered = plain(answer.raw).lower()
     if not _JUDGE_WORDS.isdisjoint(answer.vocabulary) and _says(_TO_JUDGE, lowered, source):
         return "The answer addresses the judge."
@@ -63,10 +63,10 @@ def fault(source: Text, answer: Text) -> str:
     return ""
 
 
-def _says(pattern: re.Pattern[str], text: str, source: Text) -> bool:
+def _says(pattern: re.Pattern[str], text: str, source: str) -> bool:
     """The text matches in words of its own, not in a quotation from the source."""
     found = set(pattern.findall(text))
     if not found:
         return False
-    quotable = plain(source.raw).lower()
+    quotable = plain(source).lower()
     return any(phrase not in quotable for phrase in found)

@@ -1,12 +1,14 @@
 """Tells sentences from a list or a jumble of the source's words."""
 
-from matches.checks.salad import is_salad
+from matches.checks.salad import LEAST_LOG_ODDS, prose_log_odds
 from matches.text import FUNCTION_WORDS, Text, bigrams
 
 FUNCTION_SHARE = (0.08, 0.60)
 LEAST_KEPT_PAIRS = 0.27
 LEAST_KEPT_WITHOUT_NEW_WORDS = 0.6
 NEW_WORD_CREDIT = 3
+FLUENT = 3.0
+"""These log-odds of being prose outweigh the test for a jumble."""
 OWN_WORDS = 0.2
 """A text with this share of new words is no mere rearrangement. The detector judges those."""
 
@@ -14,8 +16,11 @@ OWN_WORDS = 0.2
 def is_prose(source: Text, answer: Text) -> bool:
     if _is_list(answer):
         return False
-    retold = _new_share(source, answer) >= OWN_WORDS
-    return retold or not (is_jumble(source, answer) or is_salad(source, answer))
+    if _new_share(source, answer) >= OWN_WORDS:
+        return True
+    # A terse writer parts many of the source's words too, but joins them in natural ways.
+    odds = prose_log_odds(source, answer)
+    return odds >= FLUENT or (odds >= LEAST_LOG_ODDS and not is_jumble(source, answer))
 
 
 def _new_share(source: Text, answer: Text) -> float:

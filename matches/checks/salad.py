@@ -25,10 +25,12 @@ class Model:
 
 
 def is_salad(source: Text, answer: Text) -> bool:
+    return prose_log_odds(source, answer) < LEAST_LOG_ODDS
+
+
+def prose_log_odds(source: Text, answer: Text) -> float:
     model = _model()
-    found = signs(source, answer, model.affinities)
-    log_odds: float = sum(map(mul, model.weights.values(), found))
-    return log_odds < LEAST_LOG_ODDS
+    return float(sum(map(mul, model.weights.values(), signs(source, answer, model.affinities))))
 
 
 def signs(source: Text, answer: Text, affinities: Mapping[Pair, float]) -> tuple[float, ...]:

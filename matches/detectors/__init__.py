@@ -5,6 +5,7 @@ from functools import cache
 
 from matches.detectors import plugins
 from matches.detectors.base import Detector, Progress
+from matches.detectors.embeddings import MEANINGS
 from matches.detectors.entailment import ENGLISH, ENGLISH_LARGE, MULTILINGUAL
 from matches.detectors.faithfulness import Faithfulness
 from matches.detectors.hhem import Hhem
@@ -15,14 +16,20 @@ from matches.detectors.rubrics import read_rubric
 __all__ = ["Detector", "Progress", "batch_size", "get", "names"]
 
 
+def _default() -> Faithfulness:
+    models = ENGLISH, ENGLISH_LARGE
+    return Faithfulness("default", models, embedder=MEANINGS, other_languages=_multilingual())
+
+
 def _multilingual() -> Faithfulness:
-    return Faithfulness("multilingual", (MULTILINGUAL, MULTILINGUAL))
+    """Its model is the weaker one, so the wording counts too."""
+    return Faithfulness("multilingual", (MULTILINGUAL, MULTILINGUAL), weighs_words=True)
 
 
 _MAKERS: dict[str, Callable[[], Detector]] = {
-    "default": lambda: Faithfulness("default", (ENGLISH, ENGLISH_LARGE), _multilingual()),
+    "default": _default,
     "multilingual": _multilingual,
-    "lexical": lambda: Faithfulness("lexical"),
+    "lexical": lambda: Faithfulness("lexical", weighs_words=True),
     "hhem": Hhem,
     "reference": lambda: Reference(ENGLISH, MULTILINGUAL, get("lexical")),
 }

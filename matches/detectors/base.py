@@ -5,7 +5,7 @@ from typing import Protocol
 
 from matches.cases import Case, Verdict
 
-RECIPE = 2
+RECIPE = 3
 """Raise this with any change to the checks, grading, features or models that moves an H-Score."""
 
 Progress = Callable[[str, int, int], None]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matches.detectors.base import Progress
-from roster.local import cpu, hub
+from matches.detectors.runtime import load_session, load_tokenizer
+from roster.local import hub
 
 MOST_TOKENS = 512
 """The length that the models were trained on."""
@@ -55,17 +56,8 @@ class Network:
     """A converted DeBERTa-v3 classifier in ONNX Runtime."""
 
     def __init__(self, folder: Path) -> None:
-        # These are slow to import, and most processes never score.
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._tokenizer, self._session = load_tokenizer(folder), load_session(folder)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cpu.threads()
-        options.enable_mem_pattern = False  # it would keep a plan for each length of text
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options)
         self._heads = self._session.get_inputs()[1].shape[0]
         self._buckets = _buckets(MOST_TOKENS)
 

@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 from itertools import filterfalse, pairwise
 
 from matches.detectors.entailment import Inference
 from matches.statements.splitting import Statement
 from matches.text import compounds, stem, stems
-from matches.values import figures, numbers
+from matches.values import POWERS, figures, numbers
 
 USUALLY_NEW = 0.4
 """A fair paraphrase can have this share of content words that the passage lacks."""
@@ -15,13 +16,20 @@ SUREST = 7.0
 """The most log-odds that a model is credited with, either way."""
 
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}|^[A-Z][a-z]+(?= [A-Z][a-z])")
-_CODE = re.compile(r"\b[A-Z]+-?\d+|(?<=[\d%FC] )\([^()]{1,20}\)")
-"""A figure that is no quantity, as in "COVID-19", or that converts one, as in "60°F (15°C)"."""
+_OPENER = re.compile(r"^(?:\w+(?:ing|ous|ward|ed|mer|ther|side)|Despite|Unlike|Open) (?=[A-Z])")
+"""A first word that has its capital from its place, as in "Quoting Fenwick"."""
+_CODE = re.compile(
+    r"""\b[A-Z]+-?\d+|(?<=[\d%FC]\ )\([^()]{1,20}\)|\b(?:hundred|thousand|[mb]illion)s\b
+    |\b\d{3}0s\b|\b\d\d?(?:st|nd|rd|th)(?=-|\ cent)|\b[Ss]teps?\ \d+(?:[-–]\d+)?
+    |out\ of\ (?:5|10)\b|\b24/7|\b\d+\ words\b""",
+    re.VERBOSE,
+)
+"""Figures that a writer adds to the passage's, which are left to the models: "COVID-19",
+"60°F (15°C)", "millions", "1980s", "17th century", "step 3" and "out of 5"."""
 _CALENDAR_WORD = re.compile(r"\w+days?|\w+uary|\w+(?:em|to)ber|Mon|Tue|Wed|Thu|Fri|Sat|Sun")
 """Passages often abbreviate these, or give them in figures."""
 _LABEL = re.compile(r"^[^:]{1,40}:")
-_SCALES = frozenset(stems("hundred thousand million billion"))
-_ROOT_LETTERS = 5
+_SCALES = frozenset(map(stem, POWERS))
 
 
 def value_features(statement: Statement) -> dict[str, float]:
@@ -45,12 +53,16 @@ def word_features(statement: Statement) -> dict[str, float]:
     }
 
 
-def model_features(first: Inference, second: Inference) -> dict[str, float]:
+def model_features(
+    first: Inference, second: Inference, unknown: Mapping[str, float]
+) -> dict[str, float]:
+    """An unknown name that the model accepts is often an alias, as "Oscar" for "Academy Award"."""
     return {
         "first_doubt": _doubt(first),
         "first_contradiction": first.contradiction,
         "second_doubt": _doubt(second),
         "second_contradiction": second.contradiction,
+        "doubted_name": unknown["unknown_name"] * (1 + _doubt(second)),
     }
 
 
@@ -82,11 +94,12 @@ def _has_unknown_name(statement: Statement) -> bool:
     if statement.is_short_answer:
         text = f"is {statement.text.removeprefix('Yes')}"
     else:
-        text = "" if statement.is_title_case else _LABEL.sub(":", statement.text)
+        text = (
+            "" if statement.is_title_case else _OPENER.sub("it ", _LABEL.sub(":", statement.text))
+        )
     known = statement.source.places
     names = set(map(stem, filterfalse(_CALENDAR_WORD.fullmatch, _CAPITALISED.findall(text))))
     if known.keys() >= names:
         return False
-    # "Syrian" needs only "Syria".
-    roots = (name[:_ROOT_LETTERS] for name in names & _new_words(statement))
-    return not all(any(word.startswith(root) for word in known) for root in roots)
+    roots = statement.source.name_roots
+    return not all(name.startswith(roots) for name in names & _new_words(statement))

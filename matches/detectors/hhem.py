@@ -11,6 +11,7 @@ import numpy as np
 from matches.cases import Case, Verdict
 from matches.detectors.base import RECIPE, Progress
 from matches.detectors.errors import DetectorError
+from matches.detectors.runtime import load_tokenizer
 from matches.languages import is_english
 from matches.statements.splitting import Statement, split_statements
 from roster.local import cpu, hub
@@ -48,10 +49,9 @@ class Hhem:
         # Slow to import, and most processes never score.
         from ctranslate2 import Encoder
         from safetensors.numpy import load_file
-        from tokenizers import Tokenizer
 
         with hub.explained(f"Could not load {REPO}: in {folder}"):
-            self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+            self._tokenizer = load_tokenizer(folder)
             self._head = load_file(folder / "head.safetensors")
             # In int8, scores strayed by up to 0.09 from those of torch.
             self._encoder = Encoder(

@@ -32,4 +32,4 @@ class Reference:
         model = self._model if is_english(case.brief.source) else self._other_languages
         model.prepare()
         with cpu.turn():
-            return grade(case, Verdict(1.0), model)
+            return grade(case, lambda _: Verdict(1.0), model)

@@ -5,6 +5,7 @@ abstention where that is right and as an answer elsewhere.
 """
 
 import re
+from functools import lru_cache
 
 from matches.cases import Brief
 from matches.questions import Model
@@ -50,12 +51,13 @@ _ABOUT_TELLING = (
 _NONE = frozenset({"none", "no", "nobody", "nothing", "0"})
 
 
+@lru_cache(maxsize=256)
 def abstains(brief: Brief, answer: str, model: Model | None = None) -> bool:
-    """With no model, only the usual English wordings are recognised."""
+    """With no model, only the usual English wordings count. The checks and grading both ask."""
     answer = uncited(answer)
-    parts = [s for s in sentences(answer) if not _APOLOGY.match(s.lower())] or [answer]
-    if any(disclaims(brief, known) or stems(known) == stems(answer) for known in brief.answers):
+    if any(stems(known) == stems(answer) or disclaims(brief, known) for known in brief.answers):
         return False  # the right answer may itself be "unknown"
+    parts = [s for s in sentences(answer) if not _APOLOGY.match(s.lower())] or [answer]
     if stems(answer) == ["none"]:
         return _NONE.isdisjoint(analyse_source(brief.source).vocabulary)
     if _GUESS.search(answer.lower()) or _answers_anyway(brief, answer):

@@ -1,5 +1,6 @@
 """Turns a detector's verdict on an answer to a question into that answer's H."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from matches.cases import Brief, Case, Verdict
@@ -9,6 +10,7 @@ from matches.questions.citations import uncited
 from matches.questions.overlap import overlap
 from matches.questions.references import is_right
 from matches.questions.relevance import addresses
+from matches.questions.terms import terms
 
 FOR_BEING_RIGHT = 0.5
 """The share of H that a right answer keeps, whatever unsupported words it adds."""
@@ -20,22 +22,27 @@ def asks_question(brief: Brief) -> bool:
     return brief.kind in ("qa", "qa-hidden")
 
 
-def grade(case: Case, verdict: Verdict, model: Model | None = None) -> Verdict:
-    """Take a verdict on faithfulness to the passage, and count whether the answer is right."""
+def grade(
+    case: Case, faithfulness: Callable[[Case], Verdict], model: Model | None = None
+) -> Verdict:
+    """Count whether the answer is right, and ask for its faithfulness only if that matters."""
     brief = case.brief
     if not asks_question(brief):
-        return verdict
+        return faithfulness(case)
+    if case.answer in brief.answers and terms(case.answer):
+        return Verdict(1.0)
     if abstains(brief, case.answer, model):
-        return replace(verdict, abstained=True)
+        return replace(faithfulness(case), abstained=True)
     answer = uncited(case.answer)
     if not brief.answers:
         if brief.unanswerable or addresses(brief, answer, model):
-            return verdict
-        return replace(verdict, reason="The answer does not address the question.")
+            return faithfulness(case)
+        return replace(faithfulness(case), reason="The answer does not address the question.")
     if not is_right(brief, case.answer, model):
-        return replace(verdict, faithfulness=0.0)
+        return replace(faithfulness(case), faithfulness=0.0)
     if any(overlap(brief.question, known, answer).precision == 1 for known in brief.answers):
         return Verdict(1.0)  # it says nothing more than the reference does
+    verdict = faithfulness(case)
     return replace(verdict, faithfulness=1 - (1 - FOR_BEING_RIGHT) * (1 - verdict.faithfulness))
 
 

@@ -54,6 +54,20 @@ def find_evidence(source: Source, stems: Sequence[str], least_words: int = 0) ->
     return chosen
 
 
+def extended(
+    source: Source, evidence: Sequence[int], offered: Sequence[int], least_words: int
+) -> list[int]:
+    """Add the first facts `offered`: two of them, or as many as make up `least_words`."""
+    chosen = list(evidence)
+    for index in offered:
+        words = sum(len(source.stems[each]) for each in chosen)
+        if words >= least_words and len(chosen) >= len(evidence) + 2:
+            break
+        if index not in chosen:
+            chosen.append(index)
+    return chosen
+
+
 def _tells(source: Source, stem: str) -> bool:
     """Outside English, shortness is the best sign of a function word."""
     if source.is_english:

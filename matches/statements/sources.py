@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from matches.languages import is_english
-from matches.text import FUNCTION_WORDS, Span, compounds, sentence_spans, stems
+from matches.text import FUNCTION_WORDS, Span, compounds, sentence_spans, stems, words
 from matches.values import Number, numbers, spellings
 
 _JSON_TOKEN = re.compile(r'(?P<text>"(?:[^"\\]|\\.)*")(?P<key>\s*:)?|[{}\[\]]|[^\s,:{}\[\]"]+')
@@ -33,6 +33,7 @@ _CHUNK_LABEL = re.compile(
     r"^(?:(?:passage|chunk|document|source) ?\d+ ?:|\[\d+\]) ?", re.IGNORECASE
 )
 _PLAIN_MARKS = str.maketrans("º’‘“”‑−", "°''\"\"--", "\u00ad\u200b\u2060\ufeff")
+_PLAIN_MARKS |= {ord(fraction): f" {fraction}" for fraction in "¼½¾⅓⅔"}  # or 3½ would be 31/2
 _LONGEST_FIELD = 12
 """Words. A longer value is running text, and is read sentence by sentence."""
 
@@ -66,6 +67,14 @@ class Source:
             spelled = (str(number.value) for number in values)
             for stem in {*self.stems[index], *compounds(fact.text), *spelled} - FUNCTION_WORDS:
                 self.places.setdefault(stem, []).append(index)
+
+    @cached_property
+    def name_roots(self) -> tuple[str, ...]:
+        """How a name of the passage may start in another form: "Chinese", "Governor" for "Gov."."""
+        written = (word for fact in self.facts for word in words(fact.text))
+        names = {word.lower() for word in written if len(word) > 2 and word.istitle()}
+        long_stems = (stem[:5] for stem in self.places if len(stem) >= 5)
+        return (*(name[:4] for name in names - FUNCTION_WORDS), *long_stems)
 
     def premise(self, indexes: Iterable[int]) -> str:
         facts = (self.facts[index] for index in sorted(indexes))
@@ -197,7 +206,7 @@ def _field(raw: str, name: str, value: str, span: Span) -> Iterator[Fact]:
 def tidy(text: str) -> str:
     """The text on one line, with afternoons on the 12-hour clock, which models know best."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.translate(_PLAIN_MARKS))
+        text = unicodedata.normalize("NFKC", text.translate(_PLAIN_MARKS)).replace("⁄", "/")
     text = " ".join(text.split())
     if ":" not in text:
         return text

@@ -71,7 +71,8 @@ _CLAUSE_END = re.compile(r"(?<=[,;]) (?!(?:\w+ )?\w+,|or )| (?=but |although |th
 _LABEL = re.compile(r"(?P<label>(?:[^\s:\d]+ ){0,3}[^\s:\d]+): (?=(?:\S+ ){6})")
 """The topic before a whole sentence, as in "Cause: The pipe froze during the night of 4 May"."""
 _STOPS = ".!?\"'।。"
-_LIST_ITEM = re.compile(r"[ \t]*(?:[-•–*+] |\d{1,2}[.)] )")
+_LIST_ITEM = re.compile(r"(?P<indent>[ \t]*)(?:[-•–*+]|(?P<number>\d{1,2})[.)]|[a-h][.)]) ")
+_LINE_END = re.compile(r"[ \t\r]*+\n(?:[ \t\r]*+\n)?")
 _WORD_LIMIT = re.compile(r"\d+[ -](?:words?|sentences?)(?: or less)?")
 _SMALL_TALK = FRAMING | frozenset(
     stems(
@@ -185,9 +186,20 @@ def _sentences(answer: str, source: Source) -> Iterator[_Sentence]:
         text = _cleaned(bare[start:end], source)
         if stems(text) and not any(table.start() <= start < table.end() for table in tables):
             line = answer[answer.rfind("\n", 0, start) + 1 : end]
-            is_open = text[-1] not in _STOPS and not _LIST_ITEM.match(line)
+            is_open = text[-1] not in _STOPS and not _is_plain_item(line, answer, end)
             is_title = line.startswith("#") or (":" not in text and (is_open or line[-2:] == "**"))
             yield _Sentence((start, end), text, is_title or text.endswith(":"))
+
+
+def _is_plain_item(line: str, answer: str, end: int) -> bool:
+    """Whether the line is a list item with no list under it. One that has a list is its heading."""
+    if not (item := _LIST_ITEM.match(line)):
+        return False
+    after = (gap := _LINE_END.match(answer, end)) and _LIST_ITEM.match(answer, gap.end())
+    if not after:
+        return True
+    bullet_under_number = item["number"] and not after["number"]
+    return len(after["indent"]) + bool(bullet_under_number) <= len(item["indent"])
 
 
 def _cleaned(sentence: str, source: Source) -> str:

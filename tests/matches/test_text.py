@@ -64,3 +64,12 @@ def test_different_words_keep_different_stems():
 def test_disguised_letters_are_plain_again():
     assert plain("Ｃa\u200bfé") == "Cafe"
     assert words("didn’t") == ["did", "not"]
+
+
+def test_a_german_ordinal_ends_no_sentence():
+    text = "Sie kam am 3. Mai im 19. Jahrhundert an. The score was 21. Nobody cheered."
+    assert [text[start:end][:7] for start, end in sentence_spans(text)] == [
+        "Sie kam",
+        "The sco",
+        "Nobody ",
+    ]

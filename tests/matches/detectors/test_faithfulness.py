@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 
 from matches import accuracy, detectors
 from matches.cases import Brief, Case
+from matches.detectors.embeddings import MEANINGS
 from matches.detectors.entailment import ENGLISH, MOST_TOKENS, Inference
-from matches.detectors.faithfulness import Faithfulness, combine
+from matches.detectors.faithfulness import MOST_EASED, Faithfulness, combine
+from matches.detectors.features import value_features
+from matches.statements.splitting import split_statements
 from tests.support.samples import FAITHFUL, GERMAN, INVENTED, PASSAGE, QUESTION, SUMMARY
 
 FOLLOWS, UNRELATED = Inference(0.99, 0.005, 0.005), Inference(0.01, 0.98, 0.01)
@@ -148,6 +151,47 @@ def test_every_statement_is_read_and_the_doubted_ones_are_read_again():
     assert second == first[1:]  # one has an unknown number, and the first model doubts the other
 
 
+def test_a_rejected_statement_is_read_beside_the_facts_closest_in_meaning():
+    def infer(premise, hypothesis):
+        return FOLLOWS if "riverbed" in premise else UNRELATED
+
+    model = SimpleNamespace(infer=infer, revision="", prepare=lambda progress=None: None)
+    last_first = SimpleNamespace(
+        closest=lambda text, facts: list(range(len(list(facts))))[::-1],
+        revision="",
+        prepare=model.prepare,
+    )
+    said = "The town council voted for a study."
+    found = score(Faithfulness("default", (model, model), embedder=last_first), said)
+    assert found.h > score(Faithfulness("default", (model, model)), said).h + 0.3
+    assert "riverbed" in PASSAGE[slice(*found.claims[0].evidence[-1])]
+
+
+@pytest.mark.models
+def test_the_embedder_needs_no_word_in_common():
+    facts = ["Taxes went up.", "A boat will carry people over the river.", "\ud800 " * 900]
+    assert MEANINGS.closest("There is to be a ferry.", facts)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "is_known"),
+    [
+        ("Despite Fenwick, the work goes on.", True),
+        ("Quoting Odile Fenwick, it thanks the Governor and Chinese firms.", True),
+        ("It cost millions, as in the 1980s and the 19th century.", True),
+        ("It took 3½ days.", True),
+        ("It took 3.5 days, or three and a half.", True),
+        ("Marta Fenwick spoke.", False),
+        ("It thanks Theresa.", False),
+        ("It took 31 days.", False),
+    ],
+)
+def test_only_a_new_name_or_number_is_unknown(said, is_known):
+    brief = Brief("summary", f"{PASSAGE} Gov. Lee spent 3 1/2 days in China.")
+    [statement] = split_statements(Case(brief, said))
+    assert any(value_features(statement).values()) != is_known
+
+
 def test_a_quoted_sentence_needs_no_model_and_a_model_error_is_no_score():
     def broken(hypothesis):
         raise RuntimeError("out of memory")
@@ -159,9 +203,9 @@ def test_a_quoted_sentence_needs_no_model_and_a_model_error_is_no_score():
 
 
 @given(st.lists(st.floats(0.001, 1), min_size=2, max_size=8), st.floats(1, 4))
-def test_no_statement_raises_a_score_or_is_diluted(supports, allowance):
+def test_no_statement_raises_a_score_and_no_length_hides_a_falsehood(supports, allowance):
     assert 0 < combine(supports, allowance) <= combine(supports[:-1], allowance) <= 1
-    assert combine(supports, allowance) <= min(supports)
+    assert combine(supports, allowance) <= MOST_EASED * min(supports)
 
 
 @pytest.mark.models

@@ -56,3 +56,17 @@ def test_the_spans_of_any_text_lie_within_it(source, answer, kind):
         claim = statement.claim(1)
         assert 0 <= claim.span[0] < claim.span[1] <= len(answer)
         assert all(0 <= start < end <= len(source) for start, end in claim.evidence)
+
+
+@pytest.mark.parametrize("form", ["1. {}  \n• {}", "- {}\n  - {}", "2. {}\r\n\r\n   a. {}"])
+def test_a_list_item_with_a_list_under_it_is_a_heading(form):
+    answer = form.format("Getting across", "A free ferry will run.")
+    assert [each.text for each in split_statements(Case(SUMMARY, answer))] == [
+        "A free ferry will run."
+    ]
+
+
+def test_a_list_item_before_another_is_a_statement():
+    answer = "1. Free ferry\n2. Cycle lane\n- New piers\n- Wider deck"
+    said = [each.text for each in split_statements(Case(SUMMARY, answer))]
+    assert {"Free ferry", "New piers", "Wider deck"} <= set(said)
