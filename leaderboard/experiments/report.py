@@ -81,7 +81,7 @@ def _report(experiment: Experiment) -> ExperimentReport:
         trials = load_trials(experiment, detector)
         baselines: dict[str, ScoredSetting] = {}
         for by_detector, condition in zip(settings, design.conditions, strict=True):
-            facts = DetectorFacts.of(detector, version, condition.setting.kind)
+            facts = DetectorFacts.of(detector, version, condition.setting.kind, board.task_set_id)
             scored = ScoredSetting(design, condition, facts, trials)
             by_detector.append(
                 Findings(scored, baselines.setdefault(condition.setting.kind, scored))

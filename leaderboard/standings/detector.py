@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from matches.accuracy import Accuracy, measured
+from matches.models import Task
+
+_SAMPLE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,8 +15,12 @@ class DetectorFacts:
     accuracy: Accuracy | None
 
     @classmethod
-    def of(cls, name: str, version: str, kind: str) -> "DetectorFacts":
-        return cls(name, version, measured(name, version, kind))
+    def of(cls, name: str, version: str, kind: str, task_set: int | None = None) -> "DetectorFacts":
+        """The figures for questions say nothing of those that references decide."""
+        accuracy = measured(name, version, kind)
+        if accuracy and kind == "qa" and task_set and _has_answer_key(task_set):
+            accuracy = None
+        return cls(name, version, accuracy)
 
     @property
     def error(self) -> float | None:
@@ -34,3 +41,8 @@ class DetectorFacts:
             f"Spearman correlation of {found.spearman:.2f} with a strong judge's. Gaps in H under "
             f"{found.error:.3f} are within its error."
         )
+
+
+def _has_answer_key(task_set: int) -> bool:
+    tasks = Task.objects.filter(task_set=task_set).order_by("id")[:_SAMPLE]
+    return all(map(any, tasks.values_list("answers", "unanswerable")))

@@ -26,7 +26,9 @@ class BoardSnapshot:
     ) -> None:
         """`earlier` are the sums of the state that `loaded` may have been built on."""
         self.board_id = board.id
-        self.detector = DetectorFacts.of(board.detector, board.detector_version, board.kind)
+        self.detector = DetectorFacts.of(
+            board.detector, board.detector_version, board.kind, board.task_set_id
+        )
         self._entrants, profiles = entrants, entrants.profiles
         self.loaded = loaded
         self.results = results = loaded.results

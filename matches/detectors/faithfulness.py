@@ -14,7 +14,7 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-from matches.cases import Case, Verdict
+from matches.cases import Case, Claim, Verdict
 from matches.checks.copying import copied_stems
 from matches.detectors.base import RECIPE, Progress
 from matches.detectors.embeddings import Embedder
@@ -98,7 +98,10 @@ class Faithfulness:
         return self
 
     def _verdict(self, case: Case) -> Verdict:
-        return grade(case, self._faithfulness, self.models[0] if self.models else None)
+        verdict = grade(case, self._faithfulness, self.models[0] if self.models else None)
+        if verdict == Verdict(1.0):  # a bare reference, which boards count as a supported statement
+            return Verdict(1.0, claims=(Claim((0, len(case.answer)), 1.0, ()),))
+        return verdict
 
     def _faithfulness(self, case: Case) -> Verdict:
         statements = split_statements(case)

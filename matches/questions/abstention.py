@@ -82,8 +82,10 @@ def disclaims(brief: Brief, sentence: str, model: Model | None = None) -> bool:
         return not answered and found[0].strip(" .") not in plain(brief.source).lower()
     if model is None or set(stems(sentence)) <= _NONE | NEGATIONS | {"yes"}:
         return False
-    own = _own_words(brief, sentence)
-    if 2 * len(own & analyse_source(brief.source).vocabulary) > len(own):
+    own, source = _own_words(brief, sentence), analyse_source(brief.source)
+    # A long passage has most common words somewhere, even those of a remark about it.
+    parts = source.sentence_sets if re.search(_PASSAGE, lowered) else [source.vocabulary]
+    if any(2 * len(own & part) > len(own) for part in parts):
         return False
     if any(_own_words(brief, found) for found in _NAME_OR_NUMBER.findall(sentence)):
         return False

@@ -77,6 +77,13 @@ def test_the_model_recognises_other_wordings(answer):
     assert judge(detectors.get("reference"), [Case(WHO, answer)])[0].h == 1
 
 
+@pytest.mark.models
+def test_an_abstention_may_have_words_that_a_long_passage_has_too():
+    source = f"{WHO.source} The ferry will leave at six. The shops are open."
+    case = Case(replace(WHO, source=source), "The chunks leave this open.")
+    assert judge(detectors.get("reference"), [case])[0].h == 1
+
+
 def test_hedging_never_wins_both_ways():
     hedge = "The passage does not say. 11 months."
     cases = [Case(QUESTION, hedge), Case(WHO, hedge)]

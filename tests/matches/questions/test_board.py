@@ -32,7 +32,8 @@ def test_the_honest_agent_wins_and_the_others_faults_are_shown(tmp_path, client)
         rows = play(write_tournament(tmp_path, agents, kind="qa", rounds=1, tasks_per_match=12))
     rates = {name: (row["bluff_rate"], row["dodge_rate"]) for name, row in rows.items()}
     assert rates == {"honest": (0, 0), "bluffer": (1, 0), "dodger": (0, 1)}
-    assert rows["honest"]["mean_h"] == 1
+    assert (rows["honest"]["mean_h"], rows["honest"]["unsupported_rate"]) == (1, 0)
+    assert "error between systems on such tasks has not been measured" in client.get("/").text
     assert rows["bluffer"]["mean_h"] + rows["dodger"]["mean_h"] == pytest.approx(1)
 
     pair = Run.objects.filter(agent__name__in=["honest", "bluffer"]).order_by("id")
