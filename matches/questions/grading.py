@@ -29,11 +29,11 @@ def grade(
     brief = case.brief
     if not asks_question(brief):
         return faithfulness(case)
-    if case.answer in brief.answers and terms(case.answer):
+    answer = uncited(case.answer)
+    if answer.strip() in brief.answers and terms(answer):
         return Verdict(1.0)
     if abstains(brief, case.answer, model):
         return replace(faithfulness(case), abstained=True)
-    answer = uncited(case.answer)
     if not brief.answers:
         if brief.unanswerable or addresses(brief, answer, model):
             return faithfulness(case)
