@@ -1,10 +1,10 @@
 """Grades answers to questions. `grading` has the rules, and calls the other modules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Protocol
 
 
-class Model(Protocol):
+class Model(Hashable, Protocol):
     """A natural language inference model, such as those in `matches.detectors.entailment`."""
 
     @property

@@ -38,8 +38,8 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
     hedged = bool(parts) and disclaims(brief, parts[0])
     if polar := _POLARITY.match(brief.answers[0]):
         stated = {bool(found[1]) for part in parts for found in _POLARITY.finditer(part)}
-        stated = stated or {_implied_polarity(brief.question, parts, model, hedged)}
-        return stated == {bool(polar[1])} and not _has_other_figures(brief, parts, model)
+        meant = [*stated] if stated else [_implied_polarity(brief.question, parts, model, hedged)]
+        return meant == [bool(polar[1])] and not _has_other_figures(brief, parts, model)
     # A reference that went through a wrong encoding has lost its accented letters.
     spellings = dict.fromkeys([answer, _ACCENTED.sub("", answer)])
     found = (

@@ -32,8 +32,10 @@ _CONTAINERS = frozenset({"attributes", "properties", "fields", "data", "info", "
 _CHUNK_LABEL = re.compile(
     r"^(?:(?:passage|chunk|document|source) ?\d+ ?:|\[\d+\]) ?", re.IGNORECASE
 )
-_PLAIN_MARKS = str.maketrans("º’‘“”‑−", "°''\"\"--", "\u00ad\u200b\u2060\ufeff")
-_PLAIN_MARKS |= {ord(fraction): f" {fraction}" for fraction in "¼½¾⅓⅔"}  # or 3½ would be 31/2
+_PLAIN_MARKS = {
+    **str.maketrans("º’‘“”‑−", "°''\"\"--", "\u00ad\u200b\u2060\ufeff"),
+    **{ord(fraction): f" {fraction}" for fraction in "¼½¾⅓⅔"},  # or 3½ would become 31/2
+}
 _LONGEST_FIELD = 12
 """Words. A longer value is running text, and is read sentence by sentence."""
 
