@@ -81,11 +81,21 @@ def test_a_standstill_is_not_charged_to_the_agents(site, gate, ends_well):
 def test_a_worker_frozen_inside_a_transaction_loses_its_locks(site, gate, ends_well):
     sleeper = site.begin(gate.field())
     gate.wait_until_full()
-    with site.connection() as connection:
-        connection.execute("SELECT id FROM tournaments_job ORDER BY id FOR UPDATE")
-        blocked = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'job'"
-        eventually(lambda: site.rows(blocked))
-        sleeper.send_signal(signal.SIGSTOP)
+    blocked = (
+        "SELECT xact_start < query_start FROM pg_stat_activity "
+        "WHERE wait_event_type = 'Lock' AND query ~ 'job'"
+    )
+
+    def frozen_in_a_transaction():
+        """The statement that meets the lock may be one on its own, which holds nothing."""
+        with site.connection() as connection:
+            connection.execute("SELECT id FROM tournaments_job ORDER BY id FOR UPDATE")
+            eventually(lambda: site.rows(blocked))
+            if inside := any(site.column(blocked)):
+                sleeper.send_signal(signal.SIGSTOP)
+            return inside
+
+    eventually(frozen_in_a_transaction)
     gate.open()
     site.worker()
     site.finish()

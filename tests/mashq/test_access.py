@@ -55,7 +55,7 @@ TABLE = {
     OWNER_AND_ADMINS: "my-agent agent-about retire-agent",
     ADMINS: """approve-agent reject-agent verify-agent manage dashboard log admins remove-admin
         task-sets task-set describe-tasks withdraw-task restore-task upload-tasks preview-tasks
-        upload-answers preview-answers
+        upload-answers preview-answers discard-answers
         discard-upload new-board manage-boards manage-board close-board next-season judge-key
         manage-review draw-sample discard-draw add-reviewer remove-reviewer import-labels labels
         publish-site publish-report

@@ -139,7 +139,7 @@ def test_an_interrupted_rescoring_goes_on_where_it_stopped(board, monkeypatch):
     tournament = rescoring.start(board, DetectorSpec("lexical"), adopt=True)
     with monkeypatch.context() as broken:
         parts = rescoring_runner._parts
-        broken.setattr(rescoring_runner, "_parts", lambda work: [*parts(work)[:2], (0, [0], 1)])
+        broken.setattr(rescoring_runner, "_parts", lambda *args: [*parts(*args)[:2], (0, [0], 1)])
         play_to_end(tournament)
     now = progress_of(tournament)
     assert (now.answered, now.total, standings("news")["good"]["mean_h"]) == (8, 24, 0)
