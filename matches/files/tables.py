@@ -15,6 +15,8 @@ from roster.errors import Refused
 HEADER_WITHIN = 30
 DELIMITERS = ",;\t|"
 LONGEST_LINE = 20_000_000
+_FENCE = ["```"]
+"""The last line of a table that was copied from a chat."""
 
 
 def read_delimited(data: bytes, columns: Columns, encoding: str) -> Iterator[Record]:
@@ -94,7 +96,7 @@ def _read_grid(grid: Iterable[Sequence[object]], columns: Columns) -> Iterator[R
     start, header = next(headers, None) or max(opening, key=lambda row: columns.likeness(row[1]))
     names = _distinct(header)
     for number, cells in chain(opening, filled):
-        if number <= start or cells == header:
+        if number <= start or cells in (header, _FENCE):
             continue
         if len(cells) > len(header) and _width(cells) > len(header) and not columns.missing(header):
             raise Refused(

@@ -57,6 +57,10 @@ def test_a_json_document(wrap, indent):
     assert texts("f.json", json.dumps(wrap([{"Text": TEXT}] * 2), indent=indent)) == [TEXT] * 2
 
 
+def test_a_table_copied_with_its_code_fence():
+    assert texts("f.csv", "```csv\nid,text\n1,Some text\n```\n") == ["Some text"]
+
+
 def test_a_workbook_with_a_cover_sheet_and_a_title():
     book, data = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"] = "About this file"
