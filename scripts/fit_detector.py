@@ -40,7 +40,7 @@ class Plan(NamedTuple):
 PLANS = {
     "default": Plan(3, 0.99, 0.6),
     "multilingual": Plan(1, 0.99, 0.5),
-    "lexical": Plan(0.3, 0.97, 0.4),
+    "lexical": Plan(0.15, 0.97, 0.6),
 }
 
 Answer = Sequence[dict[str, float]]

@@ -79,6 +79,10 @@ def test_an_invented_sentence_is_marked_and_lowers_the_score(detector):
     assert verdict.faithfulness < score(detector, FAITHFUL).faithfulness - 0.2
 
 
+def test_an_invention_needs_no_name_or_number_to_be_marked(detector):
+    assert score(detector, f"{FAITHFUL} Angry farmers burned several tractors outside.").h < 0.5
+
+
 @pytest.mark.parametrize(("old", "new"), [("11", "19"), ("Tarn", "Holt"), ("has", "has not")])
 def test_one_changed_fact_lowers_the_score(detector, old, new):
     changed = score(detector, FAITHFUL.replace(old, new))
