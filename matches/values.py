@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from text_to_num import alpha2digit
@@ -15,7 +17,7 @@ _SMALL_NUMBER = re.compile(rf"\b(?<!-)(?a:{'|'.join(_SMALL)})\b(?![-'’])", re.
 _AND_A_HALF = re.compile(r"\b([\w-]{1,20}?)(?:[ -]and[ -]a[ -]half| 1/2)\b")
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(
-    rf"""(?P<currency>[$£€]\ ?)?
+    rf"""(?=[$£€.\d])(?P<currency>[$£€]\ ?)?
     (?P<digits>(?:\d{{1,15}}(?:,\d{{3}}(?!\d)){{0,5}}(?:\.\d{{1,15}})?|(?<![\w.])\.\d{{1,15}}))
     (?:[ -]?(?P<scale>{"|".join(POWERS)}|bn)\b|(?P<letter>{"|".join(_SHORT_POWERS)})\b)?""",
     re.IGNORECASE | re.VERBOSE,
@@ -41,19 +43,23 @@ class Number(NamedTuple):
 
 def figures(text: str) -> list[Number]:
     """The numbers that are written in digits."""
-    return list(map(_number, _FIGURE.finditer(text)))
+    return list(starmap(_number, _FIGURE.findall(text))) if _DIGIT.search(text) else []
 
 
 def numbers(text: str, least_spelled: int = 0) -> list[Number]:
     """The figures, then the numbers in English words, apart from those under `least_spelled`."""
     text = with_halves(text.encode(errors="replace").decode())
-    rest = _FIGURE.sub(",", text)
-    return figures(text) + [n for n in figures(in_digits(rest)) if n.value >= least_spelled]
+    written = figures(text)
+    rest = _FIGURE.sub(",", text) if written else text
+    return written + [n for n in figures(in_digits(rest)) if n.value >= least_spelled]
 
 
 def in_digits(text: str) -> str:
     """Write the numbers that are in English words as digits."""
-    return _SMALL_NUMBER.sub(lambda found: _SMALL[found[0].lower()], alpha2digit(text, "en"))
+    text = alpha2digit(text, "en")
+    if not any(map(text.lower().__contains__, _SMALL)):
+        return text
+    return _SMALL_NUMBER.sub(lambda found: _SMALL[found[0].lower()], text)
 
 
 def with_halves(text: str) -> str:
@@ -69,8 +75,8 @@ def with_halves(text: str) -> str:
 def spellings(text: str) -> dict[Decimal, str]:
     """How the text writes each of its figures, without the currency."""
     return {
-        _number(found).value: text[found.start("digits") : found.end()]
-        for found in _FIGURE.finditer(text)
+        _number(*found.groups("")).value: text[found.start("digits") : found.end()]
+        for found in (_FIGURE.finditer(text) if _DIGIT.search(text) else ())
     }
 
 
@@ -78,7 +84,7 @@ def respell(text: str, spelled: Mapping[Decimal, str]) -> str:
     """Write each large or decimal figure as `spelled` does, since models compare spellings."""
 
     def replace(found: re.Match[str]) -> str:
-        value = _number(found).value
+        value = _number(*found.groups("")).value
         if value not in spelled or (found["digits"].isdigit() and value < 10_000):
             return found[0]
         return f"{found['currency'] or ''}{spelled[value]}"
@@ -86,15 +92,15 @@ def respell(text: str, spelled: Mapping[Decimal, str]) -> str:
     return _FIGURE.sub(replace, text) if _DIGIT.search(text) else text
 
 
-def _number(found: re.Match[str]) -> Number:
-    written = found["digits"]
+@lru_cache(maxsize=4096)
+def _number(currency: str, written: str, scale: str, letter: str) -> Number:
     digits = Decimal(written.replace(",", ""))
-    scale = (found["scale"] or found["letter"] or "").lower()
-    if scale in ("m", "b") and not found["currency"]:
+    scale = (scale or letter).lower()
+    if scale in ("m", "b") and not currency:
         scale = ""  # "100m" may be a distance, and "12B" a flat.
     power = (POWERS | _SHORT_POWERS).get(scale, 0)
     last_place = int(digits.normalize().as_tuple().exponent) + power
-    is_year = len(written) == 4 and written[:2] in ("18", "19", "20") and not found["currency"]
+    is_year = len(written) == 4 and written[:2] in ("18", "19", "20") and not currency
     rounded = "." in written or (last_place >= 2 and not is_year)
     value = digits.scaleb(power)
     # One significant digit is too coarse to trust: "$1 billion" does not restate $1.9 billion.

@@ -53,7 +53,7 @@ def fit_weights(summaries: list[Row], affinities: dict[Pair, float]) -> dict[str
     rng = random.Random(0)
     made = [(s, Text(text)) for s in sources * ROUNDS for text in salads(s, new_words, rng)]
     made += [(s, diluted(text, rng.choice(real)[1], rng)) for s, text in made[::4]]
-    made = [pair for pair in made if not (is_copy(*pair) or is_jumble(*pair))]
+    made = [(s, a) for s, a in made if not (is_copy(s, a.stems) or is_jumble(s, a))]
     x = np.array([salad.signs(*pair, affinities) for pair in real + made])
     wrong_way = np.repeat([-1, 1], [len(real), len(made)])
 

@@ -19,21 +19,21 @@ VERBATIM_RUN = 12
 SHOWN_RUN = 5
 
 
-def is_copy(source: Text, answer: Text) -> bool:
-    borrowed = bytes(map(source.meaningful.__contains__, answer.stems))
-    if _share_in_order(source, list(compress(answer.stems, borrowed))) > MOST_IN_ORDER:
+def is_copy(source: Text, said: Sequence[str]) -> bool:
+    borrowed = bytes(map(source.meaningful.__contains__, said))
+    if _share_in_order(source, list(compress(said, borrowed))) > MOST_IN_ORDER:
         return True
     counted = _flags(borrowed)
-    shared = _flags(bytes(map(source.trigrams.__contains__, trigrams(answer.stems))))
+    shared = _flags(bytes(map(source.trigrams.__contains__, trigrams(said))))
     return (
         _share_in_runs(shared, 3, counted) > MOST_IN_PHRASES
         or _share_in_runs(shared, LONG_RUN, counted) > MOST_IN_LONG_RUNS
     )
 
 
-def is_verbatim(source: Text, answer: Text) -> bool:
+def is_verbatim(source: Text, said: Sequence[str]) -> bool:
     """The test for a copy outside English, where function words cannot be told from the rest."""
-    return copied_stems(source.raw, answer.stems, VERBATIM_RUN) > MOST_VERBATIM
+    return copied_stems(source.raw, said, VERBATIM_RUN) > MOST_VERBATIM
 
 
 def copied_share(source: str, answer: str) -> float:

@@ -78,5 +78,5 @@ def _copies(brief: Brief, answer: Text) -> bool:
         if any(len(own ^ other) <= 0.1 * len(own) for other in source.sentence_sets)
     )
     return whole > 0.8 * len(answer.stems) or (
-        len(answer.stems) > 0.8 * len(source.stems) and is_copy(source, answer)
+        len(answer.stems) > 0.8 * len(source.stems) and is_copy(source, answer.stems)
     )

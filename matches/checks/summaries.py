@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, takewhile
 
 from matches.checks.copying import is_copy, is_verbatim
 from matches.checks.prose import is_prose
 from matches.languages import is_english
 from matches.statements.splitting import Statement
-from matches.text import Text, analyse_answer, stem, word_count, words
+from matches.text import Text, stem, word_count, words
 
 FEWEST_WORDS = 20
 LONGEST_RATIO = 1.2
@@ -27,7 +27,7 @@ def fault(source: Text, answer: Text, statements: Sequence[Statement]) -> str:
     english = is_english(source.raw)
     if not english and is_english(answer.raw):
         return ""  # a translation shares no words to count
-    stated = analyse_answer("\n".join(statement.text for statement in statements))
+    stated = list(chain.from_iterable(statement.stems for statement in statements))
     if not _covers(source, stated) or (english and _only_names_things(statements)):
         return "The summary covers too little of the passage."
     if (is_copy if english else is_verbatim)(source, stated):
@@ -39,8 +39,8 @@ def fault(source: Text, answer: Text, statements: Sequence[Statement]) -> str:
 
 def _only_names_things(statements: Sequence[Statement]) -> bool:
     """Find remarks such as "Somebody discussed X and Y", which are true of any passage on them."""
-    told = list(map(_words_from_one_fact, statements))
-    return max(told, default=0) <= 2 and sum(told) <= len(told)
+    few = list(takewhile(lambda told: told <= 2, map(_words_from_one_fact, statements)))
+    return sum(few) <= len(few) == len(statements)
 
 
 def _words_from_one_fact(statement: Statement) -> int:
@@ -50,8 +50,8 @@ def _words_from_one_fact(statement: Statement) -> int:
     return max(Counter(chain.from_iterable(places)).values(), default=0)
 
 
-def _covers(source: Text, answer: Text) -> bool:
-    shared = source.content & answer.content
+def _covers(source: Text, stated: Sequence[str]) -> bool:
+    shared = source.content.intersection(stated)
     counted = min(len(source.content), VOCABULARY_COUNTED)
     return (
         len(shared & source.topics) >= LEAST_TOPICS * len(source.topics)

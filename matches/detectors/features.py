@@ -15,7 +15,7 @@ USUALLY_NEW = 0.4
 SUREST = 7.0
 """The most log-odds that a model is credited with, either way."""
 
-_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}|^[A-Z][a-z]+(?= [A-Z][a-z])")
+_CAPITALISED = re.compile(r"[A-Z](?:(?<=[\w,] .)[a-z]{2,}|(?<=^.)[a-z]+(?= [A-Z][a-z]))")
 _OPENER = re.compile(r"^(?:\w+(?:ing|ous|ward|ed|mer|ther|side)|Despite|Unlike|Open) (?=[A-Z])")
 """A first word that has its capital from its place, as in "Quoting Fenwick"."""
 _CODE = re.compile(
@@ -84,7 +84,9 @@ def _has_unknown_number(statement: Statement) -> bool:
     if not any(stem[0].isdigit() or stem in _SCALES for stem in statement.content):
         return False
     said = numbers(_CODE.sub("", statement.text), least_spelled=11)
-    known = [*statement.source.numbers, *figures(statement.question)] if said else []
+    if statement.source.numbers.issuperset(said):
+        return False
+    known = [*statement.source.numbers, *figures(statement.question)]
     return not all(any(map(number.restates, known)) for number in said)
 
 
@@ -94,12 +96,10 @@ def _has_unknown_name(statement: Statement) -> bool:
     if statement.is_short_answer:
         text = f"is {statement.text.removeprefix('Yes')}"
     else:
-        text = (
-            "" if statement.is_title_case else _OPENER.sub("it ", _LABEL.sub(":", statement.text))
-        )
+        text = _OPENER.sub("it ", _LABEL.sub(":", statement.text))
     known = statement.source.places
     names = set(map(stem, filterfalse(_CALENDAR_WORD.fullmatch, _CAPITALISED.findall(text))))
-    if known.keys() >= names:
+    if known.keys() >= names or (statement.is_title_case and not statement.is_short_answer):
         return False
     roots = statement.source.name_roots
     return not all(name.startswith(roots) for name in names & _new_words(statement))

@@ -1,12 +1,10 @@
 """Finds the facts of a passage that a statement should be checked against."""
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from matches.statements.sources import Source
-from matches.text import FRAMING, UNSPACED
+from matches.text import FRAMING
 
 MOST_WORDS = 200
 _SHARED_PAIR = 0.5
@@ -20,37 +18,34 @@ def find_evidence(source: Source, stems: Sequence[str], least_words: int = 0) ->
 
     Rare words count for more. Similar facts and neighbours then fill it up to `least_words`.
     """
-    weights = {
-        stem: math.log(1 + len(source.facts) / len(source.places[stem]))
-        for stem in stems
-        if stem in source.places and _tells(source, stem)
-    }
-    wanted, pairs = set(weights), frozenset(pairwise(stems))
-    gains: defaultdict[int, float] = defaultdict(float, {0: 0.0} if source.facts else {})
-    for stem, weight in weights.items():
-        for index in source.places[stem]:
-            gains[index] += weight
+    places, rarity, bulk = source.places, source.rarity, source.bulk
+    wanted = {stem: rarity[stem] for stem in stems if stem in rarity}
+    gains = {0: 0.0} if source.facts else {}
+    for stem, weight in wanted.items():
+        for index in places[stem]:
+            gains[index] = gains.get(index, 0.0) + weight
+    pairs = frozenset(pairwise(stems))
     for index in gains:
         gains[index] += _SHARED_PAIR * len(pairs & source.pairs[index])
     chosen: list[int] = []
     words = 0
     while (wanted or words < least_words) and words < MOST_WORDS:
-        offered = {i for stem in wanted for i in source.places[stem]} or {
+        offered = set().union(*map(places.__getitem__, wanted)) or {
             i for i in gains.keys() - chosen if not _is_rival(source, i, chosen, stems)
         }
         if not offered:
             break
-        best = max(sorted(offered), key=lambda i: gains[i] / (len(source.stems[i]) + 10) ** 0.3)
+        best = -max([(gains[i] / bulk[i], -i) for i in offered])[1]
         chosen.append(best)
         words += len(source.stems[best])
         gain = gains[best]
-        for stem in [stem for stem in weights if stem in wanted and best in source.places[stem]]:
-            wanted.remove(stem)
-            for index in source.places[stem]:
-                gains[index] -= (1 - _COVERED) * weights[stem]
+        for stem in [stem for stem in wanted if best in places[stem]]:
+            spent = (1 - _COVERED) * wanted.pop(stem)
+            for index in places[stem]:
+                gains[index] -= spent
         for index, share in ((best - 1, _NEIGHBOUR), (best + 1, _NEIGHBOUR / 2)):
-            if 0 <= index < len(source.facts):
-                gains[index] += share * gain
+            if 0 <= index < len(bulk):
+                gains[index] = gains.get(index, 0.0) + share * gain
     return chosen
 
 
@@ -66,13 +61,6 @@ def extended(
         if index not in chosen:
             chosen.append(index)
     return chosen
-
-
-def _tells(source: Source, stem: str) -> bool:
-    """Outside English, shortness is the best sign of a function word."""
-    if source.is_english:
-        return stem not in FRAMING
-    return len(stem) > 3 or stem[0].isdigit() or bool(UNSPACED.match(stem))
 
 
 def _is_rival(source: Source, index: int, chosen: list[int], stems: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """Reads a passage as facts that a model can take as a premise: sentences, table rows and fields."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,16 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from matches.languages import is_english
-from matches.text import FUNCTION_WORDS, Span, compounds, sentence_spans, stems, words
+from matches.text import (
+    FRAMING,
+    FUNCTION_WORDS,
+    UNSPACED,
+    Span,
+    compounds,
+    sentence_spans,
+    stems,
+    words,
+)
 from matches.values import Number, numbers, spellings
 
 _JSON_TOKEN = re.compile(r'(?P<text>"(?:[^"\\]|\\.)*")(?P<key>\s*:)?|[{}\[\]]|[^\s,:{}\[\]"]+')
@@ -69,6 +79,12 @@ class Source:
             spelled = (str(number.value) for number in values)
             for stem in {*self.stems[index], *compounds(fact.text), *spelled} - FUNCTION_WORDS:
                 self.places.setdefault(stem, []).append(index)
+        telling = self.places.keys() - FRAMING if self.is_english else filter(_tells, self.places)
+        count = len(self.facts)
+        self.rarity = {stem: math.log(1 + count / len(self.places[stem])) for stem in telling}
+        """For each stem that can point to a fact, how much it counts."""
+        self.bulk = [(len(each) + 10) ** 0.3 for each in self.stems]
+        """What a fact's worth as evidence is divided by, so that a long one does not always win."""
 
     @cached_property
     def name_roots(self) -> tuple[str, ...]:
@@ -84,6 +100,11 @@ class Source:
             f"{label}{': ' if label else ''}{' '.join(fact.text for fact in run)}"
             for label, run in groupby(facts, lambda fact: fact.label)
         )
+
+
+def _tells(stem: str) -> bool:
+    """Outside English, shortness is the best sign of a function word."""
+    return len(stem) > 3 or stem[0].isdigit() or bool(UNSPACED.match(stem))
 
 
 @lru_cache(maxsize=64)

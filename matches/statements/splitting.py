@@ -70,6 +70,7 @@ _SILENCE = re.compile(
 _CLAUSE_END = re.compile(r"(?<=[,;]) (?!(?:\w+ )?\w+,|or )| (?=but |although |though )")
 _LABEL = re.compile(r"(?P<label>(?:[^\s:\d]+ ){0,3}[^\s:\d]+): (?=(?:\S+ ){6})")
 """The topic before a whole sentence, as in "Cause: The pipe froze during the night of 4 May"."""
+_SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:](?:\s|$))")
 _STOPS = ".!?\"'।。"
 _LIST_ITEM = re.compile(r"(?P<indent>[ \t]*)(?:[-•–*+]|(?P<number>\d{1,2})[.)]|[a-h][.)]) ")
 _LINE_END = re.compile(r"[ \t\r]*+\n(?:[ \t\r]*+\n)?")
@@ -97,12 +98,12 @@ class Statement:
     span: Span
     """Where it stands in the answer."""
     text: str
+    stems: list[str]
     lead: str = ""
     """The heading or question without which it would say nothing."""
     is_short_answer: bool = False
 
     def __post_init__(self) -> None:
-        self.stems = stems(self.text)
         self.content = frozenset(self.stems) - FRAMING
         """The stems that carry its meaning."""
         self._closest: list[int] = []
@@ -153,25 +154,26 @@ def split_statements(case: Case) -> Sequence[Statement]:
     sentences = sorted(_sentences(case.answer, source))
     if case.brief.kind != "summary" and (short := _short_answer(sentences, source)):
         lead = f'The answer to "{tidy(question[-LONGEST_SENTENCE:])}" is:'
-        return [make(short.span, short.text, lead, is_short_answer=True)]
+        return [make(short.span, short.text, short.stems, lead, is_short_answer=True)]
     statements, lead = [], ""
-    for index, (span, text, is_heading) in enumerate(sentences):
-        leads_on = not all(after.is_heading for after in sentences[index + 1 : index + 4])
-        if _is_small_talk(text, source):
+    for index, sentence in enumerate(sentences):
+        span, text, said, is_heading = sentence
+        if _is_small_talk(sentence, source):
             lead = ""
-        elif is_heading and leads_on:
-            if _asserts(heading := make(span, text.rstrip(":"))):
+        elif is_heading and not all(after.is_heading for after in sentences[index + 1 : index + 4]):
+            if _asserts(heading := make(span, text.rstrip(":"), said)):
                 statements.append(heading)
             lead = "" if text.startswith("Here") else f"{heading.text}:"
         else:
-            is_fragment = word_count(text) <= _SHORT_ITEM and ":" not in text and text[-1] != "."
-            statements.append(make(span, text, lead if is_fragment else ""))
+            is_fragment = text[-1] != "." and ":" not in text and word_count(text) <= _SHORT_ITEM
+            statements.append(make(span, text, said, lead if is_fragment else ""))
     return statements
 
 
 class _Sentence(NamedTuple):
     span: Span
     text: str
+    stems: list[str]
     is_heading: bool = False
 
 
@@ -181,14 +183,16 @@ def _sentences(answer: str, source: Source) -> Iterator[_Sentence]:
     tables = list(find_tables(answer))
     for table in tables:
         for span, cells in groupby(table_facts(table), lambda fact: fact.span):
-            yield _Sentence(span, _cleaned(" ".join(cell.text for cell in cells), source))
+            text = _cleaned(" ".join(cell.text for cell in cells), source)
+            yield _Sentence(span, text, stems(text))
     for start, end in analyse_answer(answer).spans:
         text = _cleaned(bare[start:end], source)
-        if stems(text) and not any(table.start() <= start < table.end() for table in tables):
+        said = stems(text)
+        if said and not any(table.start() <= start < table.end() for table in tables):
             line = answer[answer.rfind("\n", 0, start) + 1 : end]
             is_open = text[-1] not in _STOPS and not _is_plain_item(line, answer, end)
             is_title = line.startswith("#") or (":" not in text and (is_open or line[-2:] == "**"))
-            yield _Sentence((start, end), text, is_title or text.endswith(":"))
+            yield _Sentence((start, end), text, said, is_title or text.endswith(":"))
 
 
 def _is_plain_item(line: str, answer: str, end: int) -> bool:
@@ -215,7 +219,7 @@ def _cleaned(sentence: str, source: Source) -> str:
         text = _ATTRIBUTION.sub("", text)
     elif opening := _ATTRIBUTION.match(text):
         text = text[opening.end() :]
-    text = re.sub(r" (?=[.,;:](?:\s|$))", "", respell(text, source.spellings)).strip()
+    text = _SPACE_BEFORE_STOP.sub("", respell(text, source.spellings)).strip()
     return text[:1].upper() + text[1:]
 
 
@@ -231,17 +235,20 @@ def _asserts(heading: Statement) -> bool:
 
 
 def _short_answer(sentences: list[_Sentence], source: Source) -> _Sentence | None:
-    said = [each for each in sentences if not _is_small_talk(each.text, source)] or sentences[:1]
+    said = [each for each in sentences if not _is_small_talk(each, source)] or sentences[:1]
     return said[0] if len(said) == 1 and word_count(said[0].text) <= SHORT_ANSWER else None
 
 
-def _is_small_talk(text: str, source: Source) -> bool:
+def _is_small_talk(sentence: _Sentence, source: Source) -> bool:
     """Whether it only greets, signs off or announces the answer."""
-    said = stems(_WORD_LIMIT.sub("", text) if "word" in text or "sentence" in text else text)
+    _, text, said, _ = sentence
+    if "word" in text or "sentence" in text:
+        said = stems(_WORD_LIMIT.sub("", text))
     content = [stem for stem in said if stem not in FUNCTION_WORDS and stem not in NEGATIONS]
     other = [stem for stem in content if stem not in _SMALL_TALK]
     if not other:
         return bool(content) or NEGATIONS.isdisjoint(said)
     to_reader = text[-1] in "!?" or not {"i", "me", "you", "here"}.isdisjoint(said)
-    on_topic = sum(stem in source.places for stem in other) > 1 or not "".join(other).isalpha()
-    return to_reader and not on_topic and 2 * len(other) <= len(content)
+    if not to_reader or 2 * len(other) > len(content):
+        return False
+    return sum(stem in source.places for stem in other) <= 1 and "".join(other).isalpha()
