@@ -10,6 +10,7 @@ from django.shortcuts import render
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
 from ninja.openapi.docs import DocsBase
+from ninja.openapi.schema import OpenAPISchema
 from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
 
@@ -42,7 +43,17 @@ class _Docs(DocsBase):
         return render(request, "api.html", {"options": options})
 
 
-api = NinjaAPI(
+class _Api(NinjaAPI):
+    """Ninja would write the whole description again for each request, in a fifth of a second."""
+
+    _description: OpenAPISchema | None = None
+
+    def get_openapi_schema(self, **where: Any) -> OpenAPISchema:
+        self._description = self._description or super().get_openapi_schema(**where)
+        return self._description
+
+
+api = _Api(
     title=settings.SITE_NAME,
     version="1",
     description="Reading needs no account. To submit or schedule, make a token under My agents.",

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from functools import cache
 from typing import Any
 
 import orjson
@@ -17,12 +18,17 @@ MOST_BRACKETS = 100
 LONGEST_LINE = 500
 
 
+@cache
+def _schema_of(model: type[BaseModel]) -> Schema:
+    return model.model_json_schema()
+
+
 class SchemaForm(forms.Form):
     """A form with the fields of a pydantic model. A field left empty keeps its default."""
 
     def __init__(self, model: type[BaseModel], prefix: str, data: Any, initial: Schema) -> None:
         super().__init__(data, prefix=prefix, initial=initial, label_suffix="")
-        self._model, schema = model, model.model_json_schema()
+        self._model, schema = model, _schema_of(model)
         for name, option in schema["properties"].items():
             self.fields[name] = _field(name, _plain(option, schema.get("$defs", {})))
 
