@@ -1,7 +1,10 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
+
+from tests.support.servers import Postgres, Redis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -15,10 +18,33 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
 
 
+def pytest_collection_finish():
+    """What has been imported lives to the end, so no collection need look at it again."""
+    gc.freeze()
+
+
 def pytest_runtest_setup(item):
-    wanted = os.environ.get("CI") or os.environ.get("MASHQ_TEST_MODELS")
-    if item.get_closest_marker("models") and not wanted:
-        pytest.skip("set MASHQ_TEST_MODELS=1 to download and run the real models")
+    if item.get_closest_marker("models"):
+        _skip_unless_all("download and run the real models")
+
+
+def _skip_unless_all(what):
+    if not (os.environ.get("CI") or os.environ.get("MASHQ_TEST_ALL")):
+        pytest.skip(f"set MASHQ_TEST_ALL=1 to {what}")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    _skip_unless_all("start PostgreSQL")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    _skip_unless_all("start Redis")
+    with Redis() as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,29 +1,9 @@
-import os
 from functools import cache
 
 import pytest
 
 from tests.support.gated_endpoint import Gate
-from tests.support.servers import Missing, Postgres, Redis
 from tests.support.sites import CelerySite, Site
-
-
-def _running(server):
-    try:
-        with server:
-            yield server
-    except Missing as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    yield from _running(Postgres())
-
-
-@pytest.fixture
-def redis():
-    yield from _running(Redis())
 
 
 @pytest.fixture(scope="session")

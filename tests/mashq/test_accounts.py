@@ -10,7 +10,7 @@ from django.urls import clear_url_caches
 from mashq import urls
 from mashq.accounts import settings as accounts
 from mashq.accounts import urls as account_urls
-from tests.support.processes import environment, mashq
+from tests.support.processes import environment, mashq, migrated_home
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "correct horse battery"
@@ -93,7 +93,8 @@ def test_guessing_a_password_is_stopped(client):
 
 def test_github_sign_in_is_offered_only_when_configured(client, tmp_path):
     assert "GitHub" not in client.get("/accounts/login/").text
-    env = environment(tmp_path, MASHQ_GITHUB_CLIENT_ID="the-id", MASHQ_GITHUB_SECRET="secret")
+    home = migrated_home(tmp_path)
+    env = environment(home, MASHQ_GITHUB_CLIENT_ID="the-id", MASHQ_GITHUB_SECRET="secret")
     script = (
         "from django.test import Client; c = Client(SERVER_NAME='localhost');"
         "print(c.get('/accounts/login/').text, c.post('/accounts/github/login/').url)"

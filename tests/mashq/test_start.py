@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from mashq.server.process import names_of
-from tests.support.processes import MANAGE, environment, mashq
+from tests.support.processes import MANAGE, environment, mashq, migrated_home
 
 LOADED = "import sys; print([m for m in ('celery', 'redis', 'psycopg') if m in sys.modules])"
 MODEL_CODE = {"ctranslate2", "tokenizers", "huggingface_hub", "matches.detectors", "roster.local"}
@@ -15,7 +15,8 @@ UNUSED_BY_STANDINGS = {"aiohttp", "cryptography", "mashq.urls", "openskill", "py
 
 def test_without_redis_no_command_pays_for_importing_celery(tmp_path):
     code = f"import mashq.urls, tournaments.worker.loop; {LOADED}"
-    assert mashq(environment(tmp_path), "shell", "--no-imports", "-c", code).stdout == "[]\n"
+    env = environment(migrated_home(tmp_path))
+    assert mashq(env, "shell", "--no-imports", "-c", code).stdout == "[]\n"
 
 
 def test_a_server_on_every_address_answers_to_the_machines_name():
@@ -28,7 +29,7 @@ def test_a_server_on_every_address_answers_to_the_machines_name():
     [("--help", {"django", "numpy"}), ("standings --board news", UNUSED_BY_STANDINGS)],
 )
 def test_reading_the_standings_loads_no_model_code(tmp_path, command, unwanted):
-    env = environment(tmp_path)
+    env = environment(migrated_home(tmp_path))
     if "--board" in command:
         mashq(env, "shell", "--no-imports", "-c", "from tests.support.pages import *; trio()")
     done = mashq(env | {"PYTHONVERBOSE": "1"}, *command.split())

@@ -17,7 +17,6 @@ import pytest
 from tests.support.mock_endpoint import MockEndpoint
 from tests.support.playing import rows_of, run, summariser, write_tournament
 from tests.support.processes import MANAGE, environment, mashq
-from tests.support.servers import Missing, Postgres
 from tests.support.store_release import KEY, agents_at
 
 AS_RELEASED = """
@@ -66,15 +65,11 @@ def env(request, tmp_path, mock):
         stored.execute("UPDATE roster_endpoint SET url = ? WHERE owner_id IS NULL", [mock.url])
         stored.executescript(ADD_A_JUDGE_AND_SECOND_SCORES)
         if request.param == "SQLite":
-            yield environment(tmp_path)
-            return
-        try:
-            with Postgres() as postgres:
-                variables = environment(tmp_path, DATABASE_URL=postgres.new_database())
-                copy_to_postgres(stored, variables)
-                yield variables
-        except Missing as error:
-            pytest.skip(str(error))
+            return environment(tmp_path)
+        url = request.getfixturevalue("postgres").new_database()
+        variables = environment(tmp_path, DATABASE_URL=url)
+        copy_to_postgres(stored, variables)
+        return variables
 
 
 def copy_to_postgres(stored, env):

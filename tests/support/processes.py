@@ -4,9 +4,11 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
@@ -19,6 +21,20 @@ def environment(home, **variables):
         # Compiling every library afresh would be most of each process's time.
         inherited.setdefault("PYTHONPYCACHEPREFIX", str(MANAGE.parent / ".bytecode_cache"))
     return inherited | {"MASHQ_HOME": str(home), **variables}
+
+
+def migrated_home(home):
+    """Give a home an empty database, by a copy, since migrating takes seconds."""
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "mashq.sqlite3").write_bytes(_empty_database())
+    return home
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as home:
+        mashq(environment(home), "shell", "--no-imports", "-c", "pass").check_returncode()
+        return Path(home, "mashq.sqlite3").read_bytes()
 
 
 def mashq(env, *args):

@@ -20,16 +20,12 @@ from tests.support.certificates import write_certificate
 from tests.support.processes import eventually, free_port
 
 
-class Missing(Exception):
-    """The server's program is not installed."""
-
-
 def program(name):
     """Debian keeps PostgreSQL's server programs off the PATH."""
     debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), reverse=True)
     if found := shutil.which(name) or next(iter(debian), None):
         return found
-    raise Missing(f"{name} is not installed")
+    raise FileNotFoundError(f"{name} is not installed")
 
 
 class Server:

@@ -9,7 +9,15 @@ from contextlib import ExitStack, closing, contextmanager
 import psycopg
 
 from tests.support.playing import write_passages, write_tournament
-from tests.support.processes import MANAGE, environment, eventually, free_port, mashq, started
+from tests.support.processes import (
+    MANAGE,
+    environment,
+    eventually,
+    free_port,
+    mashq,
+    migrated_home,
+    started,
+)
 
 CELERY = ("-m", "celery", "--quiet", "-A", "mashq")
 KEYS = {
@@ -39,7 +47,8 @@ class Site(ExitStack):
     def __init__(self, folder, **variables):
         super().__init__()
         self.folder = folder
-        self.env = environment(folder / "home", MASHQ_LEASE_SECONDS="4", **variables)
+        home = folder / "home" if "DATABASE_URL" in variables else migrated_home(folder / "home")
+        self.env = environment(home, MASHQ_LEASE_SECONDS="4", **variables)
         self._logs = []
 
     def __exit__(self, *details):

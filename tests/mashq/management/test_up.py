@@ -11,7 +11,15 @@ from django.db import connection
 
 from mashq.accounts import first_admin
 from tests.support.playing import run, write_passages
-from tests.support.processes import environment, eventually, fetch, free_port, mashq, started
+from tests.support.processes import (
+    environment,
+    eventually,
+    fetch,
+    free_port,
+    mashq,
+    migrated_home,
+    started,
+)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -36,14 +44,15 @@ def test_up_serves_an_empty_home_and_leaves_no_server_behind(tmp_path, stop):
 
 def test_a_failed_download_says_so_and_leaves_the_site_up(tmp_path):
     caches = {name: str(tmp_path / "cache") for name in ("HOME", "XDG_CACHE_HOME", "HF_HOME")}
-    env, port = environment(tmp_path / "home", HF_HUB_OFFLINE="1", **caches), free_port()
+    env = environment(migrated_home(tmp_path / "home"), HF_HUB_OFFLINE="1", **caches)
+    port = free_port()
     with started(env, "up", "--demo", "--port", port, log=tmp_path / "log") as up:
         eventually(lambda: "Could not download" in (fetch(f"http://127.0.0.1:{port}/") or ""))
         assert up.poll() is None
 
 
 def test_bad_input_gives_one_line_and_a_failing_exit(tmp_path):
-    done = mashq(environment(tmp_path), "standings", "--board", "absent")
+    done = mashq(environment(migrated_home(tmp_path)), "standings", "--board", "absent")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert "no board 'absent'" in done.stderr
 

@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 
 from tests.support.mock_endpoint import MockEndpoint, prompt_of
 from tests.support.playing import summariser
-from tests.support.processes import MANAGE, environment, eventually, started
+from tests.support.processes import MANAGE, environment, eventually, migrated_home, started
 
 ROOT = MANAGE.parent
 # It has no `if __name__ == "__main__"`, so a spawned process would run it again.
@@ -63,7 +63,7 @@ def test_play_is_interrupted_and_resumed_and_leaves_the_process_as_it_was(tmp_pa
             await asyncio.sleep(100)
         return summariser(body)
 
-    env = environment(tmp_path / "home", TZ="Asia/Tokyo", PYTHONPATH=str(ROOT))
+    env = environment(migrated_home(tmp_path / "home"), TZ="Asia/Tokyo", PYTHONPATH=str(ROOT))
     env.pop("OPENBLAS_NUM_THREADS", None)
     with (
         MockEndpoint(respond) as mock,
@@ -99,7 +99,7 @@ def test_the_example_notebook_runs_and_is_saved_without_results(tmp_path):
             "\nfrom tests.support.playing import passage"
             "\nTASKS = [passage(n) for n in range(50)]"
         )
-        env = environment(tmp_path, PYTHONPATH=str(ROOT), IPYTHONDIR=str(tmp_path))
+        env = environment(migrated_home(tmp_path), PYTHONPATH=str(ROOT), IPYTHONDIR=str(tmp_path))
         NotebookClient(notebook, timeout=120).execute(env=env)
 
     shown = [[output.get("data", {}) for output in cell.outputs] for cell in cells]

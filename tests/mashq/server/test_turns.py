@@ -10,13 +10,21 @@ from django.http import HttpResponse
 
 from mashq.server import turns
 from mashq.server.process import TURNS
-from tests.support.processes import MANAGE, environment, eventually, fetch, free_port, started
+from tests.support.processes import (
+    MANAGE,
+    environment,
+    eventually,
+    fetch,
+    free_port,
+    migrated_home,
+    started,
+)
 
 RESULTS = "/api/v1/boards/big/results.jsonl"
 
 
 def test_more_stalled_downloads_than_turns_leave_room_for_another(tmp_path):
-    env, port = environment(tmp_path / "home"), free_port()
+    env, port = environment(migrated_home(tmp_path)), free_port()
     # 10 MB, which is more than the buffers of a connection hold.
     size = ["--agents=25", "--rounds=1", "--tasks=1000"]
     seeding = [sys.executable, "-m", "benchmarks.seeding", "big", *size]
