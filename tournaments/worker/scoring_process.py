@@ -1,4 +1,4 @@
-"""Scoring on a second core, for a detector that is all Python and so holds the GIL."""
+"""Scoring on other cores, for a detector that is all Python and so holds the GIL."""
 
 import asyncio
 import gc
@@ -7,8 +7,9 @@ import os
 import signal
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from types import ModuleType
@@ -16,10 +17,16 @@ from types import ModuleType
 from matches import detectors
 from matches.cases import Case
 from matches.detectors import Detector
+from roster.local import cpu
+from roster.strategies.seat import together
 from tournaments.worker.scorers import Scored, ThreadScorer, score_batch
 
 WORTH_A_PROCESS = 100
 """Answers. A small tournament ends sooner than a process starts."""
+MOST_PROCESSES = 4
+"""This many score as fast as one worker can play."""
+SHORT_ANSWER = 100
+"""Characters. One process keeps up with answers this short, and more would only add messages."""
 
 
 def local_scorer(detector: Detector) -> ThreadScorer:
@@ -28,35 +35,55 @@ def local_scorer(detector: Detector) -> ThreadScorer:
 
 
 class ProcessScorer(ThreadScorer):
-    """Scores on a thread until its process is ready, and again if that process dies."""
+    """Scores on a thread until a process is ready, and again if that process dies."""
 
-    # The next batch waits at the process while this one's verdicts travel back.
+    # The next batch waits at the processes while this one's verdicts travel back.
     batches_at_once = 2
 
     def __init__(self, detector: Detector) -> None:
         super().__init__(detector)
         self._scored = 0
-        self._pool: ProcessPoolExecutor | None = None
-        self._started: Future[Scored] = Future()
+        self._most = min(cpu.threads(), MOST_PROCESSES)
+        self._processes: list[_Process] = []
 
     async def score(self, cases: list[Case]) -> Scored:
         self._scored += len(cases)
-        if self._pool is None and self._scored >= WORTH_A_PROCESS:
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(1, context, _live_as_long_as_parent)
-            with _main_module_hidden():
-                self._started = self._pool.submit(_score, self.detector.name, [])
-        if self._pool and self._started.done():
+        short = sum(len(case.answer) for case in cases) <= SHORT_ANSWER * len(cases)
+        wanted = 1 if short else self._most
+        while self._scored >= WORTH_A_PROCESS and len(self._processes) < wanted:
+            self._processes.append(_Process(self.detector.name))
+        if ready := [process for process in self._processes[:wanted] if process.started.done()]:
             with suppress(BrokenProcessPool):
-                return await asyncio.wrap_future(
-                    self._pool.submit(_score, self.detector.name, cases)
-                )
+                return await _shared_out(cases, ready)
         return await super().score(cases)
 
     def close(self) -> None:
         super().close()
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        for process in self._processes:
+            process.pool.shutdown(cancel_futures=True)
+
+
+class _Process:
+    def __init__(self, detector: str) -> None:
+        self._detector = detector
+        context = multiprocessing.get_context("spawn")
+        self.pool = ProcessPoolExecutor(1, context, _live_as_long_as_parent)
+        with _main_module_hidden():
+            self.started = self.pool.submit(_score, detector, [])
+
+    async def score(self, cases: list[Case]) -> Scored:
+        return await asyncio.wrap_future(self.pool.submit(_score, self._detector, cases))
+
+
+async def _shared_out(cases: list[Case], processes: list[_Process]) -> Scored:
+    """A passage always goes to the same process, which reads it once for all its answers."""
+    owners = [processes[hash(case.brief.source) % len(processes)] for case in cases]
+    shares: defaultdict[_Process, list[Case]] = defaultdict(list)
+    for owner, case in zip(owners, cases, strict=True):
+        shares[owner].append(case)
+    scored = await together(process.score(share) for process, share in shares.items())
+    verdicts = {process: iter(each) for process, (each, _) in zip(shares, scored, strict=True)}
+    return [next(verdicts[owner]) for owner in owners], max((s for _, s in scored), default=0)
 
 
 @contextmanager

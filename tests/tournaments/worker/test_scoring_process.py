@@ -10,7 +10,8 @@ from tests.support.playing import passage, summary
 from tournaments.worker.scoring_process import WORTH_A_PROCESS, ProcessScorer
 
 
-def test_verdicts_are_the_same_on_the_thread_in_the_process_and_after_its_death():
+def test_verdicts_are_the_same_on_the_thread_in_two_processes_and_after_a_death(monkeypatch):
+    monkeypatch.setenv("MASHQ_THREADS", "2")
     lexical = detectors.get("lexical")
     cases = [Case(Brief("summary", passage(n)), summary(n, n % 2)) for n in range(WORTH_A_PROCESS)]
     scorer = ProcessScorer(lexical)
@@ -19,9 +20,10 @@ def test_verdicts_are_the_same_on_the_thread_in_the_process_and_after_its_death(
         return asyncio.run(scorer.score(cases))[0]
 
     on_thread = verdicts()
-    scorer._started.result(timeout=60)
+    for process in scorer._processes:
+        process.started.result(timeout=60)
     in_process = verdicts()
-    [child] = multiprocessing.active_children()
+    child, _ = multiprocessing.active_children()
     child.kill()
     assert on_thread == in_process == verdicts() == judge(lexical, cases)
     scorer.close()
@@ -36,6 +38,6 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
         "scoring_process.WORTH_A_PROCESS = 0\n"
         "scorer = scoring_process.ProcessScorer(detectors.get('lexical'))\n"
         "asyncio.run(scorer.score([]))\n"
-        "print(scorer._started.result()[0])\n"
+        "print(scorer._processes[0].started.result()[0])\n"
     )
     assert subprocess.check_output([sys.executable, script], text=True) == "[]\n"
