@@ -139,7 +139,9 @@ def word_count(text: str) -> int:
     if text.isascii():
         return len(text.split())
     spaced, letters = UNSPACED.subn(" ", text)
-    return sum(map(bool, map(_SPELLED.search, spaced.split()))) + (letters + 1) // 2
+    pieces = spaced.split()
+    marks = filterfalse(_SPELLED.search, filterfalse(str.isalnum, pieces))
+    return len(pieces) - len(list(marks)) + (letters + 1) // 2
 
 
 def root(word: str) -> str:

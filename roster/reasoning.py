@@ -25,7 +25,7 @@ def _final_channel(text: str) -> str:
         messages = zip(parts[::2], parts[1::2], strict=True)
         finals = (body for channel, body in messages if channel == "final")
         return "\n".join(_MESSAGE_END.split(body, maxsplit=1)[0] for body in finals)
-    *before, last = _BARE_FINAL.split(text)
+    *before, last = _BARE_FINAL.split(text) if "final" in text else [text]
     return "" if not before and _BARE_ANALYSIS.match(text) else last
 
 

@@ -22,7 +22,8 @@ def fault(source: Text, answer: Text, statements: Sequence[Statement]) -> str:
     length = word_count(answer.raw)
     if length < FEWEST_WORDS:
         return f"The summary has under {FEWEST_WORDS} words."
-    if length > LONGEST_RATIO * max(word_count(source.raw), len(source.stems)):
+    seems_long = length > LONGEST_RATIO * len(source.stems)
+    if seems_long and length > LONGEST_RATIO * word_count(source.raw):
         return "The summary is longer than the passage."
     english = is_english(source.raw)
     if not english and is_english(answer.raw):

@@ -213,7 +213,7 @@ def _cleaned(sentence: str, source: Source) -> str:
     if label and not source.vocabulary.issuperset(stems(label["label"])):
         text = text[label.end() :]
     lowered = text.lower()
-    if ("no" in lowered or "n't" in lowered) and _SILENCE.search(text):
+    if ("no " in lowered or "not " in lowered or "n't" in lowered) and _SILENCE.search(text):
         text = " ".join(filterfalse(_SILENCE.search, _CLAUSE_END.split(text)))
     if any(map(lowered.__contains__, _TEXT_NOUNS)):
         text = _ATTRIBUTION.sub("", text)
