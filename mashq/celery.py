@@ -1,5 +1,6 @@
 """The Celery app: `celery -A mashq worker` and `celery -A mashq beat`."""
 
+import atexit
 import logging
 import os
 import ssl
@@ -79,7 +80,8 @@ def _report_as(role: str) -> None:
     except Refused as error:
         # Celery logs an ordinary exception from a signal, and goes on.
         raise SystemExit(str(error)) from None
-    _duties.enter_context(periodic.repeating(periodic.of_role(role)))
+    _duties.enter_context(periodic.on_duty(role))
+    atexit.register(_duties.close)
 
 
 def _on_shutting_down(**_: Any) -> None:

@@ -43,7 +43,7 @@ def test_a_worker_told_to_stop_gives_its_jobs_back(site, gate, ends_well):
     gate.wait_until_full()
     worker.terminate()
     worker.wait(60)
-    assert site.job_states() == {"waiting"}
+    assert site.job_states() == {"waiting"} and not site.seen("worker")
     site.worker()
     ends_well(repeats=IN_FLIGHT, cancelled=IN_FLIGHT)
     assert "Traceback" not in site.log

@@ -5,7 +5,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
@@ -25,12 +25,19 @@ FORGOTTEN_AFTER = timedelta(days=1)
 Duty = Callable[[], object]
 
 
-def of_role(role: str) -> list[Duty]:
-    """Return the duties of a `worker`, a `scorer` or a `scheduler`."""
-    beat = partial(_beat, process_name(), role)
-    if role != "worker":
-        return [beat]
-    return [beat, postgres.evict, *[notices.deliver] * settings.SENDS_MAIL]
+@contextmanager
+def on_duty(role: str) -> Iterator[None]:
+    """Do the duties of a `worker`, a `scorer` or a `scheduler`, and be listed as one meanwhile."""
+    name = process_name()
+    duties: list[Duty] = [partial(_beat, name, role)]
+    if role == "worker":
+        duties += [postgres.evict, *[notices.deliver] * settings.SENDS_MAIL]
+    try:
+        with repeating(duties):
+            yield
+    finally:
+        with suppress(OperationalError, InterfaceError):
+            Heartbeat.objects.filter(name=name).delete()
 
 
 @contextmanager

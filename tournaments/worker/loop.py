@@ -44,7 +44,7 @@ def work(until: Callable[[], bool], tournament_id: int | None = None) -> None:
         sweep(in_play)
         return until()
 
-    with periodic.repeating(periodic.of_role("worker") if everything else [postgres.evict]):
+    with periodic.on_duty("worker") if everything else periodic.repeating([postgres.evict]):
         Worker(Services(), lambda: wanted, takes_checks=everything).work(sweep_then_ask)
 
 

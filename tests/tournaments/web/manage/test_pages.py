@@ -59,7 +59,7 @@ def test_queries_do_not_grow_with_the_site(staff, admin, board):
 def test_the_overview_says_what_needs_attention(staff):
     long_ago = timezone.now() - timedelta(minutes=5)
     Heartbeat.objects.create(name="host-1", role="worker", seen=long_ago)
-    assert "No worker has been seen" in text(staff.get("/manage/"))
+    assert "No worker is running" in text(staff.get("/manage/"))
     assert "Silent" in text(staff.get("/manage/dashboard/"))
     Heartbeat.objects.update(seen=timezone.now())
     assert "Nothing needs your attention" in text(staff.get("/manage/"))
