@@ -27,7 +27,7 @@ from roster.models import Agent
 
 BETAS = (0, *(float(f"{m}e{e}") for e in range(-4, 1) for m in (1, 1.5, 2, 3, 5, 7)), 10)
 """The page holds the standings at each of these, and at the board's own β."""
-PARTS = ("sensitivity", "breakdown", "review", "corrections")
+PARTS = ("sensitivity", "breakdown", "variants", "review", "corrections")
 """The tabs that follow the ranking, where the board has them."""
 _AS_PART = {"layout": "leaderboard/published/part.html", "published": True}
 _LINK_TO_SERVER = re.compile(r'<a\b[^>]*? href="([/?][^"]*)"[^>]*>(.*?)</a>', re.DOTALL)

@@ -161,7 +161,7 @@ def by_variant(ctx: PageContext, table: Standings) -> Context:
         cells[model, prompt].append(row)
     return {
         "by": by,
-        "kinds": GROUP_BY,
+        "groups": groups,
         "page": ctx.page(groups[by], GROUPS_PER_PAGE),
         "balanced": is_balanced(listed),
         "prompts": prompts,

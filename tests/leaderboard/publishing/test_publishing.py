@@ -102,6 +102,20 @@ def test_it_holds_nothing_private(transactional_db, tmp_path, monkeypatch, impat
         assert never.findall(found) == []
 
 
+def test_it_has_the_grid_of_prompts_and_models_only_if_prompts_differ(tmp_path):
+    board = trio()
+    assert 'id="variants"' not in published_both_ways(tmp_path)
+    change_agent(board, "lean", call_settings={"system": "A secret."}, prompt_name="editor")
+    change_agent(board, "weak", call_settings={"prompt": "{task} Another secret."})
+    found = published_both_ways(tmp_path)
+    part = found.split('id="variants"')[1].split('id="agents"')[0]
+    titles = ["By prompt", "By model", "Each model with each prompt"]
+    assert re.findall("<h2>(.*?)</h2>", part) == titles
+    assert {"editor", "Own prompt 1"} < set(re.findall('scope="col">(.*?)</th>', part))
+    assert all(link.startswith("#agents/") for link in re.findall('href="(.*?)"', part))
+    assert "Group by" not in part and " secret." not in found
+
+
 def test_answers_of_a_round_in_play_stay_out(tmp_path):
     add_round(trio(), {"thorough": THOROUGH, "lean": LEAN}, over=False)
     found = published_both_ways(tmp_path)
