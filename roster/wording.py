@@ -1,4 +1,6 @@
-"""How messages write sums of money and counts."""
+"""How messages write sums of money, counts and lists."""
+
+from collections.abc import Sequence
 
 
 def dollars(usd: float) -> str:
@@ -10,3 +12,8 @@ def dollars(usd: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Write a number with a noun whose plural ends in s."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    """List up to three names, and count the rest."""
+    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)

@@ -1,6 +1,7 @@
 """A file that names the operator's own code."""
 
 import asyncio
+import re
 import shutil
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from django.core.management import CommandError
 from matches.models import Run
 from roster.models import Agent
 from tests.support import submitting
+from tests.support.experiments import write_experiment
 from tests.support.mock_endpoint import MockEndpoint
-from tests.support.playing import play, summariser, write_tournament
+from tests.support.playing import play, run, summariser, write_tournament
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Spend
 from tournaments.web import tokens
@@ -19,6 +21,7 @@ from tournaments.worker.loop import work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_agent.py"
+MINE = {"name": "mine", "strategy": "own_agent:answer"}
 
 
 @pytest.fixture
@@ -31,7 +34,7 @@ def mock(tmp_path, monkeypatch):
 
 def file(folder, mock, **keys):
     served = {"url": mock.url, "input_price": 100, "output_price": 100, "concurrency": 1}
-    agents = [{"name": "plain"}, {"name": "mine", "strategy": "own_agent:answer"}]
+    agents = [{"name": "plain"}, MINE]
     return write_tournament(folder, [served | each for each in agents], **{"rounds": 1} | keys)
 
 
@@ -59,6 +62,21 @@ def test_an_edit_makes_a_version_but_a_comment_or_a_move_does_not(tmp_path, mock
     (moved / EXAMPLE.name).write_text(EXAMPLE.read_text().replace("Correct anything", "Mend all"))
     assert play(file(moved, mock))["mine (v2)"]["calls"] == 2
     assert "Mend all" in str(mock.requests[-1])
+
+
+def test_an_estimate_says_that_it_assumes_one_call_until_a_version_has_played(tmp_path, mock):
+    first = run("play", file(tmp_path, mock), "--estimate")
+    assert re.search(r"mine +4 ", first) and "assumes one call a task for mine." in first
+    study = write_experiment(tmp_path, mock.url, [{"name": "plain"}, MINE], trials=1)
+    assert "assumes one call a task for mine." in run("experiment", study, "--estimate")
+
+    play(file(tmp_path, mock))
+    further = run("play", file(tmp_path, mock, rounds=2), "--estimate")
+    assert re.search(r"mine +8 ", further) and further.count("mine") == 1
+
+    (tmp_path / EXAMPLE.name).write_text(f"{EXAMPLE.read_text()}EDITED = True")
+    edited = run("play", file(tmp_path, mock), "--estimate")
+    assert re.search(r"mine +8 ", edited) and "goes by an earlier version of mine" in edited
 
 
 def test_its_calls_count_towards_the_budget_and_it_resumes(tmp_path, mock):

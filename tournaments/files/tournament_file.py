@@ -19,6 +19,7 @@ from roster.protocols.urls import origin
 from roster.specs import AgentSpec, EndpointSpec, enrol
 from roster.submissions import names_taken
 from roster.targets import price_of
+from roster.wording import first_few
 from tournaments.files.agent_grid import MOST_AGENTS
 from tournaments.files.reader import RULES
 from tournaments.files.series import SeriesFile, bring_up_to_date
@@ -79,8 +80,7 @@ def set_up(
     if tournament.budget is not None and tournament.state in Tournament.LIVE:
         unpriced = [agent.name for agent in agents if not all(map(price_of, agent.team))]
         if unpriced:
-            more = f" and {len(unpriced) - 3:,} more" * (len(unpriced) > 3)
-            names = ", ".join(unpriced[:3]) + more
+            names = first_few(unpriced)
             notes = [*notes, f"No price is known for {names}, so the budget may not hold."]
     return tournament, notes
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from enum import StrEnum
+from itertools import chain
 from typing import Any
 
 from django.db.models import Avg, Count, Max, Q, Sum
@@ -13,6 +15,8 @@ from roster import strategies
 from roster.calls import Usage
 from roster.models import Agent, Endpoint
 from roster.targets import price_of
+from roster.versions import versions_of
+from roster.wording import first_few
 from tournaments.models import Spend, Tournament
 
 # For an agent that has never played.
@@ -22,6 +26,22 @@ CALL_SECONDS = 5
 # For a judge that has marked nothing yet, beside the task and the answer.
 JUDGE_INSTRUCTION_TOKENS = 250
 MARKS_TOKENS = 80
+
+
+class Basis(StrEnum):
+    """What an agent's figures are estimated from."""
+
+    RUN = "its latest run"
+    EARLIER_VERSION = "an earlier version"
+    STRATEGY = "its strategy"
+    ONE_CALL = "one call a task"
+
+
+_CAVEATS = {
+    Basis.ONE_CALL: "Your own code has not played yet, so this assumes one call a task for {}. "
+    "Multiply by the calls that the code makes, or play one round and estimate again.",
+    Basis.EARLIER_VERSION: "This goes by an earlier version of {}, which may make other calls.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +64,12 @@ class AgentShare:
     usd: float | None
     seconds: float
     """The time from its first call to its last, at its concurrency."""
-    measured: bool
+    basis: Basis
     judge: JudgeShare | None = None
+
+    @property
+    def measured(self) -> bool:
+        return self.basis is Basis.RUN
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +108,15 @@ class Estimate:
         return sum(share.usd is None for share in self.shares)
 
     @property
+    def caveats(self) -> list[str]:
+        """These name the agents whose figures may be several times off, and say why."""
+        return [
+            caveat.format(first_few(names))
+            for basis, caveat in _CAVEATS.items()
+            if (names := [*dict.fromkeys(s.agent.name for s in self.shares if s.basis is basis)])
+        ]
+
+    @property
     def seconds(self) -> float:
         """Remote agents and a judge work at the same time; local agents take turns."""
         local = [s for s in self.shares if s.agent.team[0].protocol == "local"]
@@ -112,7 +145,8 @@ def left_to_play(tournament: Tournament) -> Estimate:
 def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[AgentShare]:
     """Estimate so many runs of each agent, on the board's passages and at today's prices."""
     prompt = _prompt_tokens(board.kind, _mean_characters(board))
-    done = Run.objects.filter(agent__in=list(runs), state=Run.State.DONE)
+    versions = {agent: _versions_to_go_by(agent) for agent in runs}
+    done = Run.objects.filter(agent__in=[*chain(*versions.values())], state=Run.State.DONE)
     alike = Max("id", filter=Q(round__board__kind=board.kind))  # answers differ in length
     latest = done.values("agent").annotate(latest=Coalesce(alike, Max("id"))).values("latest")
     answers = Answer.objects.filter(run__in=latest).values("run")
@@ -123,16 +157,15 @@ def shares_of(board: Board, runs: Mapping[Agent, int]) -> list[AgentShare]:
     )
     by_run = {row["run"]: row for row in means}
     facts = Run.objects.filter(id__in=by_run).values("id", "agent", "usage", "round__board__kind")
-    last = {row["agent"]: {**row, **by_run[row["id"]]} for row in facts}
+    played = {row["agent"]: {**row, **by_run[row["id"]]} for row in facts}
     size = board.tasks_per_match
     judging, shares = judge_estimator(board), []
     for agent, count in runs.items():
-        share = _share(agent, last.get(agent.id), prompt, count * size)
+        last = next((played[id_] for id_ in versions[agent] if id_ in played), None)
+        share = _share(agent, last, prompt, count * size)
         if judging:
             strategy = strategies.build(agent.strategy, agent.options)
-            reviews: Any = (
-                last[agent.id]["mean_reviews"] if agent.id in last else strategy.reviews_needed
-            )
+            reviews: Any = last["mean_reviews"] if last else strategy.reviews_needed
             # A draft is marked without the known answers, so a question's is marked once more.
             drafts = 1 + reviews + (reviews > 0 and board.kind != "summary")
             share = replace(share, judge=judging(drafts * count * size))
@@ -163,6 +196,14 @@ def to_rescore(work: Tournament) -> JudgeShare | None:
     return judging(Answer.objects.filter(run__in=runs, failure="").count()) if judging else None
 
 
+def _versions_to_go_by(agent: Agent) -> list[int]:
+    """Own code does not say how many calls it makes, so its earlier versions stand in for it."""
+    if not strategies.names_code(agent.strategy):
+        return [agent.id]
+    alike = versions_of(agent).filter(strategy=agent.strategy, model=agent.model)
+    return list(alike.filter(version__lte=agent.version).reverse().values_list("id", flat=True))
+
+
 def _mean_characters(board: Board) -> float:
     sample = board.task_set.tasks.order_by("id")[:200]
     return float(sample.aggregate(mean=Avg(Length("text"), default=0))["mean"])
@@ -176,6 +217,7 @@ def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int)
     """`last` describes the agent's latest run, and `prompt` is a task's tokens on this board."""
     dearest, billed = agent.team[-1], None
     if last:
+        basis = Basis.RUN if last["agent"] == agent.id else Basis.EARLIER_VERSION
         calls, seconds = last["mean_calls"], last["mean_seconds"]
         usage = _scaled_usage(agent, last, prompt)
         tokens = sum(sent + received for _, sent, received in usage)
@@ -183,6 +225,8 @@ def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int)
             billed = last["mean_usd"] * tokens / last["mean_tokens"]
     else:
         calls = strategies.build(agent.strategy, agent.options).calls_per_task
+        unstated = strategies.names_code(agent.strategy) and calls == 1
+        basis = Basis.ONE_CALL if unstated else Basis.STRATEGY
         prompt += sum(len(agent.call_settings.get(key, "")) for key in ("system", "prompt")) / 4
         usage = [(dearest, calls * prompt, calls * ANSWER_TOKENS)]
         tokens, seconds = calls * (prompt + ANSWER_TOKENS), calls * CALL_SECONDS
@@ -195,7 +239,7 @@ def _share(agent: Agent, last: dict[str, Any] | None, prompt: float, tasks: int)
     at_once = 1 if dearest.protocol == "local" else min(dearest.concurrency, tasks)
     dollars = None if usd is None else usd * tasks
     return AgentShare(
-        agent, calls * tasks, tokens * tasks, dollars, seconds * tasks / at_once, bool(last)
+        agent, calls * tasks, tokens * tasks, dollars, seconds * tasks / at_once, basis
     )
 
 

@@ -21,7 +21,9 @@ class Command(ArenaCommand):
 
     def handle(self, *, file: Path, estimate: bool, **options: Any) -> None:
         if estimate:
-            print_estimate([mashq.estimate(file)], raw(self.stdout))
+            print_estimate([left := mashq.estimate(file)], raw(self.stdout))
+            for caveat in left.caveats:
+                self.stdout.write(caveat)
             return
         stop_on_terminate()
         try:
