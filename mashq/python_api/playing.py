@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from leaderboard.export.formats import printable
 from leaderboard.standings.query import StandingsQuery
 from leaderboard.standings.table import standings
 from mashq.python_api.inputs import File, Keys, Notify, Rows, to_stderr
@@ -19,6 +20,7 @@ from roster.errors import Refused
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Tournament
 from tournaments.scheduling.estimates import Estimate, left_to_play
+from tournaments.scheduling.failures import failures_in
 from tournaments.worker.foreground import play_to_end, require_finished
 
 
@@ -60,9 +62,9 @@ def play(
     with showing_play() as show:
         play_to_end(tournament, show)
     table = standings(tournament.board, StandingsQuery(tournament.board.weights))
-    ranking = Ranking(table, tournament.outcome)
-    if ranking.outcome:
-        notify(ranking.outcome)
+    ranking = Ranking(table, tournament.outcome, [*map(printable, failures_in(tournament))])
+    for note in filter(None, [*ranking.failures, ranking.outcome]):
+        notify(note)
     try:
         require_finished(tournament)
     except Refused as error:

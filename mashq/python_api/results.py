@@ -66,12 +66,16 @@ def _cell(value: object) -> str:
 class Ranking(Table[Row]):
     """A board's rows, best first. A notebook shows them as a table and a chart."""
 
-    def __init__(self, standings: Standings, outcome: str = "") -> None:
+    def __init__(
+        self, standings: Standings, outcome: str = "", failures: Sequence[str] = ()
+    ) -> None:
         super().__init__(standings.rows)
         self.standings = standings
         """The board, the weights and the detector that the rows go by."""
         self.outcome = outcome
         """What the work that led to it came to, such as why play stopped early."""
+        self.failures = failures
+        """A line for each way in which that work's calls failed, or its tasks got no answer."""
 
     def figure(self, axis: str | None = None) -> "Figure":
         """Draw factuality against `p`, `tokens`, `seconds`, `calls` or `usd`, as the site does."""

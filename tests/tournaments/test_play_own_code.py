@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
+import mashq
 from matches.models import Run
 from roster.models import Agent
 from tests.support import submitting
 from tests.support.experiments import write_experiment
-from tests.support.mock_endpoint import MockEndpoint
+from tests.support.mock_endpoint import MockEndpoint, error
 from tests.support.playing import play, run, summariser, write_tournament
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Spend
@@ -77,6 +78,19 @@ def test_an_estimate_says_that_it_assumes_one_call_until_a_version_has_played(tm
     (tmp_path / EXAMPLE.name).write_text(f"{EXAMPLE.read_text()}EDITED = True")
     edited = run("play", file(tmp_path, mock), "--estimate")
     assert re.search(r"mine +8 ", edited) and "goes by an earlier version of mine" in edited
+
+
+def test_play_says_why_tasks_got_no_answer(tmp_path, mock):
+    (tmp_path / EXAMPLE.name).write_text("def answer(task, model): ...")
+    mock.respond, notes = lambda body: error(400, "Not today.", code="content_filter"), []
+    assert mashq.play(file(tmp_path, mock), notify=notes.append).failures == notes[-2:]
+    assert (
+        notes[-2]
+        == "4 tasks of mine got no answer. Its own code returned NoneType, and not a string."
+    )
+    assert re.fullmatch("4 tasks of plain got no answer.*Not today.*", notes[-1])
+    with pytest.raises(CommandError, match="with the failures above"):
+        run("play", file(tmp_path, mock), "--strict")
 
 
 def test_its_calls_count_towards_the_budget_and_it_resumes(tmp_path, mock):

@@ -90,12 +90,15 @@ def _play(target: Target, key_env: str, timeout: float) -> str:
     env = {name: value for name, value in os.environ.items() if name not in shared}
     with TemporaryDirectory() as home:
         (path := Path(home, "check.toml")).write_text(file, encoding="utf-8")
-        command = [sys.executable, "-c", "from mashq.cli import main; main()", "play", str(path)]
+        mashq = [sys.executable, "-c", "from mashq.cli import main; main()"]
         played = subprocess.run(
-            command, env=env | {"MASHQ_HOME": home}, stdout=subprocess.PIPE, encoding="utf-8"
+            [*mashq, "play", "--strict", str(path)],
+            env=env | {"MASHQ_HOME": home},
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
         )
     if played.returncode:
-        raise Refused("The endpoint did not finish the tournament: see above.")
+        raise Refused("The endpoint is not ready to play: see what failed in the tournament above.")
     return played.stdout
 
 

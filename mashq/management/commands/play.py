@@ -7,6 +7,7 @@ from leaderboard.experiments.terminal import print_estimate
 from leaderboard.export.terminal import print_standings
 from mashq.management.base import ArenaCommand, raw
 from mashq.management.signals import stop_on_terminate
+from roster.errors import Refused
 
 
 class Command(ArenaCommand):
@@ -17,9 +18,12 @@ class Command(ArenaCommand):
         parser.add_argument(
             "--estimate", action="store_true", help="print what is left to play, and start nothing"
         )
+        parser.add_argument(
+            "--strict", action="store_true", help="fail if a call failed or a task got no answer"
+        )
         parser.add_argument("--format", choices=["table", "json", "csv"], default="table")
 
-    def handle(self, *, file: Path, estimate: bool, **options: Any) -> None:
+    def handle(self, *, file: Path, estimate: bool, strict: bool, **options: Any) -> None:
         if estimate:
             print_estimate([left := mashq.estimate(file)], raw(self.stdout))
             for caveat in left.caveats:
@@ -32,3 +36,5 @@ class Command(ArenaCommand):
             print_standings(error.ranking.standings, options["format"], raw(self.stdout))
             raise
         print_standings(ranking.standings, options["format"], raw(self.stdout))
+        if strict and ranking.failures:
+            raise Refused("The tournament finished, but with the failures above.")

@@ -63,6 +63,15 @@ def test_play_proves_a_key_end_to_end_in_a_home_of_its_own(monkeypatch):
     assert {each["Authorization"] for each in mock.headers} == {"Bearer sk-test-123456"}
 
 
+def test_play_fails_if_the_tournaments_calls_do(capfd):
+    def respond(body):
+        return error(400, "Not today.") if "temperature" in body else "Ines Valtorta"
+
+    with MockEndpoint(respond) as mock, pytest.raises(CommandError, match="not ready"):
+        run("check_endpoint", mock.url, "--model", "m", "--play")
+    assert "3 calls of Second failed. The request was rejected" in capfd.readouterr().err
+
+
 def test_a_host_that_the_site_allows_gets_no_warning(settings):
     with MockEndpoint(lambda body: "Ines Valtorta") as mock:
         assert "would refuse" in run("check_endpoint", mock.url, "--model", "m")
