@@ -1,7 +1,9 @@
 """What every `mashq` command has in common."""
 
 import errno
+import sys
 from argparse import SUPPRESS, ArgumentParser
+from contextlib import redirect_stdout
 from typing import IO, Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
@@ -27,7 +29,9 @@ class ArenaCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         self.stderr.style_func = None
         try:
-            return super().execute(*args, **options)
+            # Results go to `self.stdout`. What an agent's own code prints must not get among them.
+            with redirect_stdout(sys.stderr):
+                return super().execute(*args, **options)
         except Refused as error:
             raise CommandError(error) from error
         except MemoryError:

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 import mashq
 from matches.models import Run
@@ -14,7 +14,7 @@ from roster.models import Agent
 from tests.support import submitting
 from tests.support.experiments import write_experiment
 from tests.support.mock_endpoint import MockEndpoint, error
-from tests.support.playing import play, run, summariser, write_tournament
+from tests.support.playing import play, rows_of, run, summariser, write_tournament
 from tournaments.files.tournament_file import TournamentFile, set_up
 from tournaments.models import Spend
 from tournaments.web import tokens
@@ -91,6 +91,13 @@ def test_play_says_why_tasks_got_no_answer(tmp_path, mock):
     assert re.fullmatch("4 tasks of plain got no answer.*Not today.*", notes[-1])
     with pytest.raises(CommandError, match="with the failures above"):
         run("play", file(tmp_path, mock), "--strict")
+
+
+def test_what_it_prints_stays_out_of_the_results(tmp_path, mock, capsys):
+    (tmp_path / EXAMPLE.name).write_text("print('Loading.')\ndef answer(t, m): print('Thinking.')")
+    call_command("play", file(tmp_path, mock), "--format", "json")
+    printed = capsys.readouterr()
+    assert set(rows_of(printed.out)) == {"plain", "mine"} and "Thinking." in printed.err
 
 
 def test_its_calls_count_towards_the_budget_and_it_resumes(tmp_path, mock):
