@@ -276,6 +276,24 @@ def test_a_failed_call_is_the_reason_for_the_non_answer(play, mock, respond, cau
     assert cause in result.verdict.reason and len(mock.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("edit", "failed"),
+    [
+        (lambda text, model: f"Summary: {text}", True),
+        (lambda text, model: text.partition("Answer:")[2], True),
+        (lambda text, model: text.rpartition(" It")[0], False),
+        (lambda text, model: say(model, "again").choices[0].message.content, False),
+    ],
+)
+def test_a_cut_off_reply_is_no_answer_until_the_code_mends_its_end(play, mock, edit, failed):
+    cut = "Answer: The quay shut. It opens in Ma"
+    mock.respond = lambda body: (
+        cut if prompt_of(body) == "again" else completion(cut, finish_reason="length")
+    )
+    [result] = play(lambda task, model: edit(say(model, "a").choices[0].message.content, model))
+    assert ("cut off" in result.failure) == failed
+
+
 def test_a_stall_is_no_non_answer_and_a_resumed_run_pays_only_for_the_rest(play, mock):
     started = []
 

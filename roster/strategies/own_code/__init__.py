@@ -226,8 +226,16 @@ def _draft(returned: object, replies: Sequence[Reply]) -> Reply:
         wrong = f"{Failure.OWN_CODE} returned {type(returned).__name__}, and not a string."
         return Reply.without_call(failure=(replies and replies[-1].failure) or wrong)
     text = Scrubber().answer(returned)
-    for reply in replies:
-        said = (text_of(mapping(choice.get("message")).get("content")) for choice in reply.choices)
-        if reply.failure and text in map(Scrubber().answer, said):
-            return Reply.without_call(failure=reply.failure)
+    sources = [reply for reply in replies if _ends_alike(text, reply)]
+    if sources and all(reply.failure for reply in sources):
+        return Reply.without_call(failure=sources[-1].failure)
     return Reply.without_call(text, "" if text else Failure.EMPTY.value)
+
+
+def _ends_alike(text: str, reply: Reply) -> bool:
+    """Return whether a text is the reply's, though code may have added or removed an opening."""
+    contents = (mapping(choice.get("message")).get("content") for choice in reply.choices)
+    return any(
+        text.endswith(said) or said.endswith(text) if text and said else text == said
+        for said in (Scrubber().answer(text_of(content)) for content in contents)
+    )
