@@ -17,7 +17,7 @@ from roster.agent_settings import AgentSettings
 from roster.calls import Prompt, Stalled
 from roster.errors import Refused
 from roster.strategies import build
-from roster.strategies.own_code import OwnCode
+from roster.strategies.own_code import OwnCode, loading
 from roster.strategies.seat import Rules, Strategy
 from tests.support.calling import KEY, caller_for
 from tests.support.mock_endpoint import MockEndpoint, completion, error, prompt_of, response
@@ -354,6 +354,30 @@ def test_code_that_cannot_play_is_refused(tmp_path, monkeypatch, source, name, o
         (tmp_path / f"{name.partition(':')[0]}.py").write_text(source)
     with pytest.raises(Refused, match=cause):
         OwnCode.find(name, options, str(tmp_path), "m", 1, 1)
+
+
+def test_an_edit_to_a_module_that_it_imports_from_its_folder_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "nothing")  # so that sys.path is put back
+
+    def load_with(files):
+        for name, source in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(source)
+        function, digest = loading.load("mine_d:answer", str(tmp_path))
+        return function(), digest
+
+    said, first = load_with(
+        {
+            "mine_d.py": "import json, roster\nfrom mine_parts import answer",
+            "mine_parts/__init__.py": "from .steps import answer",
+            "mine_parts/steps.py": "from mine_words import WORD\ndef answer(): return WORD",
+            "mine_words.py": "WORD = 'ebb'",
+        }
+    )
+    unused = {"other.py": "A = 1", "roster/__init__.py": "A = 1"}
+    assert load_with(unused | {"mine_words.py": "WORD = 'ebb'  # low"}) == (said, first)
+    said, second = load_with({"mine_words.py": "WORD = 'flood'"})
+    assert said == "flood" and second != first
 
 
 def test_stored_options_build_without_importing_anything():

@@ -9,7 +9,9 @@ import sys
 import textwrap
 import threading
 import traceback
+from collections.abc import Iterator
 from functools import reduce
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,7 +19,13 @@ from typing import Any
 from roster.errors import Refused
 
 _NAME = re.compile(r"(\w+(?:\.\w+)*):(\w+(?:\.\w+)*)")
-_run_here: dict[str, tuple[Path, str, ModuleType]] = {}
+_OURS = ("mashq", "leaderboard", "tournaments", "matches", "roster")  # the folder may be our clone
+
+Sources = dict[str, tuple[Path, str]]
+"""The file and the source of each of some modules, by name."""
+
+_run_here: dict[str, tuple[Sources, ModuleType]] = {}
+_last_read: Sources = {}
 _importing = threading.Lock()
 
 
@@ -28,7 +36,8 @@ def name_of(code: Any) -> str:
 def load(name: str, folder: str) -> tuple[Any, str]:
     """Return what `module:attribute` names, and a digest of its module's code.
 
-    A module in `folder` is preferred to an installed one, and is run again if it has been edited.
+    A module in `folder` is preferred to an installed one. Its code includes the modules there that
+    it imports, and it is run again if any has been edited.
     """
     if len(name) > 200 or not (found := _NAME.fullmatch(name)):
         raise Refused("strategy: name your own code as module:function, at its module's top level")
@@ -38,30 +47,69 @@ def load(name: str, folder: str) -> tuple[Any, str]:
             if folder and folder not in sys.path:
                 sys.path.append(folder)  # last, so that it hides no package that we use
             importlib.invalidate_caches()
-            beside = folder and path.is_file()
-            module = _run(found[1], path) if beside else importlib.import_module(found[1])
+            beside = _with_helpers(found[1], path, folder) if folder and path.is_file() else {}
+            module = _run(found[1], beside) if beside else importlib.import_module(found[1])
         code = reduce(getattr, found[2].split("."), module)
     except (Exception, SystemExit) as error:
         cause = "".join(traceback.format_exception_only(error)).strip()
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
         line = f" (line {frames[-1].lineno} of {path.name})" if frames else ""
         raise Refused(f"strategy: {name} cannot be loaded{line}: {cause}") from None
-    return code, _digest(_run_here[found[1]][1] if beside else _source(module, code))
+    sources = [source for _, (_, source) in sorted(beside.items())] or [_source(module, code)]
+    return code, _digest(sources)
 
 
-def _run(name: str, path: Path) -> ModuleType:
+def _with_helpers(name: str, path: Path, folder: str) -> Sources:
+    """Read a module, and each in the folder that it imports, directly or not."""
+    sources: Sources = {}
+    unread = {name: path}
+    while unread:
+        name, path = unread.popitem()
+        sources[name] = path, path.read_text(encoding="utf-8-sig")
+        package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+        for helper in set(_imports(ast.parse(sources[name][1], path), package)) - sources.keys():
+            stem = Path(folder, *helper.split("."))
+            files = filter(Path.is_file, [stem / "__init__.py", stem.with_suffix(".py")])
+            if helper.partition(".")[0] not in _OURS and (file := next(files, None)):
+                unread[helper] = file
+    return sources
+
+
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    """Yield every name in an import statement that could be a module's."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = []
+            if isinstance(node, ast.ImportFrom):
+                above = package.rsplit(".", node.level - 1)[0] if node.level else ""
+                base = [*filter(None, [above, node.module])]
+            for alias in node.names:
+                yield from accumulate(".".join([*base, alias.name]).split("."), "{}.{}".format)
+
+
+def _run(name: str, sources: Sources) -> ModuleType:
     """Run a file as a module, from its source: cached bytecode can miss a quick edit."""
-    source, earlier = path.read_text(encoding="utf-8-sig"), _run_here.get(name)
-    if earlier and earlier[:2] == (path, source):
-        return earlier[2]
+    (path, source), earlier = sources[name], _run_here.get(name)
+    if earlier and earlier[0] == sources:
+        return earlier[1]
+    _forget_if_edited({other: each for other, each in sources.items() if other != name})
     taken = sys.modules.get(name)
     if taken and not earlier and Path(getattr(taken, "__file__", None) or "").resolve() != path:
         raise ImportError(f"another module has the name {name}, so rename {path.name}")
     module = sys.modules[name] = ModuleType(name)
     module.__file__, module.__package__ = str(path), name.rpartition(".")[0]
     exec(compile(source, path, "exec"), vars(module))
-    _run_here[name] = path, source, module
+    _run_here[name] = sources, module
     return module
+
+
+def _forget_if_edited(helpers: Sources) -> None:
+    """If one has changed, have every helper imported afresh, since others may hold its values."""
+    if any(_last_read.get(name, now) != now for name, now in helpers.items()):
+        for name, (path, _) in _last_read.items():
+            if getattr(sys.modules.get(name), "__file__", None) == str(path):
+                del sys.modules[name]
+    _last_read.update(helpers)
 
 
 def _source(module: ModuleType, code: Any) -> str:
@@ -72,6 +120,7 @@ def _source(module: ModuleType, code: Any) -> str:
         return ""
 
 
-def _digest(source: str) -> str:
+def _digest(sources: list[str]) -> str:
     """Digest code without its comments and layout, which change nothing."""
-    return hashlib.sha256(ast.unparse(ast.parse(source)).encode()).hexdigest()[:16]
+    code = "\0".join(ast.unparse(ast.parse(source)) for source in sources)
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
