@@ -181,7 +181,9 @@ def _fitting(table: Standings, console: Console) -> Columns:
     unbounded = console.options.update_width(10_000)
     # The widest rows decide, and measuring every row of a large board is slow.
     widest = list({max(table.rows, key=lambda r: len(show(r))) for show in columns.values()})
-    for name in _SPARE:
+    # Invalid answers explain a low H, so that column stays if there are any.
+    kept = {"Valid"} if any(row.answer_rate not in (1, None) for row in table.rows) else set()
+    for name in sorted(_SPARE, key=kept.__contains__):
         if Measurement.get(console, unbounded, _grid(widest, columns)).maximum <= console.width:
             break
         columns.pop(name, None)

@@ -7,6 +7,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from matches.models import Board
 from tests.support.boards import add_round, make_board, measures
 
 pytestmark = pytest.mark.django_db
@@ -42,6 +43,13 @@ def test_the_table_fits_and_shows_names_as_text(monkeypatch):
     assert NAMES[1] in text
     assert "0.9000" in text
     assert not {"\x1b", "…"} & set(text)
+
+
+def test_a_narrow_table_keeps_the_valid_column_if_an_answer_was_invalid(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "76")
+    assert "Valid" not in printed()
+    add_round(Board.objects.get(), {name: measures(0.5, valid=[1, 1, 1, 0]) for name in NAMES})
+    assert "Valid" in printed()
 
 
 def test_csv_cells_are_not_formulas():
