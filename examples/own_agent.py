@@ -8,15 +8,16 @@ from openai import OpenAI
 CHECK = (
     "Correct anything in your answer that the passage does not state. Reply with the answer only."
 )
+CLIENT = OpenAI(api_key="set for each task")  # made once, since the code's own time counts
 
 
 def answer(task, model):
-    with OpenAI(base_url=model.base_url, api_key=model.api_key) as client:
+    client = CLIENT.with_options(base_url=model.base_url, api_key=model.api_key)
 
-        def ask(messages):
-            reply = client.chat.completions.create(model=model.name, messages=messages)
-            return reply.choices[0].message.content
+    def ask(messages):
+        reply = client.chat.completions.create(model=model.name, messages=messages)
+        return reply.choices[0].message.content
 
-        request = {"role": "user", "content": task.prompt}
-        draft = {"role": "assistant", "content": ask([request])}
-        return ask([request, draft, {"role": "user", "content": CHECK}])
+    request = {"role": "user", "content": task.prompt}
+    draft = {"role": "assistant", "content": ask([request])}
+    return ask([request, draft, {"role": "user", "content": CHECK}])
