@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from roster.errors import Refused
@@ -26,7 +27,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def lines(data: bytes, encoding: str = "") -> Iterator[str]:
     """Decode any form of Unicode, or the named code page. A guess at a code page could misread."""
     try:
-        yield from io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data))
+        yield from io.TextIOWrapper(io.BytesIO(data), _codec(data, encoding))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, data.find(error.object[: error.end]) + error.start) + 1
         raise Refused(
@@ -38,3 +39,12 @@ def lines(data: bytes, encoding: str = "") -> Iterator[str]:
         raise Refused(
             f"The file cannot be read as {encoding!r}. Name an encoding such as cp1252."
         ) from None
+
+
+def _codec(data: bytes, named: str) -> str:
+    """A code page would read UTF-8 without a fault, as "MÃ¼nchen". The reverse hardly happens."""
+    if named and not data.isascii():
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8-sig"
+    return named or json.detect_encoding(data)

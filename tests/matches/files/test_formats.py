@@ -121,6 +121,14 @@ def test_a_bad_file_is_refused_with_its_cause(name, data, message):
         texts(name, data)
 
 
+@pytest.mark.parametrize("named", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize(("name", "text"), [("f.csv", "text\nZoë"), ("f.jsonl", '{"text": "Zoë"}')])
+def test_utf8_is_read_as_such_whatever_is_named(name, text, saved, named):
+    (row,) = read_rows(name, text.encode(saved), COLUMNS, named)
+    assert row.text("text") == "Zoë"
+
+
 def test_a_code_page_is_read_once_it_is_named():
     data = f"id;text\n1;{TEXT[:10]}".encode("cp1252")
     assert [row.text("text") for row in read_rows("f.csv", data, COLUMNS, "cp1252")] == [TEXT[:10]]
