@@ -1,6 +1,8 @@
 """How data sets and other tools arrange their rows, where that is more than a column's name."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from matches.files.columns import Columns
@@ -8,6 +10,9 @@ from matches.files.logs import records_in_log
 from matches.files.rows import Record, structured
 from matches.files.tasks import RETRIEVED_NAMES
 from roster.errors import Refused
+
+_TIGHT_BAR = re.compile(r"^\|.*\|$|(?<! )(\|)(?! )", re.MULTILINE)
+"""A bar with no space beside it, as a group, unless it is in a whole row of a table."""
 
 
 def records_in(found: object, columns: Columns, where: str) -> Iterator[Record]:
@@ -24,7 +29,7 @@ def records_in(found: object, columns: Columns, where: str) -> Iterator[Record]:
     elif found and all(isinstance(item, dict) for item in found.values()):
         # PubMedQA keeps each record under its id.
         yield from (Record(f"Item {key!r}", {"id": key} | item) for key, item in found.items())
-    elif len(lists := _lists_of_objects(found)) == 1:
+    elif len(lists := _lists_of_records(found, columns)) == 1:
         yield from records_in(found[lists[0]], columns, where)
     else:
         yield Record(where, found)
@@ -49,7 +54,7 @@ def unpack(record: Record) -> Iterator[Record]:
         return
     if "input" in cells and "retrieval_context" in cells:
         _split_deepeval_chunks(cells)
-    for name in RETRIEVED_NAMES:
+    for name in (*RETRIEVED_NAMES, "retrievalContext"):
         # RAGAS and DeepEval leave this empty until a system has run, beside the ideal chunks.
         if name in cells and not structured(cells[name]):
             cells[name] = cells.get("reference_contexts") or cells.get("context")
@@ -57,11 +62,15 @@ def unpack(record: Record) -> Iterator[Record]:
 
 
 def _split_deepeval_chunks(cells: dict[str, Any]) -> None:
-    """DeepEval joins chunks with a bare | in CSV and JSON Lines. A table's bars have spaces."""
+    """DeepEval joins chunks with a bare | in CSV and JSON Lines, whatever bars they hold."""
     for name in ("retrieval_context", "context"):
         cell = structured(cells.get(name))
-        if isinstance(cell, str) and cell and " | " not in cell:
+        if not isinstance(cell, str) or not cell:
+            continue
+        if " | " not in cell and "-|-" not in cell:
             cells[name] = cell.split("|")
+        elif cuts := [bar.start() for bar in _TIGHT_BAR.finditer(cell) if bar[1]]:
+            cells[name] = [cell[a + 1 : b] for a, b in pairwise([-1, *cuts, len(cell)])]
 
 
 def _merged(record: Record, key: str, noun: str) -> Iterator[Record]:
@@ -88,5 +97,9 @@ def _by_column(found: dict[str, Any]) -> list[Record]:
     return [Record(f"Item {number}", dict(zip(found, row, strict=True))) for number, row in rows]
 
 
-def _lists_of_objects(found: dict[str, Any]) -> list[str]:
-    return [key for key, v in found.items() if v and isinstance(v, list) and isinstance(v[0], dict)]
+def _lists_of_records(found: dict[str, Any], columns: Columns) -> list[str]:
+    """Name the lists of objects, or those of them that have the required columns."""
+    lists = [
+        key for key, v in found.items() if v and isinstance(v, list) and isinstance(v[0], dict)
+    ]
+    return [key for key in lists if not columns.missing(found[key][0])] or lists

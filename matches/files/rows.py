@@ -16,7 +16,9 @@ from roster.errors import Refused
 _YES = {"1", "1.0", "true", "t", "yes", "y"}
 _NO = {"0", "0.0", "false", "f", "no", "n"}
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_NUMPY = re.compile(rf"({_STRING})(\s+(?=['\"]))?|\barray(?=\()|,\s*dtype=[^()]*|\s")
+_NUMPY = re.compile(
+    rf"({_STRING}|\}})(\s+(?=['\"{{]))?|\b(?:array|np\.\w+)(?=\()|,\s*dtype=[^()]*|\s"
+)
 _LONGEST_LITERAL = 2_000_000
 
 
@@ -94,7 +96,7 @@ def structured(cell: object) -> object:
 
 
 def _python_literal(text: str) -> object:
-    """NumPy prints no comma between strings, and Python would join those into one."""
+    """NumPy prints no comma between items, and Python would join two strings into one."""
     plain = _NUMPY.sub(lambda m: (m[1] or "").replace("\n", r"\n") + ("," if m[2] else ""), text)
     with warnings.catch_warnings(action="ignore"):
         return ast.literal_eval(plain)
