@@ -2,11 +2,14 @@
 
 import datetime
 import json
+import re
 from collections.abc import Iterator
 
 from matches.cases import Brief, join_chunks
 from matches.files.columns import Columns
 from matches.files.rows import Row, structured
+from matches.questions.abstention import disclaims
+from matches.text import word_count
 
 LONGEST_PASSAGE = 500_000
 LONGEST_QUESTION = 10_000
@@ -15,7 +18,11 @@ RETRIEVED_NAMES = ("retrieved_contexts", "retrieval_context")
 PASSAGE_NAMES = ("passage", "article", "document", "context", "contexts", "chunks", "passages")
 EVIDENCE_NAMES = ("reference_contexts", "evidence", "evidence_text")
 QUESTION_NAMES = ["question", "query", "user_input", "input"]
-GOLD_NAMES = ("ground_truth", "ground_truths", "expected_output", "gold_answer", "final_decision")
+_ONE_GOLD_NAMES = (
+    *("ground_truth", "expected_output", "gold_answer"),
+    *("expected_answer", "reference_answer", "correct_answer"),
+)
+GOLD_NAMES = (*_ONE_GOLD_NAMES, "ground_truths", "final_decision")
 UNANSWERABLE_NAMES = ["unanswerable", "is_impossible"]
 
 TASK_COLUMNS = Columns(
@@ -34,7 +41,8 @@ TASK_COLUMNS = Columns(
 )
 
 _CHUNK_TEXT = ("text", "content", "page_content", "evidence_text", "paragraph_text")
-_ONE_REFERENCE = {"answer", "reference", "ground_truth", "expected_output", "gold_answer"}
+_ONE_REFERENCE = {"answer", "reference", *_ONE_GOLD_NAMES}
+_LIST_OPENING = re.compile(r"""\[(?:['"{]|\w+\()""")
 
 
 def brief_of(row: Row, field: str) -> Brief:
@@ -51,20 +59,29 @@ def brief_of(row: Row, field: str) -> Brief:
     return Brief("qa" if question else "summary", source, question, answers, chunks, unanswerable)
 
 
-def doubt_about(row: Row, brief: Brief) -> str:
+def doubts_about(row: Row, brief: Brief) -> Iterator[str]:
     """Say what in a task's row was read in one way, but could be meant in another."""
-    if "answers" not in row.columns and "answer" in row.record:
-        return (
-            "The column answer was not read, since in such a file it holds a model's answers. "
+    if "answers" not in row.columns and "answer" in map(str.lower, row.record):
+        yield (
+            "the column answer was not read, since in such a file it holds a model's answers. "
             "If they are references, choose it as the answers column."
         )
     barred = any("|" in answer and answer not in brief.source for answer in brief.answers)
     if barred and _holds_one_reference(row):
-        return (
-            f"{row.where}: the | was kept as part of one reference. "
-            f"If it separates several, name the column answers."
+        yield (
+            "the | was kept as part of one reference. "
+            "If it separates several, name the column answers."
         )
-    return ""
+    if any(answer == "nan" or disclaims(brief, answer) for answer in brief.answers[:1]):
+        yield (
+            "the reference seems to say that there is no answer, but is graded like any other. "
+            "If there is none, put true in a column named unanswerable."
+        )
+    opens_list = not brief.chunks and _LIST_OPENING.match(brief.source)
+    if opens_list and isinstance(structured(brief.source), str):
+        yield "the passage opens like a list of chunks, but is no valid one. It was kept as text."
+    if brief.question and word_count(brief.source[:200]) == 1:
+        yield "the passage is one word. If that is a document's name, choose another text column."
 
 
 def _passage(row: Row, field: str) -> tuple[str, tuple[tuple[int, int], ...]]:

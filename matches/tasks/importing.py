@@ -13,7 +13,7 @@ from matches.bulk import as_json, insert
 from matches.cases import Brief
 from matches.checks import unfit
 from matches.files import Row
-from matches.files.tasks import brief_of, doubt_about
+from matches.files.tasks import brief_of, doubts_about
 from matches.models import Task, TaskSet
 from matches.tasks.sets import keep_practice_tasks, recount_boards
 from roster.errors import Refused
@@ -53,8 +53,8 @@ class ImportReport:
     empty: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     """The column that each field was read from."""
-    doubts: list[str] = field(default_factory=list)
-    """What was read in one way, but could be meant in another."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """What was read in one way, but could be meant in another, and the first place of each."""
 
     def notes(self) -> list[str]:
         kinds = {
@@ -63,7 +63,8 @@ class ImportReport:
             "already in the set": self.present,
             "too short to judge (under 100 words, and no question)": self.too_short,
         }
-        return self.doubts + [listed(why, places) for why, places in kinds.items() if places]
+        doubts = [f"{where}: {doubt}" for doubt, where in self.doubts.items()]
+        return doubts + [listed(why, places) for why, places in kinds.items() if places]
 
     def contents(self) -> str:
         """Count the added tasks of each sort, so that a misread file shows at a glance."""
@@ -175,13 +176,22 @@ def _store(task_set: TaskSet, tasks: list[NewTask]) -> None:
 def _read(rows: Iterable[Row], report: ImportReport) -> Iterator[NewTask]:
     for row in rows:
         brief = brief_of(row, "text")
-        report.columns |= row.columns
-        if not report.doubts and (doubt := doubt_about(row, brief)):
-            report.doubts.append(doubt)
+        for doubt in (*doubts_about(row, brief), *_changed_columns(row, report.columns)):
+            report.doubts.setdefault(doubt, row.where)
         if brief.source:
             yield new_task(row, brief)
         else:
             report.empty.append(row.where)
+
+
+def _changed_columns(row: Row, first: dict[str, str]) -> Iterator[str]:
+    """Note each field's first column. A record that lacks it is read by the next best name."""
+    for name, column in row.columns.items():
+        if first.setdefault(name, column) != column:
+            yield (
+                f"{name} was read from the column {column}, but earlier from {first[name]}. "
+                f"If only one of them holds it, choose that one."
+            )
 
 
 def new_task(row: Row, brief: Brief) -> NewTask:

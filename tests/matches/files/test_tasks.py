@@ -3,6 +3,7 @@ import datetime
 import io
 import json
 
+import numpy as np
 import openpyxl
 import pyarrow
 import pytest
@@ -13,7 +14,7 @@ from pyarrow import parquet
 from matches.files import list_columns, read_rows
 from matches.files.answers import ANSWER_COLUMNS, case_of
 from matches.files.rows import structured
-from matches.files.tasks import TASK_COLUMNS, brief_of, doubt_about
+from matches.files.tasks import TASK_COLUMNS, brief_of, doubts_about
 from roster.errors import Refused
 
 MILL, WHEEL = "The mill opened in 1911.", "Its wheel is oak."
@@ -77,6 +78,12 @@ LAYOUTS = {
         "context": [MILL, WHEEL],
         "source_file": "a.pdf",
     },
+    "DeepEval by its aliases": {
+        "input": ASKED,
+        "expectedOutput": "1911",
+        "retrievalContext": None,
+        "context": [MILL, WHEEL],
+    },
     "FinanceBench": {
         "question": ASKED,
         "answer": "1911",
@@ -108,6 +115,30 @@ def test_hotpotqa_has_a_chunk_for_each_article(context, suffix):
     row = {"_id": "5a", "question": ASKED, "answer": "1911", "context": context}
     chunks = [f"Mill\n{MILL} {WHEEL}", "Oak\nA tree."]
     assert tasks([row], suffix) == [(chunks, ASKED, ["1911"])]
+
+
+TABLE = "| Part | Wood |\n|---|---|\n| Wheel | Oak |"
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [[MILL, TABLE, WHEEL], [TABLE, MILL], ["Home | Mill", WHEEL], [TABLE.replace(" ", "")]],
+)
+def test_deepevals_joined_chunks_may_hold_bars(chunks):
+    ((found, _, _),) = tasks([{"input": ASKED, "retrieval_context": "|".join(chunks)}], "csv")
+    assert found == (chunks if chunks[1:] else chunks[0])
+
+
+def test_the_records_are_found_among_other_lists():
+    run = {"testCases": [LAYOUTS["DeepEval by its aliases"]], "metricsScores": [{"metric": "F"}]}
+    assert tasks(run | {"testPassed": 1}) == [([MILL, WHEEL], ASKED, ["1911"])]
+
+
+@pytest.mark.parametrize(
+    "cell", [np.array([{"text": MILL}, {"text": WHEEL}]), list(np.array([MILL, WHEEL]))]
+)
+def test_chunks_as_numpy_prints_them(cell):
+    assert tasks([{"evidence": cell}], "csv")[0][0] == [MILL, WHEEL]
 
 
 def test_squad_has_a_task_for_each_question():
@@ -145,16 +176,20 @@ def test_whole_columns_are_not_taken_for_chunks(column):
 
 
 def test_a_record_or_a_table_is_a_passage():
-    table = "| Part | Wood |\n|---|---|\n| Wheel | Oak |"
-    found = tasks([{"text": text} for text in ({"wood": "Ök"}, '{"a":1}', table, "[1] A [2]")])
-    assert [text for text, _, _ in found] == ['{"wood": "Ök"}', '{"a":1}', table, "[1] A [2]"]
+    found = tasks([{"text": text} for text in ({"wood": "Ök"}, '{"a":1}', TABLE, "[1] A [2]")])
+    assert [text for text, _, _ in found] == ['{"wood": "Ök"}', '{"a":1}', TABLE, "[1] A [2]"]
+
+
+@pytest.mark.parametrize("column", ["Expected Answer", "reference_answer", "correct_answer"])
+def test_a_column_of_right_answers_comes_before_answer(column):
+    assert tasks([{"context": MILL, "answer": "1920", column: "1911"}])[0][2] == ["1911"]
 
 
 def test_a_models_answer_is_no_reference_unless_it_is_chosen():
     content = [{"question": ASKED, "contexts": [MILL], "answer": "1920"}]
     (row,) = rows_in(content)
     assert tasks(content) == [([MILL], ASKED, [])]
-    assert "answer was not read" in doubt_about(row, brief_of(row, "text"))
+    assert "answer was not read" in next(doubts_about(row, brief_of(row, "text")))
     assert tasks(content, answers="answer") == [([MILL], ASKED, ["1920"])]
 
 

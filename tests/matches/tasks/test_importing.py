@@ -41,6 +41,25 @@ def test_a_row_with_no_passage_is_left_out(tmp_path, empty):
     assert (len(report.added), report.notes()) == (1, ["Left out 1 with no passage: Item 1."])
 
 
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        ({"answer": "1920"}, "answers was read from the column answer, but earlier from ground"),
+        ({"ground_truth": "The answer is not given in the context."}, "the reference seems to"),
+        ({"ground_truth": "nan"}, "the reference seems to"),
+        ({"context": "['It opened in 1911.', 'Its whe"}, "the passage opens like a list"),
+        ({"context": "[Document(page_content='It opened.')]"}, "the passage opens like a list"),
+        ({"context": "docs/mill.pdf"}, "the passage is one word"),
+    ],
+)
+def test_a_likely_misreading_is_reported_once(cells, note):
+    asked = [{"context": '[{"opened": 1911}]', "question": f"When, {n}?"} for n in range(3)]
+    content = [asked[0] | {"ground_truth": "1911"}, asked[1] | cells, asked[2] | cells]
+    _, report = import_tasks(read_rows("a.json", json.dumps(content).encode(), TASK_COLUMNS), "s")
+    (said,) = report.notes()
+    assert said.startswith(f"Item 2: {note}")
+
+
 def test_the_command_takes_an_encoding(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("text,question\nZoë came.,Who?".encode("cp1252"))
     run("import_tasks", path, "--name", "s", "--encoding", "cp1252")
