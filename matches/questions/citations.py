@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from matches.questions.terms import Term, Word, terms
-from matches.text import FRAMING, Span, sentence_spans, stem
+from matches.text import FRAMING, UNSPACED, Span, sentence_spans, stem
 
 LEAST_ALONE = 0.6
 """Of the terms that the best chunk shares with a sentence, its cited chunks need this share."""
 
-_NUMBERS = r"[1-9]\d?(?:(?: ?[,;] ?| and | & )[1-9]\d?)*"
-_NOUN = r"(?:chunk|passage|source|doc|part)\w* "
+_NUMBERS = r"[1-9]\d?(?:(?: ?[,;–-] ?| and | & )[1-9]\d?)*"
+_NOUN = r"(?:chunk|passage|source|context|doc|part)[a-z]*:?[ _]?"
 CITATION = re.compile(
-    rf"\[\^?(?:{_NOUN})?{_NUMBERS}\^?\]|\({_NOUN}{_NUMBERS}\)|【{_NUMBERS}】", re.IGNORECASE
+    rf"\[\^?(?:{_NOUN})?{_NUMBERS}\^?\]|\({_NOUN}{_NUMBERS}\)|[【［]{_NUMBERS}(?:†\w*)?[】］]",
+    re.IGNORECASE,
 )
 
 
@@ -39,7 +40,7 @@ def miscitations(answer: str, chunks: Sequence[str]) -> list[Miscitation]:
     for sentence, citations in _cited_sentences(answer):
         said = _content(sentence)
         shared = {number: said & content for number, content in enumerate(held, 1)}
-        cited = [(c.span(), int(n)) for c in citations for n in re.findall(r"\d+", c[0])]
+        cited = [(c.span(), number) for c in citations for number in _numbers(c[0])]
         covered = set().union(*(shared.get(number, ()) for _, number in cited))
         best = max(shared.values(), key=len)
         values = {term for term in said if not isinstance(term, str)}
@@ -50,6 +51,12 @@ def miscitations(answer: str, chunks: Sequence[str]) -> list[Miscitation]:
             if number not in shared or weak or (best and not shared[number]):
                 found.append(Miscitation(span, number))
     return found
+
+
+def _numbers(citation: str) -> Iterator[int]:
+    """[1-3] cites three chunks."""
+    for first, last in re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", citation.partition("†")[0]):
+        yield from range(int(first), int(last or first) + 1)
 
 
 def _cited_sentences(answer: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
@@ -67,7 +74,9 @@ def _cited_sentences(answer: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
 
 
 def _content(text: str) -> set[object]:
-    return {key for term in terms(text) if (key := _key(term)) not in FRAMING}
+    """A script with no spaces is compared letter by letter."""
+    spaced = UNSPACED.sub(r" \g<0> ", text)
+    return {key for term in terms(spaced) if (key := _key(term)) not in FRAMING}
 
 
 def _key(term: Term) -> object:
