@@ -1,8 +1,11 @@
 """Decides whether an answer addresses its question, where there is no reference to say so."""
 
+import re
+
 from matches.cases import Brief
 from matches.questions import Model
 from matches.questions.terms import content_stems
+from matches.statements.sources import read_source
 from matches.text import analyse_source
 
 LEAST_SHARE = 0.25
@@ -22,10 +25,19 @@ def addresses(brief: Brief, answer: str, model: Model | None = None) -> bool:
     reach, near = int(len(said) <= SHORT_ANSWER), set(said)
     for index in (index for index, count in enumerate(found) if 2 * count > most):
         near.update(*sentences[max(index - reach, 0) : index + reach + 1])
-    if len(asked & near) > LEAST_SHARE * best:
+    if len(asked & near) > LEAST_SHARE * best or _is_labelled(brief.source, asked, said):
         return True
     if model is None or reach:
         return bool(asked & near)
     # A sentence that answers "Who built it?" implies that somebody did.
     implied, *_ = model.infer(answer, brief.question)
     return implied >= (0.05 if asked & near else 0.5)
+
+
+def _is_labelled(source: str, asked: set[str], said: set[str]) -> bool:
+    """A table's cell or a record's value may stand far from the heading that the question names."""
+    if not re.search(r"[|{]", source):
+        return False
+    return any(
+        said.issubset(fact) and asked.intersection(fact) for fact in read_source(source).stems
+    )
