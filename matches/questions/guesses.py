@@ -8,6 +8,7 @@ from matches.questions.citations import uncited
 from matches.questions.overlap import TermIndex, adds, index_of, kind_of, scale_of, sort_of, tells
 from matches.questions.terms import Term, Word, is_sentence, sentences, terms
 from matches.text import plain
+from matches.values import with_halves
 
 MOST_RIVAL_WORDS = 2
 """Beside a bare reference, as in "Dr Odile Fenwick", or in an address."""
@@ -20,7 +21,7 @@ _HEDGE = re.compile(
     r"\b(?:maybe|perhaps|possibly|alternatively|or else|(?:could|might) (?:\w+ )?be)\b"
 )
 _ALIASES = re.compile(r"\b(?:known as|called)\b.*")
-_SEPARATOR = re.compile(r"[;|\n]|(?<!\d)/|,(?!\d{3})|\b(?:or|and)\b")
+_SEPARATOR = re.compile(r"[;|\n；，、،]|(?<!\d)/|(?<!\d),|,(?!\d{3}|\d\d? )|\b(?:or|and)\b")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,3}\.)+(?=,| )|\b(?:[A-Z]\.){2,}")
 
 
@@ -29,7 +30,7 @@ def lists_guesses(brief: Brief, answer: str) -> bool:
     short = [reference for reference in brief.answers if not is_sentence(reference)]
     known = [term for reference in short for term in terms(reference) if tells(term)]
     known = [term for term in known if sort_of(term) != "unit"] or known
-    answer = _ABBREVIATION.sub("", _ASIDE.sub("", uncited(answer)))
+    answer = _ABBREVIATION.sub("", _ASIDE.sub("", with_halves(uncited(answer))))
     if not known or plain(answer).lower().strip(" .") in plain(brief.source).lower():
         return False
     reader = _Reader(brief, known)

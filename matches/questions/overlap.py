@@ -8,13 +8,22 @@ from itertools import pairwise, product
 from typing import NamedTuple, TypeGuard
 
 from matches.questions.terms import Clock, Quantity, Term, Word, terms
-from matches.text import FRAMING, NEGATIONS, stem, words
+from matches.text import FRAMING, NEGATIONS, UNSPACED, stem, words
 from matches.values import POWERS
 
 SHORTEST_MISSPELT = 5
 
 _PAIR = re.compile(r"\b(\d+) ?[-–:] ?(\d+)\b")
 _FALL = re.compile(r"below|loss|f[ae]ll|drop|decreas|declin|down|negative|reduc|\(\$?\d", re.I)
+_CURRENCIES = [
+    re.compile(rf"{sign}|\b(?:{names})\b", re.IGNORECASE)
+    for sign, names in (
+        (r"\$", "usd|dollars?"),
+        ("£", "gbp|pounds?"),
+        ("€", "eur|euros?"),
+        ("¥", "jpy|yen|cny|yuan"),
+    )
+]
 _TITLES = frozenset(
     words(
         """mr mrs ms miss dr doctor prof professor sir dame lord lady saint st king queen prince
@@ -89,7 +98,7 @@ def overlap(question: str, reference: str, answer: str) -> Overlap:
     content = [term for term in known if tells(term)] or known
     wanted = list(dict.fromkeys([t for t in content if t not in asked] or content))
     own = _own_terms(question, said)
-    missing = [t for t in wanted if not in_said.gives(t)]
+    missing = [t for t in wanted if not (in_said.gives(t) or _is_within(t, answer))]
     extra = [t for t in own if t not in in_known]
     if missing and (_abbreviates(known, said) or _abbreviates(said, known) or _joined(known, said)):
         missing = []
@@ -97,7 +106,7 @@ def overlap(question: str, reference: str, answer: str) -> Overlap:
     conflict = (
         bool({*map(sort_of, missing)} & {*map(sort_of, extra)} - {"word"})
         or _other_name(known, said, missing, extra)
-        or _denied(known, said, wanted)
+        or _denied(known, said, values or wanted)
         or _reversed_pair(reference, answer)
         or _other_currency(reference, answer)
         or _swapped(known, said)
@@ -161,6 +170,11 @@ def _misspelt(a: str, b: str) -> bool:
     return len(set(a) ^ set(b)) <= len(a) // 3 + 1 and SequenceMatcher(None, a, b).ratio() >= 0.85
 
 
+def _is_within(term: Term, text: str) -> bool:
+    """In a script with no spaces a term is a whole clause, so a name may be any part of one."""
+    return isinstance(term, Word) and bool(UNSPACED.match(term.written)) and term.written in text
+
+
 def _is_negative(term: Term) -> bool:
     return isinstance(term, Quantity) and term.value < 0
 
@@ -198,7 +212,7 @@ def _reversed_pair(reference: str, answer: str) -> bool:
 
 
 def _other_currency(reference: str, answer: str) -> bool:
-    wanted, given = (set(text) & set("$£€¥") for text in (reference, answer))
+    wanted, given = ({c for c in _CURRENCIES if c.search(text)} for text in (reference, answer))
     return bool(wanted and given) and wanted.isdisjoint(given)
 
 

@@ -4,8 +4,9 @@ import re
 from itertools import product
 
 from matches.cases import Brief
+from matches.languages import is_english
 from matches.questions import Model
-from matches.questions.abstention import disclaims
+from matches.questions.abstention import disclaims, echoes
 from matches.questions.citations import uncited
 from matches.questions.overlap import Overlap, TermIndex, adds, index_of, kind_of, overlap
 from matches.questions.terms import content_stems, is_sentence, sentences, terms
@@ -38,6 +39,8 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
     hedged = bool(parts) and disclaims(brief, parts[0])
     if polar := _POLARITY.match(brief.answers[0]):
         stated = {bool(found[1]) for part in parts for found in _POLARITY.finditer(part)}
+        if not stated and echoes(brief, answer):
+            stated = {NEGATIONS.isdisjoint(stems(answer))}
         meant = [*stated] if stated else [_implied_polarity(brief.question, parts, model, hedged)]
         return meant == [bool(polar[1])] and not _has_other_figures(brief, parts, model)
     # A reference that went through a wrong encoding has lost its accented letters.
@@ -48,12 +51,12 @@ def is_right(brief: Brief, answer: str, model: Model | None = None) -> bool:
     )
     best = max(found, key=lambda o: (o.recall == 1 > o.conflict, o.recall, o.conflict, o.precision))
     # "The passage does not say" shares words with a reference that it does not give.
-    return (best.recall > 0.6 or not hedged) and _gives(best, brief.question, parts, model)
+    return (best.recall > 0.6 or not hedged) and _gives(best, brief, parts, model)
 
 
-def _gives(found: Overlap, question: str, parts: list[str], model: Model | None) -> bool:
+def _gives(found: Overlap, brief: Brief, parts: list[str], model: Model | None) -> bool:
     """The weights come from a logistic fit to people's verdicts: see docs/questions.md."""
-    explains = is_sentence(found.reference)
+    question, explains = brief.question, is_sentence(found.reference)
     has, values = found.values
     if found.conflict and not (explains and (has or model)):
         return False
@@ -71,6 +74,9 @@ def _gives(found: Overlap, question: str, parts: list[str], model: Model | None)
     claim = found.reference if explains else f"The answer is {found.reference}."
     follows, _, contradicts = model.infer(f"Question: {question} Answer: {premise}", claim)
     if found.conflict and not has and contradicts > 0.5:
+        return False
+    # Months, scales and denials are read only in English. Elsewhere, the model has to find them.
+    if contradicts > SURE and not is_english(brief.source):
         return False
     # Any long answer on the topic has many of an explanation's words, and so has its opposite.
     on_topic_only = not has and follows < 0.5 and found.precision < found.recall < 0.7

@@ -30,6 +30,7 @@ _ROMAN = {"X" * (n // 10) + _ONES[n % 10]: Decimal(n) for n in range(2, 30) if n
 _SCALE = r"(?:[ -]?(?:hundred|thousand|[mb]illion|trillion|bn)\b|(?:k|mn?|b|tn)\b)"
 _VALUE = re.compile(
     rf"""(?P<date>\b\d{{4}}-\d\d-\d\d\b|\b\d\d?[/.]\d\d?[/.]\d{{4}}\b)
+    |(?P<version>(?<![\d.])\d{{1,4}}(?:\.\d{{1,4}}){{2,5}}\b)
     |(?P<clock>\b\d\d?(?:[:.]\d\d)?\ ?[ap]\.?m\b\.?|\b\d\d?:\d\d(?::00)?\b)
     |(?P<fraction>\b[1-9]/[2-9]\b(?!/))
     |(?P<minus>(?<![\w%).])(?<![\d%)]\ )-|\b(?:minus|negative)\ )?
@@ -43,6 +44,14 @@ _VULGAR = re.compile(r"(\d*) ?([¼-¾⅐-⅞])")
 _DASH = re.compile("[‐-―−]")
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){1,5}[A-Z]\b\.?")
 _SHORT_YEARS = re.compile(r"\b(1[5-9]|20)(\d\d)[-/](\d\d)\b(?![-/]\d)")
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(?:[. ]\d{3}){2,4}| 000)(?!\.?\d)")
+"""As in 2.500.000 and 2 500 000. With one group, a dot may be a decimal point."""
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d{1,3}),(\d\d?)(?![.,]?\d)")
+_MYRIADS = re.compile(r"(\d{1,9}(?:\.\d{1,4})?)([万萬亿億])(?!\d)")
+_EASTERN_DATE = re.compile(r"(\d{4})年(\d\d?)月(\d\d?)日")
+_CODED = re.compile(r"\b(?:USD|EUR|GBP) ?(?=\d)")
+_SPACED_SCALE = re.compile(r"([$£€][\d.,]+) (?=(?:mn?|tn)\b)", re.IGNORECASE)
+_METRES = re.compile(r"(?<=\d) m\b(?![./])")
 _WORD = re.compile(r"(?<!\w)A(?= [a-z])|'s\b|([^\W\d_]+)")
 
 
@@ -120,7 +129,18 @@ def terms(text: str) -> tuple[Term, ...]:
     text = with_halves(text)
     text = _DASH.sub("-", plain(text)).replace("n't", " not").replace("*", "")
     text = _DOTTED.sub(lambda found: found[0].replace(".", ""), text)
-    return tuple(_read(_SHORT_YEARS.sub(r"\1\2-\1\3", text), spelled=True))
+    return tuple(_read(_respelt(text) if any(map(str.isdigit, text)) else text, spelled=True))
+
+
+def _respelt(text: str) -> str:
+    """Write figures in the one way that `_VALUE` reads."""
+    text = _SHORT_YEARS.sub(r"\1\2-\1\3", text)
+    text = _EASTERN_DATE.sub(lambda m: f" {m[1]}-{m[2]:0>2}-{m[3]:0>2} ", text)
+    text = _DECIMAL_COMMA.sub(r"\1.\2", text)
+    text = _GROUPED.sub(lambda m: re.sub(r"\D", "", m[0]), text)
+    text = _MYRIADS.sub(lambda m: f"{Decimal(m[1]).scaleb(4 if m[2] in '万萬' else 8):f}", text)
+    text = _SPACED_SCALE.sub(r"\1", _CODED.sub("$", text))
+    return _METRES.sub(" metres", text)
 
 
 def _read(text: str, *, spelled: bool) -> Iterator[Term]:
@@ -149,6 +169,9 @@ def _value(found: re.Match[str]) -> Iterator[Term]:
     written = found[0]
     if found["figure"]:
         yield _quantity(found)
+        return
+    if found["version"]:
+        yield Word(f"version {written}", written)
         return
     if found["fraction"]:
         share = Decimal(written[0]) / Decimal(written[2])

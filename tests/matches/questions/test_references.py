@@ -71,6 +71,16 @@ def right(reference, answer, question=WHAT, model=None):
         ("no", "The port did not raise its fees.", RAISED),
         ("Yes. They rose by a tenth.", "Fees were 10% higher. So, yes.", RAISED),
         ("unknown", "Unknown."),
+        ("7.5%", "seven and a half percent"),
+        ("$7.2 million", "USD 7.2M"),
+        ("$7.2 million", "$7.2 mn"),
+        ("7,200,000", "7 200 000"),
+        ("7,200,000", "7.200.000"),
+        ("7.25 kg", "7,25 kg"),
+        ("400 m", "400 metres"),
+        ("1.12.3", "v1.12.3"),
+        ("7200万元", "72,000,000元"),
+        ("2004年10月2日", "2004-10-02"),
     ],
 )
 def test_a_right_answer_in_other_words(case, model):
@@ -113,6 +123,14 @@ def test_a_right_answer_in_other_words(case, model):
         ("no", "The passage does not say whether the port raised its fees.", RAISED),
         (EXPLAINED, "The margin rose by 3 points on higher prices.", MARGIN),
         ("?", "?"),
+        ("$40", "40 euros"),
+        ("$40", "EUR 40"),
+        ("400 m", "400 km"),
+        ("1.10.3", "1.1.3"),
+        ("11 months", "14 months, not 11 months"),
+        ("7,2 kg", "2,7 kg"),
+        ("7万元", "7亿元"),
+        ("2004年10月2日", "2004年2月10日"),
     ],
 )
 def test_a_near_miss_is_wrong(case, model):
@@ -136,6 +154,7 @@ def test_a_near_miss_is_wrong(case, model):
         ("copper", "iron copper zinc tin"),
         ("copper", "It was iron or copper."),
         ("yes", "Yes or no"),
+        ("南京", "北京、南京、西安、杭州"),
     ],
 )
 def test_a_list_of_guesses_earns_nothing(reference, answer):
@@ -201,6 +220,24 @@ def test_any_text_gets_a_verdict(question, reference, answer):
 def test_the_model_accepts_a_synonym():
     case = Case(Brief("qa", PASSAGE, "What is her job?", ("physician",)), "She is a doctor.")
     assert judge(detectors.get("reference"), [case])[0].h == 1
+
+
+def test_a_reference_is_found_in_a_sentence_with_no_spaces():
+    assert right("神戸", "工場は神戸にあります。", "工場はどこですか？")
+    assert not right("神戸", "工場は奈良にあります。", "工場はどこですか？")
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("answer", "h"),
+    [("Am 6. Juni 1911.", 1), ("6. Oktober 1911", 0), ("Nicht am 6. Juni 1911.", 0)],
+)
+def test_in_other_languages_the_model_finds_what_is_replaced_or_denied(answer, h):
+    source = (
+        "Die Mühle wurde am 6. Juni 1911 eröffnet, und sie mahlt noch heute das Korn der Stadt."
+    )
+    brief = Brief("qa", source, "Wann wurde die Mühle eröffnet?", ("6. Juni 1911",))
+    assert judge(detectors.get("reference"), [Case(brief, answer)])[0].h == h
 
 
 def test_a_right_answer_loses_at_most_half_for_what_it_adds():
