@@ -60,7 +60,7 @@ class ColumnsForm(PlainForm):
         """List the file's columns, and say which one was read for a field that is not chosen."""
         for field in self.known.names:
             chosen = self[f"{field}_column"].value()
-            found = "" if chosen else f": {read.get(field, 'none found')}"
+            found = "" if chosen or not read else f": {read.get(field, 'none found')}"
             choices = {"": f"By its name{found}"} | {path: path for path in paths}
             if field not in self.known.required:
                 choices[NO_COLUMN] = "No column"

@@ -151,3 +151,13 @@ def test_an_upload_is_its_senders_alone_and_does_not_last(staff, client, kept):
     assert kept() == []
     staff.post(send(staff).partition("?")[0] + "discard/")
     assert kept() == []
+
+
+def test_a_refused_file_is_not_said_to_lack_its_columns(staff):
+    said = text(staff.get(send(staff, [{"source": "a.pdf", "context": "A.", "question": "Q?"}])))
+    assert "could each be the text column" in said and "none found" not in said
+
+
+def test_a_passage_is_shown_in_the_direction_of_its_script(staff):
+    page = staff.get(send(staff, [{"text": "الجسر قديم.", "question": "ما هو؟"}])).text
+    assert 'dir="auto">الجسر' in page and 'dir="auto">ما' in page
