@@ -80,7 +80,7 @@ def doubts_about(row: Row, brief: Brief) -> Iterator[str]:
     opens_list = not brief.chunks and _LIST_OPENING.match(brief.source)
     if opens_list and isinstance(structured(brief.source), str):
         yield "the passage opens like a list of chunks, but is no valid one. It was kept as text."
-    if brief.question and word_count(brief.source[:200]) == 1:
+    if brief.question and " " not in brief.source and word_count(brief.source[:200]) == 1:
         yield "the passage is one word. If that is a document's name, choose another text column."
 
 

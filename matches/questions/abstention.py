@@ -67,8 +67,13 @@ def abstains(brief: Brief, answer: str, model: Model | None = None) -> bool:
     parts = [s for s in sentences(answer) if not _APOLOGY.match(s.lower())] or [answer]
     if stems(answer) == ["none"]:
         return _NONE.isdisjoint(analyse_source(brief.source).vocabulary)
-    if _GUESS.search(answer.lower()) or echoes(brief, answer) or _asserts_answer(brief, parts):
+    if _GUESS.search(answer.lower()) or not _reads_as_abstention(brief, answer, parts, model):
         return False
+    return not (echoes(brief, answer) or _asserts_answer(brief, parts))
+
+
+def _reads_as_abstention(brief: Brief, answer: str, parts: list[str], model: Model | None) -> bool:
+    """Look for a disclaimer that opens or ends the reply."""
     if len(parts) == 1 and _ends_by_disclaiming(brief, answer):
         return True
     if _answers_anyway(brief, answer):

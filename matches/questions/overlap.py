@@ -212,8 +212,9 @@ def _reversed_pair(reference: str, answer: str) -> bool:
 
 
 def _other_currency(reference: str, answer: str) -> bool:
-    wanted, given = ({c for c in _CURRENCIES if c.search(text)} for text in (reference, answer))
-    return bool(wanted and given) and wanted.isdisjoint(given)
+    wanted = {currency for currency in _CURRENCIES if currency.search(reference)}
+    given = wanted and {currency for currency in _CURRENCIES if currency.search(answer)}
+    return bool(given) and wanted.isdisjoint(given)
 
 
 def _other_name(
