@@ -37,9 +37,9 @@ class Columns:
         if unread := [f for f in self.required if chosen.get(f) == NO_COLUMN]:
             raise Refused(f"The {unread[0]} column is required.")
         given = {field: name for field, name in chosen.items() if name != NO_COLUMN}
-        taken = set(map(_plain, given.values()))
+        taken = set(map(plain_name, given.values()))
         names: dict[str, Sequence[str | tuple[str, ...]]] = {
-            field: [tuple(n for n in rank if _plain(n) not in taken) for rank in ranks]
+            field: [tuple(n for n in rank if plain_name(n) not in taken) for rank in ranks]
             for field, ranks in self._ranks.items()
             if field not in chosen
         }
@@ -55,13 +55,13 @@ class Columns:
 
     def missing(self, header: Iterable[object]) -> list[str]:
         """List the required fields that have no column in a header."""
-        present = {_plain(str(cell)[:100]) for cell in header}
+        present = {plain_name(str(cell)[:100]) for cell in header}
         return [field for field in self.required if present.isdisjoint(self._heads[field])]
 
     def likeness(self, cells: Sequence[object]) -> tuple[int, bool]:
         """Say how much a row looks like a header, which a title in one cell does not."""
         known = set().union(*self._heads.values())
-        return sum(_plain(str(c)[:100]) in known for c in cells), sum(map(bool, cells)) > 1
+        return sum(plain_name(str(c)[:100]) in known for c in cells), sum(map(bool, cells)) > 1
 
     def rows(self, records: Iterator[Record]) -> Iterator[Row]:
         """Give records our field names. A key that one record lacks is an empty cell there."""
@@ -88,7 +88,9 @@ class Columns:
     @cached_property
     def _heads(self) -> dict[str, set[str]]:
         return {
-            field: {_plain(n) for name in self.spellings(field) for n in (name, name.split(".")[0])}
+            field: {
+                plain_name(n) for name in self.spellings(field) for n in (name, name.split(".")[0])
+            }
             for field in self.names
         }
 
@@ -102,8 +104,10 @@ class Columns:
             raise Refused(f"In the file, no column is named {wanted}. The columns are: {listed}.")
 
     def _locate(self, where: str, cells: Mapping[str, object]) -> dict[str, Path]:
-        present = set(map(_plain, cells))
-        aside = {name for name, others in self.unless.items() if present & set(map(_plain, others))}
+        present = set(map(plain_name, cells))
+        aside = {
+            name for name, others in self.unless.items() if present & set(map(plain_name, others))
+        }
         paths = {}
         for field, ranks in self._ranks.items():
             for rank in ranks:
@@ -131,10 +135,10 @@ def paths_in(cell: object, depth: int = 3) -> Iterator[str]:
 
 
 def _find(name: str, cells: Mapping[str, object]) -> list[Path]:
-    if flat := [(key,) for key in cells if _plain(key) == _plain(name)]:
+    if flat := [(key,) for key in cells if plain_name(key) == plain_name(name)]:
         return [*flat]
     head, *inner = name.split(".")
-    nested = [(key, *inner) for key in cells if inner and _plain(key) == _plain(head)]
+    nested = [(key, *inner) for key in cells if inner and plain_name(key) == plain_name(head)]
     return [path for path in nested if _follow(cells, path) is not None]
 
 
@@ -150,5 +154,5 @@ def _follow(cell: object, path: Path) -> object:
 
 
 @lru_cache(maxsize=1024)
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name[:100]).casefold()

@@ -3,10 +3,10 @@
 import datetime
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from matches.cases import Brief, join_chunks
-from matches.files.columns import Columns
+from matches.files.columns import Columns, plain_name
 from matches.files.rows import Row, structured
 from matches.questions.abstention import disclaims
 from matches.text import word_count
@@ -23,7 +23,8 @@ _ONE_GOLD_NAMES = (
     *("expected_answer", "reference_answer", "correct_answer"),
 )
 GOLD_NAMES = (*_ONE_GOLD_NAMES, "ground_truths", "final_decision")
-UNANSWERABLE_NAMES = ["unanswerable", "is_impossible"]
+_OPPOSITE_NAMES = ("answerable", "is_answerable")
+UNANSWERABLE_NAMES = ["unanswerable", "is_impossible", *_OPPOSITE_NAMES]
 
 TASK_COLUMNS = Columns(
     {
@@ -52,7 +53,8 @@ def brief_of(row: Row, field: str) -> Brief:
     references = structured(row.cells.get("answers"))
     # SQuAD 2.0, as Hugging Face has it, marks such a question by an empty list of texts.
     no_texts = isinstance(references, dict) and references.get("text") == []
-    unanswerable = row.flag("unanswerable", default=no_texts)
+    opposite = _is_read_from(row, "unanswerable", _OPPOSITE_NAMES)
+    unanswerable = row.flag("unanswerable", default=no_texts != opposite) != opposite
     if unanswerable and not question:
         raise row.fault("it is marked unanswerable, but has no question.")
     answers = () if unanswerable else tuple(answers_of(row, source))
@@ -133,7 +135,11 @@ def answers_of(row: Row, passage: str = "") -> list[str]:
 
 def _holds_one_reference(row: Row) -> bool:
     """Say whether the column's name promises one reference, so that a | is part of its text."""
-    return row.columns.get("answers", "").lower().replace(" ", "_") in _ONE_REFERENCE
+    return _is_read_from(row, "answers", _ONE_REFERENCE)
+
+
+def _is_read_from(row: Row, field: str, names: Iterable[str]) -> bool:
+    return plain_name(row.columns.get(field, "").rpartition(".")[2]) in map(plain_name, names)
 
 
 def _listed(row: Row, cell: str, passage: str) -> object:

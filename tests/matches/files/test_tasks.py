@@ -141,6 +141,12 @@ def test_chunks_as_numpy_prints_them(cell):
     assert tasks([{"evidence": cell}], "csv")[0][0] == [MILL, WHEEL]
 
 
+@pytest.mark.parametrize("name", ["answerable", "Is answerable", "isAnswerable"])
+def test_a_column_may_say_which_questions_do_have_an_answer(name):
+    rows = rows_in([{"text": MILL, "question": ASKED, name: flag} for flag in (True, "no", "")])
+    assert [brief_of(row, "text").unanswerable for row in rows] == [False, True, False]
+
+
 def test_squad_has_a_task_for_each_question():
     qas = [
         {"id": "a", "question": ASKED, "answers": [{"text": "1911"}] * 2, "is_impossible": False},
