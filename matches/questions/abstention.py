@@ -27,7 +27,7 @@ _NOT = r"(?:\bnot|n't|\bcannot|\bnever|\b(?:unable|impossible) to)(?: (?:be|\w+l
 _DISCLAIMER = re.compile(
     rf"\b{_TEXT}(?! (?:the|it|says|states)\b)(?: \w+){{0,4}} ?{_NOT} {_TOLD}"
     rf"|{_NOT} {_TOLD}\w*(?: \w+){{0,12}} (?:in|from|by|on|with)(?: \w+){{0,3}} {_TEXT}\b"
-    rf"|\bi(?: \w+|'m){{0,2}} ?{_NOT} (?:{_TOLD}|sure|have (?:enough|any|that|this))"
+    rf"|\bi(?: \w+|'m){{0,2}} ?{_NOT} (?:{_TOLD}|sure|have (?:access to )?(?:enough|any|that|this))"
     rf"|^\W*(?:(?:it|this|that|the answer|the question)(?: is|'s)? ?)?(?:ca)?{_NOT} {_TOLD}\w*\W*$"
     r"|\b(?:no|not enough|insufficient)(?: \w+)? (?:information|mention|answer)\b"
     rf"|^\W*(?:not in (?:the|this) {_PASSAGE}|it(?: is|'s) (?:unclear|not clear))\b"

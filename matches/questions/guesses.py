@@ -4,10 +4,11 @@ import re
 from itertools import pairwise
 
 from matches.cases import Brief
+from matches.languages import is_english
 from matches.questions.citations import uncited
 from matches.questions.overlap import TermIndex, adds, index_of, kind_of, scale_of, sort_of, tells
 from matches.questions.terms import Term, Word, is_sentence, sentences, terms
-from matches.text import plain
+from matches.text import UNSPACED, plain
 from matches.values import with_halves
 
 MOST_RIVAL_WORDS = 2
@@ -22,6 +23,11 @@ _HEDGE = re.compile(
 )
 _ALIASES = re.compile(r"\b(?:known as|called)\b.*")
 _SEPARATOR = re.compile(r"[;|\n；，、،]|(?<!\d)/|(?<!\d),|,(?!\d{3}|\d\d? )|\b(?:or|and)\b")
+_OTHER_OR = re.compile(
+    r"\s(?:oder|ou|oppure|lub|eller|или|або|veya|أو|या|또는)\s|(?<=\d) o (?=\d)"
+    r"|或者|或是|或|还是|還是|または|もしくは"
+)
+"""The Spanish "o" is an article in Portuguese, so it counts only between figures."""
 _ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,3}\.)+(?=,| )|\b(?:[A-Z]\.){2,}")
 
 
@@ -33,6 +39,12 @@ def lists_guesses(brief: Brief, answer: str) -> bool:
     answer = _ABBREVIATION.sub("", _ASIDE.sub("", with_halves(uncited(answer))))
     if not known or plain(answer).lower().strip(" .") in plain(brief.source).lower():
         return False
+    if not is_english(brief.source):
+        answer = _OTHER_OR.sub(" or ", answer)
+        # With no spaces a term is a whole clause, so rivals cannot be counted.
+        unspaced = filter(UNSPACED.match, short)
+        if any(_beside_or(each, answer) > _beside_or(each, brief.source) for each in unspaced):
+            return True
     reader = _Reader(brief, known)
     if not reader.gives(answer):
         return False
@@ -47,6 +59,11 @@ def lists_guesses(brief: Brief, answer: str) -> bool:
     if any(part in giving for part in hedges) and any(map(reader.close_rivals, hedges)):
         return True
     return bool(giving) and all(map(reader.offers_alternatives, giving))
+
+
+def _beside_or(reference: str, text: str) -> bool:
+    text = _OTHER_OR.sub(" or ", text)
+    return f"{reference} or " in text or f" or {reference}" in text
 
 
 class _Reader:

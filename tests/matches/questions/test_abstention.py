@@ -36,6 +36,7 @@ class Trusting:
         "The passage names the builder, but does not say who painted the bridge.",
         "While the text covers the repairs, it doesn't identify who painted the bridge.",
         "The text does not say. The repairs to the bridge take 11 months.",
+        "As an AI, I don't have access to that information.",
         "I don't know. Who painted it can be seen in the Town Archive.",
     ],
 )

@@ -161,6 +161,30 @@ def test_a_list_of_guesses_earns_nothing(reference, answer):
     assert not right(reference, answer)
 
 
+@pytest.mark.parametrize(
+    ("passage", "reference", "answer", "guess"),
+    [
+        (
+            "Die Firma wurde in Jena gegründet und hat heute auch ein kleines Büro in München.",
+            "Jena",
+            "In Jena, mehr oder weniger zufällig.",
+            "In Jena oder in München.",
+        ),
+        ("Компания основана в 1998 году в Казани.", "1998", "В 1998 году", "1998 или 1999"),
+        (
+            "公司在北京成立，在上海设有办事处。",
+            "北京",
+            "公司在北京成立。",
+            "公司在北京或上海成立。",
+        ),
+        ("可以在北京或上海办理。", "北京", "可以在北京或上海办理", "北京、广州、南京"),
+    ],
+)
+def test_guesses_earn_nothing_in_other_languages(passage, reference, answer, guess):
+    brief = Brief("qa", passage, "?", (reference,))
+    assert (fault(brief, answer), fault(brief, guess)) == ("", "The answer lists guesses.")
+
+
 SEGMENTS = "Ferries earned $410 million. Cranes earned $530 million. Storage earned $95 million."
 LARGEST, LIQUID = "Which segment earned the most?", "Is the port's liquidity healthy?"
 LOW_RATIO = "No. Its quick ratio was 0.82 at the end of June."
