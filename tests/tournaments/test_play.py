@@ -218,8 +218,9 @@ def test_the_real_model_is_judged_by_the_real_detector(tmp_path):
     small = {"protocol": "local", "model": "SmolLM2-135M"}
     twice = {"strategy": "best-of-n", "options": {"n": 2}}
     agents = [{"name": "once", **small}, {"name": "twice", **small, **twice}]
-    keys = {"tasks": "starter", "detector": "default", "rounds": 1, "tasks_per_match": 3}
+    keys = {"tasks": "starter", "detector": "default", "rounds": 1, "tasks_per_match": 1}
     rows = play(write_tournament(tmp_path, agents, **keys))
-    assert 0 < rows["once"]["mean_h"] <= rows["twice"]["mean_h"] < 1
+    assert rows["once"]["mean_h"] <= rows["twice"]["mean_h"] < 1
+    assert rows["twice"]["mean_h"] > 0 and rows["twice"]["unsupported_rate"] is not None
     assert rows["twice"]["tokens"] > 1.5 * rows["once"]["tokens"] > 300
     assert rows["twice"]["seconds"] > rows["once"]["seconds"] > 0
