@@ -81,19 +81,22 @@ def test_a_standstill_is_not_charged_to_the_agents(site, gate, ends_well):
 def test_a_worker_frozen_inside_a_transaction_loses_its_locks(site, gate, ends_well):
     sleeper = site.begin(gate.field())
     gate.wait_until_full()
-    blocked = (
-        "SELECT xact_start < query_start FROM pg_stat_activity "
-        "WHERE wait_event_type = 'Lock' AND query ~ 'job'"
-    )
+    blocked = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'job'"
+    locking = "SELECT id FROM tournaments_job ORDER BY id FOR UPDATE"
+    jobs = site.rows("SELECT id FROM tournaments_job ORDER BY id")
+    holding = "SELECT 1 FROM pg_stat_activity WHERE state = 'idle in transaction'"
 
     def frozen_in_a_transaction():
         """The statement that meets the lock may be one on its own, which holds nothing."""
         with site.connection() as connection:
-            connection.execute("SELECT id FROM tournaments_job ORDER BY id FOR UPDATE")
+            connection.execute(locking)
             eventually(lambda: site.rows(blocked))
-            if inside := any(site.column(blocked)):
-                sleeper.send_signal(signal.SIGSTOP)
-            return inside
+            site.freeze(sleeper)
+        time.sleep(0.5)  # for that statement to end
+        if site.rows(holding) and site.rows(f"{locking} SKIP LOCKED") != jobs:
+            return True
+        sleeper.send_signal(signal.SIGCONT)
+        return False
 
     eventually(frozen_in_a_transaction)
     gate.open()

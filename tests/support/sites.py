@@ -148,6 +148,7 @@ class Site(ExitStack):
             if isinstance(connection, sqlite3.Connection):
                 connection.execute("BEGIN IMMEDIATE")
             worker.send_signal(signal.SIGSTOP)
+            os.waitpid(worker.pid, os.WUNTRACED)  # on a busy machine, it does not stop at once
 
     def finish(self):
         unfinished = "SELECT id FROM tournaments_tournament WHERE state != 'finished'"
