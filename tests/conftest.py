@@ -26,6 +26,8 @@ def pytest_collection_finish():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("models"):
         _skip_unless_all("download and run the real models")
+    if item.get_closest_marker("browser"):
+        _skip_unless_all("drive Chromium")
 
 
 def _skip_unless_all(what):

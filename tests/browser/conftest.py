@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -18,8 +17,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def browser():
     """Playwright keeps an event loop running in this thread, so it must end with the module."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    assert chromium, "chromium is not on PATH"
     expect.set_options(timeout=20_000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes that loop for asynchronous code, and would refuse the tests' own queries.
