@@ -59,7 +59,7 @@ def test_a_rival_is_seen_only_with_vision_and_never_its_text(tmp_path, vision):
 def test_the_replay_of_real_play_arrives_at_the_q_scores(tmp_path, client):
     def flaky(body):
         rejected = body["model"] == "sampler" and number_in(body) == number_in(mock.requests[0])
-        return error(400, "Account 7731 says no.") if rejected else respond(body)
+        return error(400, "Account Zebedee says no.") if rejected else respond(body)
 
     with MockEndpoint(flaky) as mock:
         played(tmp_path, mock, vision=True, players_per_match=4)
@@ -69,4 +69,4 @@ def test_the_replay_of_real_play_arrives_at_the_q_scores(tmp_path, client):
     response = client.get(url, {"step": last - 1, "alpha": 2, "beta": 0.3})
     running = [side["q"] for side in response.context["replay"]["scores"]]
     assert running == pytest.approx([side["q"] for side in response.context["sides"]], abs=1e-12)
-    assert "The request was rejected." in response.text and "7731" not in response.text
+    assert "The request was rejected." in response.text and "Zebedee" not in response.text
