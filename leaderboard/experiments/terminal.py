@@ -34,12 +34,14 @@ def print_estimate(parts: Sequence[Estimate], file: IO[str]) -> None:
     names = dict.fromkeys(share.agent.name for share in shares)
     own = [replace(share, judge=None) for share in shares]
     rows = [_planned(name, Estimate(0, [s for s in own if s.agent.name == name])) for name in names]
-    if judge := Estimate(0, shares).judge:
+    whole = Estimate(0, shares)
+    if judge := whole.judge:
         rows.append(_planned("The judge", judge))
     console.print("Left to play, estimated:", style="bold")
-    console.print(grid([*rows, _planned("All", Estimate(0, shares))]))
+    console.print(grid([*rows, _planned("All", whole)]))
     time = timedelta(seconds=round(sum(part.seconds for part in parts)))
     console.print(f"About {time} of waiting on endpoints. Local scoring is not included.")
+    file.writelines(f"{caveat}\n" for caveat in whole.caveats)
 
 
 def _planned(name: str, whole: Estimate | JudgeShare) -> Cells:

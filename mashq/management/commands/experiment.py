@@ -13,7 +13,7 @@ from mashq.python_api.progress import showing_play
 from tournaments.experiments import running
 from tournaments.experiments.file import ExperimentFile
 from tournaments.experiments.setting_up import set_up
-from tournaments.scheduling.estimates import Estimate, left_to_play
+from tournaments.scheduling.estimates import left_to_play
 
 
 class Command(ArenaCommand):
@@ -40,10 +40,7 @@ class Command(ArenaCommand):
                 spec.require_keys(experiment.design.agents)
         for note in notes:
             self.stderr.write(note)
-        out = self.stdout if estimate else self.stderr
-        print_estimate(parts, raw(out))
-        for caveat in Estimate(0, [share for part in parts for share in part.shares]).caveats:
-            out.write(caveat)
+        print_estimate(parts, raw(self.stdout if estimate else self.stderr))
         if estimate:
             return
         stop_on_terminate()

@@ -25,9 +25,7 @@ class Command(ArenaCommand):
 
     def handle(self, *, file: Path, estimate: bool, strict: bool, **options: Any) -> None:
         if estimate:
-            print_estimate([left := mashq.estimate(file)], raw(self.stdout))
-            for caveat in left.caveats:
-                self.stdout.write(caveat)
+            print_estimate([mashq.estimate(file)], raw(self.stdout))
             return
         stop_on_terminate()
         try:
